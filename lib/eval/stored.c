@@ -208,7 +208,7 @@ static int check_pin(jv pin, const char *folder, const char *shown, struct error
 		return error_hint(err, "the digest covers each file's bytes and whether it is "
 				       "executable, which some archives lose");
 	}
-	if (task_load(&task, folder, shown, false, err) < 0)
+	if (task_load_as_of(&task, folder, shown, revision_of(pin), false, err) < 0)
 		return -1;
 	for (const char *const *key = keys; *key; key++)
 		json_describe_changes(&changes, *key, json_get(task, *key), json_get(pin, *key));

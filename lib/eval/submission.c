@@ -33,7 +33,7 @@ static jv slug(const char *text)
 	return result;
 }
 
-static const char *revision_of(jv manifest)
+static const char *dataset_revision(jv manifest)
 {
 	jv measured = json_get(manifest, "measured");
 
@@ -48,7 +48,7 @@ jv submission_id(jv manifest)
 	jv id = jv_string_fmt("%.10s_%s_%.8s_%s@%.8s", json_get_text(manifest, "run_date", ""),
 			      json_text(name), json_get_text(player, "fingerprint", ""),
 			      json_get_text(json_get(manifest, "measured"), "task_name", ""),
-			      revision_of(manifest));
+			      dataset_revision(manifest));
 
 	jv_free(name);
 	return id;
@@ -59,7 +59,7 @@ jv submission_folder(jv manifest)
 	jv player = json_at(json_get(manifest, "players"), 0);
 	jv name = slug(json_get_text(json_get(player, "identity"), "display_name", ""));
 	jv task = slug(json_get_text(json_get(manifest, "measured"), "task_name", ""));
-	jv revision = slug(revision_of(manifest));
+	jv revision = slug(dataset_revision(manifest));
 	char day[9] = "";
 	size_t digits = 0;
 
@@ -188,7 +188,7 @@ static int used_own_dataset(jv meta, struct repo *repo, const char *commit, stru
 	int result = -1;
 
 	if (objects_read(&text, repo, commit, path, err) == 0 &&
-	    task_parse(&task, span_of_buf(&text), path, false, err) == 0) {
+	    task_parse(&task, span_of_buf(&text), path, revision_of(pin), false, err) == 0) {
 		result = json_equal(json_get(json_get(task, "dataset"), "source"),
 				    json_get(dataset, "source")) &&
 			 !is_other_file(dataset, folder, repo, commit) &&

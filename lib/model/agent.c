@@ -28,7 +28,7 @@ struct agent {
 	jv evaluation, secrets, warned;
 	/* The task of the item started last, which the next is likely to share. */
 	struct kit *kit;
-	jv kit_digest;
+	jv kit_pin;
 	struct episode **episodes;
 	size_t count, size;
 	int64_t started;
@@ -72,32 +72,32 @@ static const char *task_name(const struct kit *kit)
 }
 
 /* Leaves self->kit NULL if the task needs no sandbox. */
-static int load_kit(struct agent *self, jv digest, const char *folder, struct error *err)
+static int load_kit(struct agent *self, jv pin, const char *folder, struct error *err)
 {
 	jv task;
 
 	kit_free(self->kit);
 	self->kit = NULL;
-	if (task_load(&task, folder, folder, false, err) < 0)
+	if (task_load_as_of(&task, folder, folder, revision_of(pin), false, err) < 0)
 		return -1;
 
 	int result = task_needs_sandbox(task) ? kit_new(&self->kit, task, folder, err) : 0;
 
-	json_replace(&self->kit_digest, jv_copy(digest));
+	json_replace(&self->kit_pin, jv_copy(pin));
 	jv_free(task);
 	return result;
 }
 
-static int find_kit(struct agent *self, jv digest, struct error *err)
+static int find_kit(struct agent *self, jv pin, struct error *err)
 {
 	char *folder;
 
-	if (self->kit && json_equal(digest, self->kit_digest))
+	if (self->kit && json_equal(pin, self->kit_pin))
 		return 0;
-	if (folder_cached(&folder, json_text(digest), err) < 0)
+	if (folder_cached(&folder, json_get_text(pin, "digest", ""), err) < 0)
 		return -1;
 
-	int result = load_kit(self, digest, folder, err);
+	int result = load_kit(self, pin, folder, err);
 
 	free(folder);
 	if (result == 0 && !self->kit)
@@ -117,7 +117,7 @@ void agent_start(struct agent *self, jv item, jv earlier)
 {
 	struct error err = ERROR_INIT;
 
-	if (find_kit(self, json_get(json_get(item, "task"), "digest"), &err) < 0) {
+	if (find_kit(self, json_get(item, "task"), &err) < 0) {
 		json_append(&self->refused, JV_ARRAY(item, reply_error("sandbox", err.message, 0)));
 		return;
 	}
@@ -390,7 +390,7 @@ void agent_free(struct agent *self)
 		free_episode(self->episodes[--self->count]);
 	free((void *)self->episodes);
 	kit_free(self->kit);
-	jv_free(self->kit_digest);
+	jv_free(self->kit_pin);
 	jv_free(self->evaluation);
 	jv_free(self->secrets);
 	jv_free(self->warned);
@@ -399,15 +399,15 @@ void agent_free(struct agent *self)
 }
 
 /* A task that is not in the cache is no concern here: plain items need nothing of theirs. */
-static int check_task(bool *needed, struct agent *self, jv digest, struct error *err)
+static int check_task(bool *needed, struct agent *self, jv pin, struct error *err)
 {
 	struct error ignored = ERROR_INIT;
 	char *folder;
 
-	if (folder_cached(&folder, json_text(digest), &ignored) < 0)
+	if (folder_cached(&folder, json_get_text(pin, "digest", ""), &ignored) < 0)
 		return 0;
 
-	int result = load_kit(self, digest, folder, err);
+	int result = load_kit(self, pin, folder, err);
 
 	free(folder);
 	if (result < 0 || !self->kit || self->kit->unsupported)
@@ -430,7 +430,7 @@ static int prepare(struct agent *self, jv tasks, struct error *err)
 	if (secrets_read(&self->secrets, json_get(self->evaluation, "secrets"), err) < 0)
 		return -1;
 	json_each(tasks, i, task) {
-		if (check_task(&needed, self, json_get(task, "digest"), err) < 0)
+		if (check_task(&needed, self, task, err) < 0)
 			return -1;
 	}
 	if (!needed)

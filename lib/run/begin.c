@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "spec/item.h"
 #include "spec/ref.h"
+#include "spec/revision.h"
 
 int run_lines(struct stream **out, const char *directory, const char *name, struct error *err)
 {
@@ -200,6 +201,7 @@ static int start(struct run *run, jv wanted, struct shelf *items, struct error *
 	json_set(&meta, "run_id", random_uuid());
 	json_set(&meta, "run_date", run_date_now());
 	json_set(&meta, "assay_version", jv_string(ASSAY_VERSION));
+	revision_set(&meta, REVISION_CURRENT);
 	meta = jv_object_merge(meta, jv_copy(wanted));
 	if (run_remove(run->directory, RUN_TASKS_FOLDER, err) < 0) {
 		jv_free(meta);

@@ -9,6 +9,7 @@
 #include "base/writer.h"
 #include "run/replies.h"
 #include "spec/ref.h"
+#include "spec/revision.h"
 
 /* run_meta.json takes this name while its run is cleared away, so that a kill in the middle is
  * known for what it is. The second is for a run whose files are kept. */
@@ -69,6 +70,13 @@ int run_check_meta(jv meta, struct error *err)
 	if (format > RUN_FORMAT) {
 		error_format(err, "the run has format %lld, and this assay reads up to %d",
 			     (long long)format, RUN_FORMAT);
+		return error_hint(err, "upgrade assay");
+	}
+	if (revision_of(meta) > REVISION_CURRENT) {
+		error_format(
+			err,
+			"the run was made by revision %d of the rules, and this assay has up to %d",
+			revision_of(meta), REVISION_CURRENT);
 		return error_hint(err, "upgrade assay");
 	}
 	if (format < 1 || name_check("run_id", json_get_text(meta, "run_id", ""), err) < 0 ||

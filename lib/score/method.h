@@ -5,6 +5,7 @@
 /* One item under one check. */
 struct grading {
 	struct scorer *scorer;
+	int revision;	     /* whose rules apply; see spec/revision.h */
 	struct trial *trial; /* NULL for an item that has no reply yet */
 	jv check;	     /* lent: the keys of the rule that apply */
 	jv record;	     /* lent */

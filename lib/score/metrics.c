@@ -25,6 +25,7 @@ struct metrics {
 	struct numbering rows, clusters;
 	struct spending replies, judging;
 	bool several_checks;
+	int revision; /* known once the totals are asked for */
 };
 
 /* What a verdict, or one of its checks, adds to each tally that it counts in. */
@@ -306,10 +307,11 @@ static jv judge_figures(const struct spending *judging)
 	return out;
 }
 
-jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members)
+jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members, int revision)
 {
 	struct tally *all = metrics->tallies[0];
 
+	metrics->revision = revision;
 	if (total < all->seen)
 		total = all->seen;
 

@@ -13,7 +13,8 @@ jv metrics_row_field(jv record, jv field);
 struct metrics *metrics_new(void);
 /* The order of the verdicts makes no difference. */
 void metrics_add(struct metrics *metrics, jv verdict);
-/* The contents of metrics.json, for a run that was to have `total` items. */
-jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members);
+/* The contents of metrics.json, for a run that was to have `total` items, as `revision` totals
+ * them. */
+jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members, int revision);
 void metrics_free(struct metrics *metrics);
 #endif

@@ -109,9 +109,11 @@ static int add_check(jv *checks, struct scorer *scorer, jv shared, jv written, b
 int rule_checks(jv *out, struct scorer *scorer, jv rule, bool of_task, struct error *err)
 {
 	jv shared, written, listed = json_get(rule, "checks");
-	int result = 0;
+	jv known = schema_as_of(rule, verification_fields, scorer_revision(scorer));
+	int result = verification_read(&shared, known, verification_fields, false, err);
 
-	if (verification_read(&shared, rule, verification_fields, false, err) < 0)
+	jv_free(known);
+	if (result < 0)
 		return error_prefix(err, "'verification'");
 
 	jv checks = jv_array();

@@ -21,6 +21,18 @@ bool error_is_from_scoring(jv record)
 	return strcmp(json_get_text(json_get(record, "error"), "stage", ""), "score") == 0;
 }
 
+int scorer_revision(const struct scorer *scorer)
+{
+	return scorer->revision ? scorer->revision : REVISION_CURRENT;
+}
+
+void scorer_use_revision(struct scorer *scorer, int revision)
+{
+	if (revision != scorer_revision(scorer))
+		json_replace(&scorer->rule, jv_invalid());
+	scorer->revision = revision;
+}
+
 int scorer_check_rule(struct scorer *scorer, jv rule, struct error *err)
 {
 	jv checks;
@@ -95,10 +107,12 @@ static int prepare(struct attempt *attempt, struct scorer *scorer, jv check, jv 
 	struct grading *grading = &attempt->grading;
 	jv own = json_get(check, "target"), cut = json_get(check, "delete");
 
-	*attempt = (struct attempt){
-		.grading = { .scorer = scorer, .check = check, .record = record, .trial = trial },
-		.method = check_method(check)
-	};
+	*attempt = (struct attempt){ .grading = { .scorer = scorer,
+						  .check = check,
+						  .record = record,
+						  .trial = trial,
+						  .revision = scorer_revision(scorer) },
+				     .method = check_method(check) };
 	if (!json_given(own))
 		attempt->target = jv_copy(json_get(record, "target"));
 	else if (grading_fill(&attempt->target, grading, own, false, err) < 0)

@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/pattern.h"
 #include "score/filters.h"
+#include "spec/revision.h"
 
 /* Judges outputs by a rule, which is a `verification` block. It makes no call, and runs no program
  * but jq. It starts zeroed. Its functions borrow. */
@@ -10,7 +11,12 @@ struct scorer {
 	struct pattern_cache patterns;
 	struct filter_cache filters;
 	jv rule, checks; /* the last rule, and what rule_checks made of it */
+	int revision;	 /* 0 for today's */
 };
+
+/* The revision whose rules the scorer applies, and choosing another. */
+int scorer_revision(const struct scorer *scorer);
+void scorer_use_revision(struct scorer *scorer, int revision);
 
 /* One item while it is scored. All but `record` start zeroed. */
 struct trial {

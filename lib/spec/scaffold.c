@@ -100,7 +100,8 @@ int scaffold_task(const char *folder, jv options, struct error *err)
 	jv task;
 
 	compose_task(&text, options, flag, path, scripted);
-	if (task_parse(&task, span_of_buf(&text), "the new " TASK_FILE, false, err) < 0) {
+	if (task_parse(&task, span_of_buf(&text), "the new " TASK_FILE, REVISION_CURRENT, false,
+		       err) < 0) {
 		buf_release(&text);
 		return -1;
 	}

@@ -14,6 +14,22 @@ const struct field *field_find(const struct field *fields, const char *key)
 	return NULL;
 }
 
+jv schema_as_of(jv mapping, const struct field *fields, int revision)
+{
+	jv known = jv_copy(mapping);
+
+	for (; json_is_object(mapping) && fields->key; fields++) {
+		jv value = json_get(mapping, fields->key);
+
+		if (fields->since > revision)
+			json_set(&known, fields->key, jv_invalid());
+		else if (fields->fields && json_is_object(value))
+			json_set(&known, fields->key,
+				 schema_as_of(value, fields->fields, revision));
+	}
+	return known;
+}
+
 static int mismatch(const char *wanted, jv value, struct error *err)
 {
 	struct buf found = BUF_INIT;

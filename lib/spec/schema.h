@@ -1,6 +1,7 @@
 #ifndef SPEC_SCHEMA_H
 #define SPEC_SCHEMA_H
 #include "base/yaml.h"
+#include "spec/revision.h"
 
 /* What a key of a user's file, or the flag that stands for it, may hold. */
 enum field_kind {
@@ -25,11 +26,14 @@ struct field {
 	double min, max;	    /* for numbers */
 	const struct field *fields; /* for a mapping whose keys are known */
 	const char *hint;	    /* what to do when it is missing, wrong or refused */
+	int since;		    /* the revision that brought the key; 0 for the first */
 };
 
 /* Borrows value, and sets *out to it as the field's kind. The error names no place. */
 int field_read(jv *out, const struct field *field, jv value, struct error *err);
 const struct field *field_find(const struct field *fields, const char *key);
+/* Borrows mapping, and returns it without the keys, at any depth, that came after `revision`. */
+jv schema_as_of(jv mapping, const struct field *fields, int revision);
 
 /*
  * Borrows the mapping at the document's dotted `path` ("" for all of it), and sets *out to its

@@ -1,5 +1,6 @@
 #include "spec/task.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -74,7 +75,8 @@ static int check_values(jv task, const struct document *document, struct error *
 	return dataset_check_task(task, document, err);
 }
 
-int task_parse(jv *out, struct span text, const char *name, bool warn, struct error *err)
+int task_parse(jv *out, struct span text, const char *name, int revision, bool warn,
+	       struct error *err)
 {
 	struct document document;
 	jv task = jv_invalid();
@@ -82,8 +84,14 @@ int task_parse(jv *out, struct span text, const char *name, bool warn, struct er
 
 	if (yaml_parse(&document, text, name, err) < 0)
 		return -1;
-	if (schema_read(&task, &document, "", document.value, task_fields, warn, err) < 0 ||
-	    check_values(task, &document, err) < 0 ||
+
+	jv known = schema_as_of(document.value, task_fields, revision);
+
+	result = schema_read(&task, &document, "", known, task_fields, warn, err);
+	jv_free(known);
+	if (result == 0)
+		revision_set(&task, revision);
+	if (result < 0 || check_values(task, &document, err) < 0 ||
 	    agent_task_settle(&task, &document, err) < 0) {
 		jv_free(task);
 		result = -1;
@@ -96,12 +104,18 @@ int task_parse(jv *out, struct span text, const char *name, bool warn, struct er
 
 int task_load(jv *out, const char *folder, const char *shown, bool warn, struct error *err)
 {
+	return task_load_as_of(out, folder, shown, REVISION_CURRENT, warn, err);
+}
+
+int task_load_as_of(jv *out, const char *folder, const char *shown, int revision, bool warn,
+		    struct error *err)
+{
 	char *path = path_join(folder, TASK_FILE), *name = path_join(shown, TASK_FILE);
 	struct buf text = BUF_INIT;
 	int result = file_read(&text, path, MAX_YAML_BYTES, err);
 
 	if (result == 0)
-		result = task_parse(out, span_of_buf(&text), name, warn, err);
+		result = task_parse(out, span_of_buf(&text), name, revision, warn, err);
 	buf_release(&text);
 	free(name);
 	free(path);
@@ -111,18 +125,19 @@ int task_load(jv *out, const char *folder, const char *shown, bool warn, struct 
 int task_pinned(jv *out, jv *seen, jv pin, struct error *err)
 {
 	const char *digest = json_get_text(pin, "digest", "");
-	char *folder;
+	char key[96], *folder;
 
-	*out = json_get(*seen, digest);
+	snprintf(key, sizeof(key), "%d %s", revision_of(pin), digest);
+	*out = json_get(*seen, key);
 	if (jv_is_valid(*out))
 		return 0;
 	if (folder_cached(&folder, digest, err) < 0)
 		return -1;
 
-	int result = task_load(out, folder, folder, false, err);
+	int result = task_load_as_of(out, folder, folder, revision_of(pin), false, err);
 
 	if (result == 0)
-		json_set(seen, digest, *out);
+		json_set(seen, key, *out);
 	free(folder);
 	return result;
 }

@@ -4,13 +4,17 @@
 
 #define TASK_FILE "task.yaml"
 
-/* Sets *out to the checked keys of the folder's task.yaml. Messages call the folder `shown`.
- * If `warn`, keys that will be ignored are warned of. */
+/* Sets *out to the checked keys of the folder's task.yaml, with the `revision` that they were read
+ * by. Messages call the folder `shown`. If `warn`, keys that will be ignored are warned of. */
 int task_load(jv *out, const char *folder, const char *shown, bool warn, struct error *err);
-/* The same from the file's text, which messages call `name`. */
-int task_parse(jv *out, struct span text, const char *name, bool warn, struct error *err);
+/* Loads a task as an earlier revision did, which ignored the keys that came later. */
+int task_load_as_of(jv *out, const char *folder, const char *shown, int revision, bool warn,
+		    struct error *err);
+/* Loads a task from the text of its task.yaml, which messages call `name`. */
+int task_parse(jv *out, struct span text, const char *name, int revision, bool warn,
+	       struct error *err);
 
-/* Sets *out to the task that a record's `task` pins, read from the cache once and then lent
- * from the object *seen. Borrows pin. */
+/* Sets *out to the task that a record's `task` pins, read from the cache by the pin's revision. It
+ * is read once, and then lent from the object *seen. Borrows pin. */
 int task_pinned(jv *out, jv *seen, jv pin, struct error *err);
 #endif

@@ -13,10 +13,15 @@ int lookup_start(struct lookup *lookup, struct error *err)
 	lookup->found = jv_object();
 	lookup->labels = jv_object();
 	lookup->namesakes = jv_object();
+	if (lookup->run_directory &&
+	    run_read_meta(&lookup->run_meta, lookup->run_directory, err) < 0)
+		return -1;
+	lookup->revision =
+		jv_is_valid(lookup->run_meta) ? revision_of(lookup->run_meta) : REVISION_CURRENT;
 	/* --at says which versions are meant. If the run has others, resuming it will name them. */
-	if (!lookup->run_directory || lookup->options.at)
-		return 0;
-	return run_read_meta(&lookup->run_meta, lookup->run_directory, err);
+	if (lookup->options.at)
+		json_replace(&lookup->run_meta, jv_invalid());
+	return 0;
 }
 
 int lookup_registry(struct registry **out, struct lookup *lookup, struct error *err)
@@ -48,7 +53,7 @@ static jv provenance_of(jv known, const char *folder, const char *cached)
 
 /* Consumes known, which is what the pin says of the task whatever its file says. */
 static int pin_cached(jv *out, const struct digest *digest, const char *shown, jv known,
-		      struct error *err)
+		      int revision, struct error *err)
 {
 	bool is_path = strcmp(json_get_text(known, "source", ""), "path") == 0;
 	char *cached = NULL;
@@ -56,7 +61,7 @@ static int pin_cached(jv *out, const struct digest *digest, const char *shown, j
 
 	/* What is checked is the copy, since that is what will run. */
 	if (folder_cached(&cached, digest->hex, err) < 0 ||
-	    task_load(&task, cached, shown, true, err) < 0) {
+	    task_load_as_of(&task, cached, shown, revision, true, err) < 0) {
 		jv_free(known);
 		free(cached);
 		return -1;
@@ -70,12 +75,14 @@ static int pin_cached(jv *out, const struct digest *digest, const char *shown, j
 	pin = jv_object_merge(pin, known);
 	json_set(&pin, "digest", jv_string(digest->hex));
 	json_set(&pin, "provenance", provenance);
+	revision_set(&pin, revision);
 	*out = JV_OBJECT(jv_string("pin"), pin, jv_string("task"), task);
 	free(cached);
 	return 0;
 }
 
-static int by_path(jv *out, const char *reference, const char *directory, struct error *err)
+static int by_path(jv *out, const char *reference, const char *directory, int revision,
+		   struct error *err)
 {
 	char *path = path_from(directory, reference);
 	bool names_file = strcmp(path_name(path), TASK_FILE) == 0;
@@ -89,7 +96,8 @@ static int by_path(jv *out, const char *reference, const char *directory, struct
 				    "a task is a folder with a " TASK_FILE "; name that folder");
 	} else if (folder_cache(&digest, folder, err) < 0 ||
 		   pin_cached(out, &digest, folder,
-			      JV_OBJECT(jv_string("source"), jv_string("path")), err) < 0) {
+			      JV_OBJECT(jv_string("source"), jv_string("path")), revision,
+			      err) < 0) {
 		result = -1;
 	} else {
 		json_set(out, "folder", jv_string(folder));
@@ -100,7 +108,7 @@ static int by_path(jv *out, const char *reference, const char *directory, struct
 }
 
 /* Borrows entry. */
-static int pin_entry(jv *out, struct registry *registry, jv entry, struct error *err)
+static int pin_entry(jv *out, struct registry *registry, jv entry, int revision, struct error *err)
 {
 	static const char *const keys[] = { "name", "org", "version", NULL };
 	const char *built_in = json_get_text(entry, "path", NULL);
@@ -117,7 +125,7 @@ static int pin_entry(jv *out, struct registry *registry, jv entry, struct error 
 			 jv_string(json_is_true(json_get(entry, "is_public")) ? "public"
 									      : "private"));
 	return pin_cached(out, &digest, built_in ? built_in : json_get_text(entry, "ref", ""),
-			  known, err);
+			  known, revision, err);
 }
 
 static int by_name(jv *out, struct lookup *lookup, const char *reference, const char *version,
@@ -133,7 +141,7 @@ static int by_name(jv *out, struct lookup *lookup, const char *reference, const 
 	if (result == 0)
 		result = registry_get(&entry, registry, REGISTRY_TASK, wanted, err);
 	if (result == 0)
-		result = pin_entry(out, registry, entry, err);
+		result = pin_entry(out, registry, entry, lookup->revision, err);
 	else if (registry && run_has(folder, TASK_FILE))
 		error_format_hint(err, "for the folder of that name, write ./%s", reference);
 	jv_free(entry);
@@ -161,7 +169,8 @@ static int from_run(jv *out, const struct lookup *lookup, const char *reference,
 		int result = folder_cache(&digest, folder, err);
 
 		if (result == 0)
-			result = pin_cached(out, &digest, folder, json_pick(stored, keys), err);
+			result = pin_cached(out, &digest, folder, json_pick(stored, keys),
+					    lookup->revision, err);
 		free(folder);
 		free(name);
 		return result < 0 ? -1 : 1;
@@ -204,7 +213,7 @@ int lookup_task(jv *out, struct lookup *lookup, const char *reference, const cha
 	if (jv_is_valid(*out))
 		return 0;
 	if (ref_is_path(reference))
-		got = by_path(&found, reference, directory, err);
+		got = by_path(&found, reference, directory, lookup->revision, err);
 	else if ((got = from_run(&found, lookup, reference, version, err)) == 0)
 		got = by_name(&found, lookup, reference, version, directory, err);
 	if (got < 0)

@@ -7,6 +7,7 @@ struct lookup {
 	struct registry_options options;
 	const char *run_directory; /* optional: a run whose pins are to be used again */
 	jv run_meta;		   /* of that run, if there is one */
+	int revision;		   /* that tasks are read by: that run's, or else today's */
 	struct registry *registry;
 	jv found; /* by reference */
 	jv labels;

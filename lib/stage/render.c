@@ -182,7 +182,7 @@ static int render(jv *item, struct rendering *self, struct error *err)
 
 	if (task_pinned(&task, &self->tasks, pin, err) < 0)
 		return stream_blame(self->items, err);
-
+	scorer_use_revision(&self->scorer, revision_of(pin));
 	if (json_given(json_get(task, "verification")) &&
 	    find_rule(&rule, self, task, json_get_text(pin, "digest", ""), err) < 0)
 		return -1;

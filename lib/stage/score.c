@@ -118,6 +118,7 @@ void scoring_expect(struct scoring *self, jv meta)
 	json_replace(&self->run_judge, jv_copy(json_get(json_get(meta, "judge"), "model")));
 	json_replace(&self->selection, jv_copy(json_get(meta, "selection")));
 	json_replace(&self->skipped, json_or_null(json_get(meta, "skipped_members")));
+	scorer_use_revision(&self->scorer, revision_of(meta));
 	self->tally.total = json_get_count(meta, "total");
 }
 
@@ -426,7 +427,8 @@ static int save(struct scoring *self, jv metrics, const char *directory, struct 
 
 int scoring_finish(jv *out, struct scoring *self, const char *directory, struct error *err)
 {
-	jv metrics = metrics_finish(self->metrics, self->tally.total, self->skipped);
+	jv metrics = metrics_finish(self->metrics, self->tally.total, self->skipped,
+				    scorer_revision(&self->scorer));
 
 	if (directory && save(self, metrics, directory, err) < 0) {
 		jv_free(metrics);
