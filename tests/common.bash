@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # What every test file loads. Each test starts in an empty git repository of its own, with a home
 # and a cache of its own and none of the caller's keys. A file that defines setup or teardown calls
-# common_setup or common_teardown there.
+# common_setup or common_teardown there, and one that defines teardown_file, stop_started.
 
 bats_require_minimum_version 1.5.0
 
@@ -9,8 +9,23 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 DATA=${ASSAY_TEST_DATA:-$ROOT/../shared/data}
 ASSAY_BUILD=${ASSAY_BUILD:-$ROOT/build}
 
+STARTED=()
+
+# A skip in setup_file skips each test of the file. Debian's bats would call it a failure, so there
+# it is replaced by one that notes the reason for common_setup, and returns from every function up
+# to and including setup_file.
+if [ -z "${BATS_TEST_NAME-}" ]; then
+	skip() {
+		export FILE_SKIPPED=${1:-skipped}
+		trap 'if [ "${FUNCNAME[0]}" = setup_file ]; then return 0; else return 1; fi' ERR
+		return 1
+	}
+fi
+
 common_setup() {
 	local name
+	SCRATCH=$BATS_TEST_TMPDIR
+	[ -z "${FILE_SKIPPED-}" ] || skip "$FILE_SKIPPED"
 	for name in $(compgen -e); do
 		case $name in
 		ASSAY_BUILD | ASSAY_TEST_*) ;;
@@ -19,8 +34,6 @@ common_setup() {
 			;;
 		esac
 	done
-	SCRATCH=$BATS_TEST_TMPDIR
-	STARTED=()
 	export PATH=$ASSAY_BUILD/bin:$PATH HOME=$SCRATCH/home ASSAY_CACHE=$SCRATCH/cache
 	export GIT_CONFIG_NOSYSTEM=1 GIT_CEILING_DIRECTORIES=$SCRATCH
 	# A test that forgets its stand-in fails here, and reaches no real service.
@@ -33,11 +46,15 @@ common_setup() {
 	git init -q --template= -b main
 }
 
-common_teardown() {
+stop_started() {
 	if [ ${#STARTED[@]} -gt 0 ]; then
 		kill -9 "${STARTED[@]}" || true
 		wait "${STARTED[@]}" || true
 	fi 2>/dev/null
+}
+
+common_teardown() {
+	stop_started
 	if compgen -G "$SCRATCH/sanitizer.*" >/dev/null; then
 		! grep -h -A 30 -E 'ERROR: |runtime error' "$SCRATCH"/sanitizer.*
 	fi
@@ -45,8 +62,10 @@ common_teardown() {
 
 setup() { common_setup; }
 teardown() { common_teardown; }
+teardown_file() { stop_started; }
 
-# background COMMAND...: starts it, sets $PID, and kills it when the test ends.
+# background COMMAND...: starts it, sets $PID, and kills it when the test ends, or in setup_file,
+# when the file does.
 background() {
 	"$@" 3>&- &
 	PID=$!

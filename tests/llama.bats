@@ -3,8 +3,7 @@ load common
 load llama
 load providers
 
-setup_file() { start_llama; }
-teardown_file() { stop_llama; }
+setup_file() { start_tiny_llama; }
 
 @test "llama.cpp: token counts are the server's own, and a cut-off reply counts as truncated" {
 	use_llama
