@@ -117,6 +117,15 @@ test:
 	@$(MAKE) --no-print-directory $(JOBS) all man $(UNIT_TESTS)
 	@ASSAY_BUILD="$(abspath $(BUILD))" tests/run $(TESTS)
 
+# The slow checks against trained models and real peers. They run one file at a time, since each
+# can use every core.
+conformance:
+	@.ci/packages conformance
+	@.ci/tools
+	@$(MAKE) --no-print-directory $(JOBS) all
+	@ASSAY_BUILD="$(abspath $(BUILD))" VERBOSE=1 TEST_JOBS=1 \
+		tests/run $(or $(TESTS),$(wildcard tests/conformance/*.bats))
+
 bench:
 	@.ci/packages test
 	@$(MAKE) --no-print-directory $(JOBS) all $(BUILD)/instant
@@ -153,7 +162,7 @@ format:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all man install uninstall dist deb demo test bench fuzz fuzzers lint format clean
+.PHONY: all man install uninstall dist deb demo test conformance bench fuzz fuzzers lint format clean
 .DELETE_ON_ERROR:
 
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(C_SOURCES))
