@@ -62,6 +62,38 @@ verdicts() {
 	same "$(jq -c '[.passed, .failed, .unparsed, .errors]' m.json)" '[1,2,1,0]'
 }
 
+@test "patterns have Perl's calls, names, references and classes" {
+	jq -Rc 'split("\t") | {verification: {method: "exact", extract: .[0]}, output: .[1], target: .[2]}' <<-'EOF' |
+		\\boxed\{((?:[^{}]|\{(?1)\})*)\}	So \boxed{\frac{1}{2^{3}}}.	\frac{1}{2^{3}}
+		\\boxed(\{(?:[^{}]|(?-1))*\})	\boxed{a{b}}	{a{b}}
+		(\d+)-(?1)	12-34	12
+		(?+1)-(\d+)	12-34	34
+		(?<n>\d+)-(?&n)	12-34	12
+		(?P<n>\d+)-(?P>n)	12-34	12
+		(?x) (\d+) - (?1) # the first (of two	12-34	12
+		((\w)\2)-(?1)	aa-bc aa-bb cc-de	aa
+		(a)?x|-(?1)	-a	-a
+		(?(DEFINE)(?<n>\d+))<(?&n)>	<12>	<12>
+		<(?0)?>	<<>>	<<>>
+		(?P<c>\w)(?P=c)	abbc	b
+		(\w)\g1	abbc	b
+		(\w)\g{-1}	abbc	b
+		(?<c>\w)\k{c}	abbc	b
+		is\h+(\H+)	it is 4 h	4
+		:[\h]*(\V+)	: a b	a b
+		(\pL+)\PL	été1	été
+		\N{U+61}(.)	ab	b
+		([(?1)]+)	a(?1)	(?1)
+		(\(?1\))	(1)	(1)
+		(\Q(?1)\h\E)	(?1)\h	(?1)\h
+		(\\h)	a\h	\h
+	EOF
+		assay score >scored
+	same "$(jq -c 'select(.score != 1) | [.verification.extract, .scored_output]' scored)" ''
+	refused "what of Perl's syntax is missing" assay score --extract '(?|(a)|(b))' </dev/null
+	refused 'groups that the pattern has' assay score --extract '(a)(?3)' </dev/null
+}
+
 @test "errors are no wrong answers, and both denominators are shown" {
 	serve
 	echo_task t 10

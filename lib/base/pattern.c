@@ -1,7 +1,10 @@
 #include "base/pattern.h"
 
+#include <limits.h>
 #include <oniguruma.h>
 #include <stdlib.h>
+
+#include "base/pattern_perl.h"
 
 /* Counted in steps back, not seconds, so that the verdict is the same on every machine. */
 #define MAX_BACKTRACKS 200000000UL
@@ -12,39 +15,68 @@ struct pattern {
 	OnigRegex regex;
 	OnigRegion *region;
 	struct buf source;
+	int groups;   /* no later one is the source's own */
 	int runaways; /* in a row */
 };
 
-int pattern_compile(struct pattern **out, struct span source, struct error *err)
+static int new_regex(OnigRegex *out, struct span source, OnigUChar *reason)
 {
 	static bool started;
 	const OnigUChar *text = (const OnigUChar *)source.data;
 	OnigErrorInfo info;
-	OnigRegex regex;
 
 	if (!started) {
 		onig_initialize((OnigEncoding[]){ ONIG_ENCODING_UTF8 }, 1);
 		onig_set_retry_limit_in_search(MAX_BACKTRACKS);
 		started = true;
 	}
-	if (text_valid_utf8(source) < source.len)
-		return error_set(err, "the regular expression is not UTF-8");
 
-	int code = onig_new(&regex, text, text + source.len, ONIG_OPTION_CAPTURE_GROUP,
+	int code = onig_new(out, text, text + source.len, ONIG_OPTION_CAPTURE_GROUP,
 			    ONIG_ENCODING_UTF8, ONIG_SYNTAX_PERL_NG, &info);
 
-	if (code != ONIG_NORMAL) {
-		OnigUChar reason[ONIG_MAX_ERROR_MESSAGE_LEN];
-
+	if (code != ONIG_NORMAL)
 		onig_error_code_to_str(reason, code, &info);
-		error_format(err, "invalid regular expression '%.*s': %s",
-			     source.len < 200 ? (int)source.len : 200, source.data, reason);
+	return code;
+}
+
+static int refuse(struct span source, int code, const OnigUChar *reason, struct error *err)
+{
+	error_format(err, "invalid regular expression '%.*s': %s",
+		     source.len < 200 ? (int)source.len : 200, source.data, reason);
+	switch (code) {
+	case ONIGERR_UNDEFINED_GROUP_OPTION:
+	case ONIGERR_UNDEFINED_CALLOUT_NAME:
+	case ONIGERR_INVALID_LOOK_BEHIND_PATTERN:
+		return error_hint(err, "'man assay-score' lists what of Perl's syntax is missing");
+	case ONIGERR_UNDEFINED_GROUP_REFERENCE:
+	case ONIGERR_UNDEFINED_NAME_REFERENCE:
+	case ONIGERR_INVALID_BACKREF:
+		return error_hint(err, "refer only to groups that the pattern has");
+	default:
 		return error_hint(err,
 				  "put a backslash before a bracket or sign that is meant as text");
 	}
+}
+
+static int compile(struct pattern **out, struct span source, bool untranslated, struct error *err)
+{
+	OnigUChar reason[ONIG_MAX_ERROR_MESSAGE_LEN];
+	struct buf translated = BUF_INIT;
+	OnigRegex regex;
+
+	if (text_valid_utf8(source) < source.len)
+		return error_set(err, "the regular expression is not UTF-8");
+
+	int groups = untranslated ? INT_MAX : pattern_from_perl(&translated, source);
+	int code = new_regex(&regex, untranslated ? source : span_of_buf(&translated), reason);
+
+	buf_release(&translated);
+	if (code != ONIG_NORMAL)
+		return refuse(source, code, reason, err);
 	*out = xalloc(sizeof(**out));
 	(*out)->regex = regex;
 	(*out)->region = onig_region_new();
+	(*out)->groups = groups;
 	buf_add(&(*out)->source, source.data, source.len);
 	return 0;
 }
@@ -71,13 +103,14 @@ int pattern_test(struct pattern *pattern, struct span text, struct error *err)
 	return search(pattern, text, 0, err);
 }
 
-static struct span captured(const OnigRegion *region, struct span text)
+static struct span captured(const struct pattern *pattern, struct span text)
 {
+	const OnigRegion *region = pattern->region;
 	int group = 1;
 
 	while (group < region->num_regs && region->beg[group] == ONIG_REGION_NOTPOS)
 		group++;
-	if (group == region->num_regs)
+	if (group == region->num_regs || group > pattern->groups)
 		group = 0;
 	return (struct span){ text.data + region->beg[group],
 			      (size_t)(region->end[group] - region->beg[group]) };
@@ -94,7 +127,7 @@ int pattern_last(struct span *out, struct pattern *pattern, struct span text, st
 		/* `(\d*)` also matches the nothing after the digits; that is never what is meant.
 		 */
 		if (!empty || !found)
-			*out = captured(pattern->region, text);
+			*out = captured(pattern, text);
 		found = 1;
 		from = (size_t)pattern->region->end[0] + empty;
 		while (from < text.len && ((uint8_t)text.data[from] & 0xc0) == 0x80)
@@ -127,7 +160,7 @@ int pattern_cached(struct pattern **out, struct pattern_cache *cache, struct spa
 	while (at + 1 < ARRAY_SIZE(cache->recent) && recent[at] && !is_from(recent[at], source))
 		at++;
 	if (!recent[at] || !is_from(recent[at], source)) {
-		if (pattern_compile(out, source, err) < 0)
+		if (compile(out, source, cache->untranslated, err) < 0)
 			return -1;
 		pattern_free(recent[at]);
 		recent[at] = *out;

@@ -3,10 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 
-/* Regular expressions in Perl's syntax, as jq has them, over valid UTF-8. */
+/* Regular expressions in Perl's syntax, over valid UTF-8. */
 struct pattern;
 
-int pattern_compile(struct pattern **out, struct span source, struct error *err);
 /* These return 1 for a match and 0 for none. A search that runs away fails, naming the pattern. */
 int pattern_test(struct pattern *pattern, struct span text, struct error *err);
 /* Sets *out to the last match's first group that took part, or to all of it if none did. */
@@ -17,6 +16,8 @@ void pattern_free(struct pattern *pattern);
 struct pattern_cache {
 	/* The last used comes first. There is room for two to each of a rule's checks. */
 	struct pattern *recent[128];
+	/* Patterns go to Oniguruma as they are, without pattern_from_perl, as in revision 1. */
+	bool untranslated;
 };
 
 /* *out is the cache's, and valid until the next call. */

@@ -28,8 +28,11 @@ int scorer_revision(const struct scorer *scorer)
 
 void scorer_use_revision(struct scorer *scorer, int revision)
 {
-	if (revision != scorer_revision(scorer))
+	if (revision != scorer_revision(scorer)) {
 		json_replace(&scorer->rule, jv_invalid());
+		pattern_cache_release(&scorer->patterns);
+	}
+	scorer->patterns.untranslated = revision == REVISION_1;
 	scorer->revision = revision;
 }
 
