@@ -89,3 +89,14 @@ figures() { jq -c "$1"' | walk(if type == "number" then . * 1e4 | round / 1e4 el
 	refused "--min-score: expected a number, found '80%'" assay score --min-score 80% <records
 	run -2 assay score --min-score 0 <<<'{"output":"a"}'
 }
+
+@test "each task has its own groups and macro average" {
+	totals '(["math", "algebra", 1], ["math", "algebra", 1], ["math", "logic", 1], ["mmlu", "logic", 0],
+		["mmlu", "anatomy", 1], ["mmlu", "anatomy", 0]) as [$name, $subject, $s] |
+		{$s, task: {$name}, row: {$subject}, group_by: ["subject"]}'
+	same "$(figures '.tasks | map_values(.groups.subject | map_values([.total, .mean]))')" \
+		'{"math":{"algebra":[2,1],"logic":[1,1]},"mmlu":{"anatomy":[2,0.5],"logic":[1,0]}}'
+	same "$(figures '.tasks | map_values(.macro.groups.subject | [.count, .mean])')" '{"math":[2,1],"mmlu":[2,0.25]}'
+	same "$(figures '[.groups.subject.logic.mean, .macro.groups.subject.count, .added]')" \
+		'[0.5,3,["metrics.tasks.*.groups","metrics.tasks.*.macro"]]'
+}

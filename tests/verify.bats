@@ -58,7 +58,8 @@ differs() {
 @test "a changed figure, verdict, model or count is named" {
 	exported_run
 	differs "metrics.json: 'mean' is stored as 0.51, but comes out as 0.5" metrics.json '0,/"mean": 0.5/s//&1/'
-	differs "'groups.topic.all.passed' is stored as 2" metrics.json '/"groups"/,/"passed"/s/"passed": 1/"passed": 2/'
+	differs "'groups.topic.all.passed' is stored as 2" metrics.json '/^  "groups"/,/"passed"/s/"passed": 1/"passed": 2/'
+	differs "'tasks.t.groups.topic.all.passed' is stored as 2" metrics.json '/"groups"/,/"passed"/s/"passed": 1/"passed": 2/'
 	differs 'item 1: its verdict does not follow from its reply' scores/0000.jsonl '2s/"failed"/"passed"/'
 	differs "names 'openai/better'" run_meta.json 's,"model": "exec/./model","model": "openai/better",'
 	differs 'item 2: it is beyond the 2 items' run_meta.json 's/"total": 3/"total": 2/'
@@ -66,10 +67,10 @@ differs() {
 
 @test "a figure that was removed or made up is named, and a gate is not vouched for" {
 	exported_run
-	same "$(jq .added original/metrics.json)" null
+	has "$(jq .added original/metrics.json)" 'metrics.tasks.*.groups'
 	differs "'errors' is not stored, but comes out as 1" metrics.json '0,/"errors": 1,/{//d}'
-	differs "'groups.topic.all.stderr' is not stored" metrics.json '/"groups"/,/"stderr"/{/"stderr"/d}'
-	differs "'groups.topic.all' is not stored" metrics.json 's/"all"/"other"/'
+	differs "'groups.topic.all.stderr' is not stored" metrics.json '/^  "groups"/,/"stderr"/{/"stderr"/d}'
+	differs "'groups.topic.all' is not stored" metrics.json '/^  "groups"/,$s/"all"/"other"/'
 	differs "item 1: its verdict does not follow from its reply: 'score' is not stored" \
 		scores/0000.jsonl '2s/"score":0,//'
 	sed -i 's/"assay_version": "[^"]*"/"gate": {"passed": true}, "assay_version": "99.0.0"/' original/run_meta.json

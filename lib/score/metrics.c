@@ -16,12 +16,13 @@ struct tally {
 	int64_t seen, passed, unscored, errors, truncated, unparsed;
 	bool is_figure; /* such as a distance, which neither passes nor fails */
 	jv checks;	/* name to a place in `tallies` */
+	jv groups;	/* of the run or a task: field, and then value, to such a place */
 };
 
 struct metrics {
 	struct tally **tallies; /* the first is the whole run's */
 	size_t count, capacity;
-	jv tasks, groups; /* name, or field and then value, to a place in `tallies` */
+	jv tasks; /* name to a place in `tallies` */
 	struct numbering rows, clusters;
 	struct spending replies, judging;
 	bool several_checks;
@@ -48,7 +49,6 @@ struct metrics *metrics_new(void)
 	struct metrics *metrics = xalloc(sizeof(*metrics));
 
 	metrics->tasks = jv_object();
-	metrics->groups = jv_object();
 	new_tally(metrics);
 	return metrics;
 }
@@ -111,16 +111,24 @@ static void add_to(struct metrics *metrics, struct tally *tally, const struct ou
 	}
 }
 
-static void add_to_groups(struct metrics *metrics, jv field, jv names,
-			  const struct outcome *outcome)
+/* Counts the outcome for the run or a task, and in each of its groups there. */
+static void add_with_groups(struct metrics *metrics, struct tally *tally, jv groups,
+			    const struct outcome *outcome)
 {
-	jv places = jv_copy(json_get_by(metrics->groups, field)), name, mark;
+	jv field, names, name, mark;
 
-	/* Taken out first, so that adding to it copies nothing. */
-	metrics->groups = jv_object_set(metrics->groups, jv_copy(field), jv_null());
-	json_each_member(names, name, mark)
-		add_to(metrics, named_tally(metrics, &places, name), outcome);
-	metrics->groups = jv_object_set(metrics->groups, jv_copy(field), places);
+	add_to(metrics, tally, outcome);
+	if (!jv_is_valid(tally->groups))
+		tally->groups = jv_object();
+	json_each_member(groups, field, names) {
+		jv places = jv_copy(json_get_by(tally->groups, field));
+
+		/* Taken out first, so that adding to it copies nothing. */
+		tally->groups = jv_object_set(tally->groups, jv_copy(field), jv_null());
+		json_each_member(names, name, mark)
+			add_to(metrics, named_tally(metrics, &places, name), outcome);
+		tally->groups = jv_object_set(tally->groups, jv_copy(field), places);
+	}
 }
 
 static struct outcome outcome_of(struct metrics *metrics, jv verdict, jv task)
@@ -148,14 +156,13 @@ static struct outcome outcome_of(struct metrics *metrics, jv verdict, jv task)
 void metrics_add(struct metrics *metrics, jv verdict)
 {
 	jv task = json_get(verdict, "task_name"), judging = json_get(verdict, "judging");
-	jv groups = groups_named(json_get(verdict, "groups")), field, names;
+	jv groups = groups_named(json_get(verdict, "groups"));
 	struct outcome outcome = outcome_of(metrics, verdict, task);
 
-	add_to(metrics, metrics->tallies[0], &outcome);
+	add_with_groups(metrics, metrics->tallies[0], groups, &outcome);
 	if (json_is_text(task))
-		add_to(metrics, named_tally(metrics, &metrics->tasks, task), &outcome);
-	json_each_member(groups, field, names)
-		add_to_groups(metrics, field, names, &outcome);
+		add_with_groups(metrics, named_tally(metrics, &metrics->tasks, task), groups,
+				&outcome);
 	jv_free(groups);
 	metrics->several_checks = metrics->several_checks || json_length(outcome.checks) > 1;
 	spending_add(&metrics->replies, verdict);
@@ -286,14 +293,31 @@ static jv macro_of(jv parts)
 	return out;
 }
 
-static jv macros_of(jv tasks, jv groups)
+static jv macros_by_field(jv groups)
 {
 	jv by_field = jv_object(), field, parts;
 
 	json_each_member(groups, field, parts)
 		by_field = jv_object_set(by_field, jv_copy(field), macro_of(parts));
+	return by_field;
+}
+
+static jv macros_of(jv tasks, jv groups)
+{
 	return JV_OBJECT(jv_string("tasks"), json_length(tasks) ? macro_of(tasks) : jv_null(),
-			 jv_string("groups"), by_field);
+			 jv_string("groups"), macros_by_field(groups));
+}
+
+static jv task_figures(struct metrics *metrics, struct tally *tally)
+{
+	jv out = part_figures(metrics, tally);
+
+	if (metrics->revision == REVISION_1 || !json_length(tally->groups))
+		return out;
+	json_set(&out, "groups", named_figures(metrics, tally->groups, part_figures));
+	json_set(&out, "macro",
+		 JV_OBJECT(jv_string("groups"), macros_by_field(json_get(out, "groups"))));
+	return out;
 }
 
 static jv judge_figures(const struct spending *judging)
@@ -322,8 +346,8 @@ jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members, in
 	json_set(&out, "skipped_members",
 		 json_is_list(skipped_members) ? jv_copy(skipped_members) : jv_array());
 	json_set(&out, "checks", named_figures(metrics, all->checks, check_figures));
-	json_set(&out, "tasks", named_figures(metrics, metrics->tasks, part_figures));
-	json_set(&out, "groups", named_figures(metrics, metrics->groups, part_figures));
+	json_set(&out, "tasks", named_figures(metrics, metrics->tasks, task_figures));
+	json_set(&out, "groups", named_figures(metrics, all->groups, part_figures));
 	json_set(&out, "macro", macros_of(json_get(out, "tasks"), json_get(out, "groups")));
 	spending_set(&out, &metrics->replies);
 	json_set(&out, "judge", judge_figures(&metrics->judging));
@@ -338,12 +362,12 @@ void metrics_free(struct metrics *metrics)
 	for (size_t i = 0; i < metrics->count; i++) {
 		sample_release(&metrics->tallies[i]->scores);
 		jv_free(metrics->tallies[i]->checks);
+		jv_free(metrics->tallies[i]->groups);
 		free(metrics->tallies[i]);
 	}
 	numbering_release(&metrics->rows);
 	numbering_release(&metrics->clusters);
 	jv_free(metrics->tasks);
-	jv_free(metrics->groups);
 	free((void *)metrics->tallies);
 	free(metrics);
 }

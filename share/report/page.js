@@ -176,12 +176,15 @@ function breakdown(metrics) {
 	const checks = Object.entries(metrics.checks ?? {});
 	const graded = Object.fromEntries(checks.filter(([, check]) => known(check.passed)));
 	const measures = checks.filter(([, check]) => !known(check.passed));
+	// Two tasks may mean different things by one field, so each has its own charts.
+	const grouped = several(metrics.tasks) ? Object.entries(metrics.tasks).filter(([, task]) => task.groups) : [];
+	const byField = (title, part) => Object.entries(part.groups ?? {}).map(([field, groups]) => bars(`${title} ${field}`, groups));
 	const charts = [
 		several(graded) && bars("By check", graded),
 		measures.length > 0 &&
 			table(["Measure", "Mean", "95% interval"], measures.map(([name, { mean, ci95 }]) => [name, figure(mean), interval(ci95)])),
 		several(metrics.tasks) && bars("By task", metrics.tasks),
-		...Object.entries(metrics.groups ?? {}).map(([field, groups]) => bars(`By ${field}`, groups)),
+		...(grouped.length > 0 ? grouped.flatMap(([name, task]) => byField(`${name} by`, task)) : byField("By", metrics)),
 	].filter(Boolean);
 	return charts.length > 0 && section("Scores, with 95% intervals", charts);
 }
