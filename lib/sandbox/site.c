@@ -340,6 +340,7 @@ static void end_check(struct site *site)
 {
 	const struct sandbox_result *result = sandbox_result(checker(site));
 	jv shown = script_shown(result, site->timeout);
+	struct error err = ERROR_INIT;
 
 	if (result->ending == SANDBOX_FAILED) {
 		char *message =
@@ -353,7 +354,10 @@ static void end_check(struct site *site)
 	if (site->swept)
 		json_set(&shown, "processes_ended", jv_number(site->swept));
 	json_set(&site->shown, "script", shown);
-	tear_down(site);
+	if (verification_script_checked(site->kit->rule, shown, &err) < 0)
+		site_fail(site, "verification", err.message, false);
+	else
+		tear_down(site);
 }
 
 static void end_teardown(struct site *site)

@@ -64,6 +64,8 @@ static int grade_script(struct grading *grading, struct error *err)
 			? " (what the agent left running was ended first; see 'keep_processes')"
 			: "";
 
+	if (verification_script_checked(grading->check, script, err) < 0)
+		return -1;
 	if (problem)
 		decide(grading, jv_string_fmt("the script %s%s", problem, note));
 	else if (code > 0)

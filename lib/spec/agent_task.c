@@ -9,6 +9,7 @@
 #include "spec/template.h"
 
 #define MAX_SCRIPT_BYTES ((size_t)16 << 20)
+#define MAX_QUOTED_BYTES 600
 
 const struct field script_fields[] = {
 	{ .key = "script", .required = true, .hint = "name a bash script in the task's folder" },
@@ -54,6 +55,24 @@ unsigned verification_parts(jv rule)
 bool verification_is_sandboxed(jv rule)
 {
 	return verification_parts(rule) != 0;
+}
+
+int verification_script_checked(jv rule, jv script, struct error *err)
+{
+	int64_t code = json_get_count(script, "exit_code");
+
+	if (code <= 0 || code != json_get_count(rule, "error_exit_code"))
+		return 0;
+
+	struct span said = span_trim(json_span(json_get(script, "output")));
+	const char *newline = memrchr(said.data, '\n', said.len);
+
+	/* A whole line or nothing, so that no secret is cut in two and then missed. */
+	said = span_after(said, newline ? (size_t)(newline - said.data) + 1 : 0);
+	said.len = said.len > MAX_QUOTED_BYTES ? 0 : said.len;
+	return error_set(err,
+			 "the verification script could not check the item (status %lld)%s%.*s",
+			 (long long)code, said.len ? ": " : "", (int)said.len, said.data);
 }
 
 const char *verification_hash(const char **hex, const char *hash)
@@ -153,6 +172,7 @@ int verification_check_parts(jv rule, struct error *err)
 		     { "value", OUTCOME_FLAG },
 		     { "hash", OUTCOME_FLAG },
 		     { "script", OUTCOME_SCRIPT },
+		     { "error_exit_code", OUTCOME_SCRIPT },
 		     { "judge", OUTCOME_JUDGE },
 		     { "target", 0 },
 		     { "extract", 0 } };

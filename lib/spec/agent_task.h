@@ -20,6 +20,8 @@ unsigned verification_parts(jv rule);
 bool verification_is_sandboxed(jv rule);
 /* Checks the keys of such a rule. The error names no place. */
 int verification_check_parts(jv rule, struct error *err);
+/* Fails if a record's `sandbox.script` has the rule's `error_exit_code`. */
+int verification_script_checked(jv rule, jv script, struct error *err);
 /* Returns the algorithm of a flag's `hash` and sets *hex to its digits; NULL if it is no hash. */
 const char *verification_hash(const char **hex, const char *hash);
 /* What fills placeholders for a record: its row, laid over what provision printed. */

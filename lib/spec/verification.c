@@ -30,6 +30,11 @@ const struct field verification_fields[] = {
 	{ .key = "path", .kind = FIELD_TEXT },
 	{ .key = "submission_path", .kind = FIELD_TEXT },
 	{ .key = "keep_processes", .kind = FIELD_BOOLEAN },
+	{ .key = "error_exit_code",
+	  .kind = FIELD_INTEGER,
+	  .min = 1,
+	  .max = 255,
+	  .since = REVISION_2 },
 	{ .key = NULL },
 };
 

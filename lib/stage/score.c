@@ -10,6 +10,7 @@
 #include "score/metrics.h"
 #include "score/panel.h"
 #include "score/rule.h"
+#include "score/script_failures.h"
 #include "spec/item.h"
 #include "spec/task.h"
 #include "stage/docket.h"
@@ -45,6 +46,7 @@ struct scoring {
 	bool *taken; /* by index */
 	size_t capacity;
 	struct scoring_tally tally;
+	jv script_failures;
 	bool has_error;
 	struct error first_error;
 	int64_t error_index; /* of its item, or -1 if the judge stopped */
@@ -195,6 +197,8 @@ static int count(struct scoring *self, const struct slot *slot, struct error *er
 	}
 	if (!self->verdicts)
 		return 0;
+	if (self->ask)
+		script_failures_add(&self->script_failures, record);
 
 	jv verdict = metrics_verdict(record);
 
@@ -430,6 +434,7 @@ int scoring_finish(jv *out, struct scoring *self, const char *directory, struct 
 	jv metrics = metrics_finish(self->metrics, self->tally.total, self->skipped,
 				    scorer_revision(&self->scorer));
 
+	script_failures_warn(self->script_failures);
 	if (directory && save(self, metrics, directory, err) < 0) {
 		jv_free(metrics);
 		return -1;
@@ -454,6 +459,7 @@ void scoring_free(struct scoring *self)
 	jv_free(self->run_judge);
 	jv_free(self->selection);
 	jv_free(self->skipped);
+	jv_free(self->script_failures);
 	free(self->window);
 	free(self->taken);
 	free(self);
