@@ -4,6 +4,7 @@
 #include "cli/pipe.h"
 #include "cli/progress.h"
 #include "eval/deal.h"
+#include "eval/verify_rows.h"
 
 static struct options {
 	const char *output;
@@ -80,7 +81,7 @@ static int predict(struct predicting *predicting, struct output *out)
 	if (write_due(out, true, stopped ? &later : &stop) < 0)
 		stopped = true;
 	return cli_calls_status(predict_progress(predicting), stopped ? &stop : NULL,
-				predict_first_error(predicting), options.output != NULL);
+				predict_first_error(predicting), options.output);
 }
 
 static int prepare(struct predicting **predicting, struct run **run, struct batch *batch,
@@ -93,7 +94,13 @@ static int prepare(struct predicting **predicting, struct run **run, struct batc
 		return 0;
 	if (run_open(run, options.output, RUN_PREDICTING, err) < 0 || deal_check(*run, err) < 0)
 		return -1;
-	return predict_begin(*predicting, *run, err);
+
+	int64_t known = json_get_count((*run)->meta, "total");
+
+	if (predict_begin(*predicting, *run, NULL, err) < 0)
+		return -1;
+	return json_get_count((*run)->meta, "total") > known ? verify_note_edited_rows(*run, err)
+							     : 0;
 }
 
 int main(int argc, char **argv)

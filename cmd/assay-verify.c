@@ -1,5 +1,6 @@
 #include "cli/reading.h"
 #include "eval/verify.h"
+#include "spec/revision.h"
 #include "view/summary.h"
 
 static void add_count(struct buf *out, jv checked, const char *key, const char *label,
@@ -9,6 +10,36 @@ static void add_count(struct buf *out, jv checked, const char *key, const char *
 
 	if (count > 0)
 		buf_format(out, "  %-9s %lld %s\n", label, count, what);
+}
+
+static void add_rows(struct buf *out, jv checked)
+{
+	jv why = json_get(checked, "rows_unchecked");
+
+	add_count(out, checked, "rows", "rows",
+		  "are those that the stored rows and the selection give");
+	add_count(out, checked, "rows_differing", "rows",
+		  "DIFFER from what the stored rows and the selection give");
+	if (!json_is_text(why) || !json_get_count(checked, "rendered"))
+		return;
+	buf_format(out, "  %-9s %lld taken as stored, since ", "rows",
+		   (long long)(json_get_count(checked, "items") - json_get_count(checked, "rows") -
+			       json_get_count(checked, "rows_differing")));
+	text_add_printable(out, json_span(why));
+	buf_add_char(out, '\n');
+}
+
+static void add_revision(struct buf *out, jv checked)
+{
+	long long count = json_get_count(checked, "would_change");
+
+	if (revision_of(checked) == REVISION_CURRENT)
+		return;
+	buf_format(out,
+		   "  %-9s the run is held to revision %d; today's, %d, would change %lld "
+		   "verdict%s%s\n",
+		   "revision", revision_of(checked), REVISION_CURRENT, count, count == 1 ? "" : "s",
+		   count ? " ('assay evaluation rescore' applies it)" : "");
 }
 
 static void describe(struct buf *out, jv run, jv checked)
@@ -25,10 +56,12 @@ static void describe(struct buf *out, jv run, jv checked)
 	if (bare)
 		buf_format(out, "  %-9s %lld came from no task, and are taken as stored\n", "items",
 			   bare);
+	add_rows(out, checked);
 	add_count(out, checked, "replies", "replies", "scored again");
 	add_count(out, checked, "judged", "judged", "by a judge's stored replies");
 	add_count(out, checked, "other_rule", "rule",
 		  "scored by a rule that was given to 'assay score', not by their own");
+	add_revision(out, checked);
 	if (json_given(json_get(run, "gate")))
 		buf_format(out, "  %-9s not checked; 'assay evaluation compare' judges it again\n",
 			   "gate");

@@ -163,3 +163,11 @@ Skipped 1 member not resolvable under your visibility:
 	has "$output" "\$0.0120"
 	[[ $output =~ loose\ +1.0000.*strict\ +0.0000.*\ a\ +0.0000.*\ b\ +1.0000 ]]
 }
+
+@test "a file name that promises a binary format is refused" {
+	echo '{"said": "a", "target": "a"}' | answering t
+	create t
+	refused 'assay writes no .parquet files' assay evaluation export t -o t.parquet
+	refused 'would hold csv' assay evaluation export t --format csv -o t.XLSX
+	[ ! -e t.parquet ]
+}

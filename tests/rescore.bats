@@ -176,3 +176,13 @@ verdicts() { assay evaluation export "$1" | jq -r .status | xargs; }
 	assay evaluation rescore t --task ./t --dataset other.jsonl
 	same "$(verdicts t~1):$(verdicts t)" failed:passed
 }
+
+@test "an edited row that keeps its id is counted as asked again, and its verdict as flipped" {
+	printf '{"id": %s, "said": "%s", "target": "yes"}\n' 1 yes 2 yes | answering t
+	sed -i 's/source: rows.jsonl/&, id: id/' t/task.yaml
+	create t
+	sed -i '2s/"said":"yes"/"said":"no"/' t/rows.jsonl
+	run -0 assay evaluation rescore t --task ./t --model exec/./model --predict-changed
+	has "$output" '1 new or changed item was asked for, and 1 verdict flipped'
+	has "$output" '1 items kept, 1 new or changed, 0 left out'
+}

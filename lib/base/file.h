@@ -12,6 +12,7 @@ const char *path_name(const char *path);
 
 bool file_exists(const char *path);
 bool file_is_directory(const char *path);
+bool file_is_regular(const char *path);
 
 /* These return a descriptor. */
 int file_open(const char *path, struct error *err);

@@ -374,3 +374,14 @@ bool json_next_member(jv *key, jv *value, jv object, int *cursor)
 	*value = lent(jv_object_iter_value(object, *cursor));
 	return true;
 }
+
+bool json_contains(jv list, jv value)
+{
+	jv element;
+
+	json_each(list, i, element) {
+		if (json_equal(element, value))
+			return true;
+	}
+	return false;
+}

@@ -32,6 +32,8 @@ bool json_is_integer(jv value);
 int json_length(jv value);
 /* Equal as values: key order and the spelling of a float do not count, and absent is null. */
 bool json_equal(jv a, jv b);
+/* Whether the list has an element that is equal to the value. */
+bool json_contains(jv list, jv value);
 
 /* These return a part of their argument, valid as long as it is. */
 jv json_get(jv object, const char *key);

@@ -40,7 +40,7 @@ char *place_in_share(const char *name)
 	return path;
 }
 
-static char *cache_root(void)
+char *place_cache_root(void)
 {
 	const char *home = env_value("HOME");
 
@@ -58,7 +58,7 @@ static char *cache_root(void)
 
 int place_in_cache(char **out, const char *name, struct error *err)
 {
-	char *root = cache_root(), *path = path_join(root, name);
+	char *root = place_cache_root(), *path = path_join(root, name);
 	char *tag = path_join(path, PLACE_CACHE_TAG);
 	int result = 0;
 

@@ -8,6 +8,8 @@
 char *place_beside_program(const char *name);
 /* `name` among the files installed with the programs: ../share/assay, seen from them. */
 char *place_in_share(const char *name);
+/* The cache itself, which need not exist. */
+char *place_cache_root(void);
 /* The cache's folder `name`, made if need be: under $ASSAY_CACHE, or the user's cache. */
 int place_in_cache(char **out, const char *name, struct error *err);
 

@@ -23,7 +23,8 @@ static int find(jv *out, struct cli_registry *use, const char *source, struct er
 static int write_rows(const char *output, jv located, struct error *err)
 {
 	struct writer *to = NULL;
-	bool failed = cli_output(&to, output, err) < 0 ||
+	bool failed = cli_check_output_name(output, "jsonl", err) < 0 ||
+		      cli_output(&to, output, err) < 0 ||
 		      dataset_write_rows(to, located, err) < 0 || writer_commit(to, true, err) < 0;
 
 	writer_free(to);

@@ -53,6 +53,7 @@ static int export_items(struct exporting *self, const char *run, struct error *e
 	struct reading *reading = &self->reading;
 
 	if (export_find(&self->format, self->format_name, err) < 0 ||
+	    cli_check_output_name(self->output, self->format_name, err) < 0 ||
 	    reading_check_status(reading->status, reading_item_statuses, err) < 0 ||
 	    reading_find(reading, run, err) < 0 ||
 	    (self->format->counted && pass_over_items(self, err) < 0) ||

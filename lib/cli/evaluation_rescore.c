@@ -27,6 +27,7 @@ static void describe_flips(struct buf *out, jv old, jv new, jv flips)
 				    jv_string("was"), jv_string("now")));
 	jv before = cell_of_figure(json_get(json_get(old, "metrics"), "mean"));
 	jv after = cell_of_figure(json_get(json_get(new, "metrics"), "mean"));
+	long long asked = fact_count(json_get(new, "rescore"), "changed");
 	int count = json_length(flips);
 	jv flip;
 
@@ -35,8 +36,11 @@ static void describe_flips(struct buf *out, jv old, jv new, jv flips)
 					    fact_text(flip, "row_id"),
 					    verdict_cell(json_get(flip, "before")),
 					    verdict_cell(json_get(flip, "after"))));
-	buf_format(out, "The score was %s and is %s; %d verdict%s flipped%s\n", json_text(before),
-		   json_text(after), count, fact_plural(count), count ? ":" : ".");
+	buf_format(out, "The score was %s and is %s; ", json_text(before), json_text(after));
+	if (asked > 0)
+		buf_format(out, "%lld new or changed item%s asked for, and ", asked,
+			   asked == 1 ? " was" : "s were");
+	buf_format(out, "%d verdict%s flipped%s\n", count, fact_plural(count), count ? ":" : ".");
 	if (count)
 		table_print(out, rows, "  ");
 	buf_add_char(out, '\n');

@@ -61,8 +61,9 @@ static int cluster_status(const struct job_result *result)
 static int calls_status(const struct job_result *result)
 {
 	const struct predict_progress *calls = &result->progress;
-	int status = cli_calls_status(calls, result->stopped ? &result->stop : NULL,
-				      result->first_error, true);
+	int status =
+		cli_calls_status(calls, result->stopped ? &result->stop : NULL, result->first_error,
+				 json_get_text(result->run, "directory", NULL));
 	long long left = calls->total - calls->kept - calls->answered;
 	struct error err;
 

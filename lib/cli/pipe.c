@@ -1,6 +1,7 @@
 #include "cli/pipe.h"
 
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/shelf.h"
@@ -35,6 +36,28 @@ int cli_emit(struct stream *records, struct error *err)
 bool cli_is_stdout(const char *output)
 {
 	return !output || strcmp(output, "-") == 0;
+}
+
+int cli_check_output_name(const char *output, const char *format, struct error *err)
+{
+	static const char *const binary[] = {
+		".7z",	    ".arrow",  ".avro", ".bz2", ".db",	".docx",   ".duckdb",
+		".feather", ".gz",     ".h5",	".jpg", ".ods", ".orc",	   ".parquet",
+		".pdf",	    ".pickle", ".pkl",	".png", ".pq",	".sqlite", ".tar",
+		".tgz",	    ".xls",    ".xlsx", ".xz",	".zip", ".zst"
+	};
+	const char *ending = output ? strrchr(output, '.') : NULL;
+
+	for (size_t i = 0; ending && i < ARRAY_SIZE(binary); i++) {
+		if (strcasecmp(ending, binary[i]) != 0)
+			continue;
+		error_format(err, "'%s' would hold %s, since assay writes no %s files", output,
+			     format, ending);
+		return error_hint(err, "choose another name, and convert the result; for Parquet: "
+				       "duckdb -c \"COPY "
+				       "(FROM 'run.jsonl') TO 'run.parquet'\"");
+	}
+	return 0;
 }
 
 int cli_output(struct writer **out, const char *output, struct error *err)

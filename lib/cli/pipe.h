@@ -13,4 +13,6 @@ int cli_emit(struct stream *records, struct error *err);
 bool cli_is_stdout(const char *output);
 /* A writer to that, for writer_commit to finish. */
 int cli_output(struct writer **out, const char *output, struct error *err);
+/* Fails if the name, which may be NULL, promises a binary format in place of the text `format`. */
+int cli_check_output_name(const char *output, const char *format, struct error *err);
 #endif

@@ -55,14 +55,18 @@ void cli_progress(const struct predict_progress *calls, const struct scoring_tal
 }
 
 int cli_calls_status(const struct predict_progress *calls, const struct error *stop,
-		     const char *first_error, bool kept)
+		     const char *first_error, const char *directory)
 {
 	long long done = calls->kept + calls->answered - calls->errors, total = calls->total;
-	const char *advice =
-		kept ? "the replies so far are kept, and the same command asks only for the rest"
-		     : "";
+	const char *advice = "";
 	struct error err;
 
+	if (directory && run_has(directory, RUN_META_FILE))
+		advice = "the replies so far are kept, and the same command asks only for the rest";
+	else if (directory)
+		advice = "something removed the run's directory with the replies in it, as 'git "
+			 "clean "
+			 "-x' does; an --output outside the working tree is safe from that";
 	cli_status_line(NULL);
 	if (stop && stop->system_code == EPIPE && !interrupt_signal())
 		return EXIT_SIGNALLED + SIGPIPE;
@@ -73,7 +77,7 @@ int cli_calls_status(const struct predict_progress *calls, const struct error *s
 	} else if (stop) {
 		error_format(&err, "stopped with %lld of %lld items answered: %s", done, total,
 			     stop->message);
-		error_format_hint(&err, "%s%s%s", stop->hint, *stop->hint && kept ? "; " : "",
+		error_format_hint(&err, "%s%s%s", stop->hint, *stop->hint && directory ? "; " : "",
 				  advice);
 	} else if (first_error) {
 		error_format(&err, "%lld of %lld items ended in errors, first %s",

@@ -7,8 +7,8 @@
 void cli_progress(const struct predict_progress *calls, const struct scoring_tally *scores);
 /*
  * Says on stderr why the calls did not all end well, if they did not, and returns the exit
- * status. `stop` and `first_error` may be NULL; `kept` is whether the replies were stored.
+ * status. `stop` and `first_error` may be NULL, and so is `directory` if no replies were stored.
  */
 int cli_calls_status(const struct predict_progress *calls, const struct error *stop,
-		     const char *first_error, bool kept);
+		     const char *first_error, const char *directory);
 #endif

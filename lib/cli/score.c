@@ -31,8 +31,7 @@ static int note_gate(struct run *run, jv verdict, struct error *err)
 		jv_free(verdict);
 		return 0;
 	}
-	json_set(&run->meta, "gate", verdict);
-	return run_save(run->directory, RUN_META_FILE, run->meta, err);
+	return run_set_meta(run, "gate", verdict, err);
 }
 
 /* The directory is opened at the first record: by then predict has begun the run there. */
@@ -105,9 +104,9 @@ static int reset_gate(const struct work *work, struct error *err)
 
 	if (gate_is_set(&work->options->gate))
 		return note_gate(run, gate_pending(&work->options->gate), err);
-	if (!run || !run_withdraw_pass(&run->meta))
+	if (!run || !json_is_true(json_get(json_get(run->meta, "gate"), "passed")))
 		return 0;
-	return run_save(run->directory, RUN_META_FILE, run->meta, err);
+	return run_set_meta(run, "gate", jv_invalid(), err);
 }
 
 static int write_totals(struct work *work, struct error *err)

@@ -27,11 +27,15 @@ static int match(jv *item, struct matching *self, struct error *err)
 
 	if (reuse_take(&old, self->reuse, *item, err) < 0)
 		return -1;
-	if (old < 0 && self->sampled && !reuse_had_row(self->reuse, *item))
+
+	int64_t row = old < 0 ? reuse_find_row(self->reuse, *item) : old;
+
+	if (row < 0 && self->sampled)
 		return 0;
 	json_set(item, "index", json_from_count(index));
-	carry->matches = xgrow(carry->matches, &carry->capacity, (size_t)index, sizeof(int32_t));
-	carry->matches[index] = (int32_t)old;
+	carry->matches =
+		xgrow(carry->matches, &carry->capacity, (size_t)index, sizeof(struct match));
+	carry->matches[index] = (struct match){ (int32_t)old, (int32_t)row };
 	if (old >= 0)
 		carry->kept++;
 	else if (!carry->changed++)
@@ -53,13 +57,33 @@ static int next_matched(jv *out, struct stream *base, struct error *err)
 	return got;
 }
 
+/* How many of the old run's items go on in the new one, with their replies or not. */
+static int64_t count_continued(const struct carry *carry)
+{
+	bool *seen = NULL;
+	size_t capacity = 0;
+	int64_t count = 0;
+
+	for (int64_t index = 0; index < carry->kept + carry->changed; index++) {
+		int32_t old = carry->matches[index].row;
+
+		if (old < 0)
+			continue;
+		seen = xgrow(seen, &capacity, (size_t)old, sizeof(bool));
+		count += !seen[old];
+		seen[old] = true;
+	}
+	free(seen);
+	return count;
+}
+
 /* Items that the old run never got stay missing, so that the new one cannot look whole. */
 static void settle(struct carry *carry, jv run, int64_t stored)
 {
 	int64_t total = json_get_count(run, "total");
 	jv member;
 
-	carry->dropped = stored - carry->kept;
+	carry->dropped = stored - count_continued(carry);
 	if (total > stored && carry->batch.total < total)
 		carry->batch.total = total;
 	json_replace(&carry->batch.selection, json_or_null(json_get(run, "selection")));
@@ -118,12 +142,9 @@ int carry_read(struct carry *carry, struct repo *repo, jv run, const struct requ
 	return shelve(&carry->verdicts, repo, run, STORED_SCORES, err);
 }
 
-/* Returns 1 and what the shelf has for a new item's match, under the new index. */
-static int carried(jv *out, const struct carry *carry, struct shelf *shelf, int64_t index,
-		   struct error *err)
+/* Returns 1 and what the shelf has for an old item, under its new index. */
+static int carried(jv *out, struct shelf *shelf, int64_t old, int64_t index, struct error *err)
 {
-	int64_t old = carry->matches[index];
-
 	if (old < 0 || !shelf_has(shelf, old))
 		return 0;
 	if (shelf_get(out, shelf, old, err) < 0)
@@ -135,7 +156,8 @@ static int carried(jv *out, const struct carry *carry, struct shelf *shelf, int6
 static int save_item(struct carry *carry, const char *directory, int64_t index, struct error *err)
 {
 	jv reply = jv_invalid(), judgements = jv_invalid(), item = jv_invalid();
-	int got = carried(&reply, carry, carry->replies, index, err);
+	int64_t old = carry->matches[index].reply;
+	int got = carried(&reply, carry->replies, old, index, err);
 
 	if (got > 0 && (got = shelf_get(&item, carry->batch.items, index, err)) == 0) {
 		if (!json_equal(json_get(reply, "digest"), json_get(item, "digest")))
@@ -143,7 +165,7 @@ static int save_item(struct carry *carry, const char *directory, int64_t index, 
 		json_set(&reply, "digest", jv_copy(json_get(item, "digest")));
 		got = reply_save(directory, reply, err);
 	}
-	if (got == 0 && (got = carried(&judgements, carry, carry->judgements, index, err)) > 0)
+	if (got == 0 && (got = carried(&judgements, carry->judgements, old, index, err)) > 0)
 		got = judgements_save(directory, judgements, err);
 	jv_free(item);
 	jv_free(judgements);
@@ -166,7 +188,7 @@ static int add_flip(jv *flipped, const struct carry *carry, jv verdict, struct e
 	static const char *const keys[] = { "status", "score", NULL };
 	int64_t index = json_get_count(verdict, "index");
 	jv old;
-	int got = carried(&old, carry, carry->verdicts, index, err);
+	int got = carried(&old, carry->verdicts, carry->matches[index].row, index, err);
 
 	if (got <= 0)
 		return got;
@@ -174,7 +196,7 @@ static int add_flip(jv *flipped, const struct carry *carry, jv verdict, struct e
 	jv before = json_pick(old, keys), after = json_pick(verdict, keys), flip = jv_object();
 
 	json_set(&flip, "index", json_from_count(index));
-	json_set(&flip, "was_index", json_from_count(carry->matches[index]));
+	json_set(&flip, "was_index", json_from_count(carry->matches[index].row));
 	json_set(&flip, "task", json_or_null(json_get(verdict, "task_name")));
 	json_set(&flip, "row_id", json_or_null(json_get(verdict, "row_id")));
 	json_set(&flip, "before", before);

@@ -7,11 +7,16 @@
 /* A stored run's items rendered anew, and what each of them carries over from that run. */
 struct carry {
 	struct batch batch;
-	int64_t kept, changed, dropped; /* new items with and without a match; old ones without */
-	jv first_changed;		/* the first item without a match */
-	bool same_items; /* no reply's digest has to change; known after carry_save */
+	int64_t kept, changed,
+		dropped;  /* new items with and without a reply; old ones that are gone */
+	jv first_changed; /* the first item without a match */
+	bool same_items;  /* no reply's digest has to change; known after carry_save */
 
-	int32_t *matches; /* by new index: the old one, or -1 */
+	/* By new index. Each is an old index, or -1. */
+	struct match {
+		int32_t reply; /* the item whose reply answers this one too */
+		int32_t row;   /* that item, or else the one of the same row */
+	} * matches;
 	size_t capacity;
 	struct shelf *replies, *judgements, *verdicts; /* by old index */
 };

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/reply.h"
+#include "run/meta.h"
 #include "score/statistics.h"
 
 /* Means of the same scores may differ by rounding. */
@@ -172,7 +173,7 @@ static void add_item_change(jv *list, const struct pairing *pairing, const char 
 
 static jv differences_of(const struct pairing *pairing)
 {
-	jv list = compare_settings(pairing->a->run, pairing->b->run);
+	jv list = meta_differences(pairing->a->run, pairing->b->run);
 
 	add_item_change(&list, pairing, "prompt", "messages", pairing->prompts);
 	add_item_change(&list, pairing, "target", "target", pairing->targets);
@@ -198,17 +199,45 @@ static jv tasks_of(const struct pairing *pairing)
 	return out;
 }
 
-static jv describe(struct pairing *pairing)
+static jv describe_run(jv run)
 {
 	static const char *const keys[] = { "run_id", "name",	"model", "run_date",
 					    "status", "commit", NULL };
+	jv about = json_pick(run, keys), mixtures = meta_mixtures(run);
+
+	if (json_length(mixtures))
+		json_set(&about, "mixed", jv_copy(mixtures));
+	jv_free(mixtures);
+	return about;
+}
+
+/* These differences are easy to overlook, since nobody asked for them. */
+static void warn_of_differences(jv differences)
+{
+	jv difference;
+
+	json_each(differences, i, difference) {
+		const char *what = json_get_text(difference, "what", "");
+
+		if (strcmp(what, "served_model") == 0)
+			warning("the runs name the same model, but their servers named different "
+				"ones");
+		if (strcmp(what, "revision") == 0)
+			warning("the runs were scored by different revisions of assay's rules; "
+				"'assay evaluation rescore' moves the older one to today's");
+	}
+}
+
+static jv describe(struct pairing *pairing)
+{
 	struct paired_test test = paired_test(&pairing->differences, pairing->pass_or_fail);
 	int64_t pairs = test.difference.count;
 	jv out = jv_object();
 
-	json_set(&out, "a", json_pick(pairing->a->run, keys));
-	json_set(&out, "b", json_pick(pairing->b->run, keys));
+	json_set(&out, "a", describe_run(pairing->a->run));
+	json_set(&out, "b", describe_run(pairing->b->run));
 	json_set(&out, "differences", differences_of(pairing));
+	warn_of_differences(json_get(out, "differences"));
 	json_set(&out, "pairs", json_from_count(pairs));
 	json_set(&out, "wins", json_from_count(test.wins));
 	json_set(&out, "losses", json_from_count(test.losses));

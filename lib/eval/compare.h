@@ -14,7 +14,4 @@ int compare_outcomes(jv *out, const struct outcomes *a, const struct outcomes *b
 /* Sets *out to how many of the rows that A scored are not among B's. Fails if all are not. */
 int compare_lacking(int64_t *out, const struct outcomes *a, const struct outcomes *b,
 		    struct error *err);
-
-/* Borrows the runs, and lists {what, a, b} for what their run_meta.json show to differ. */
-jv compare_settings(jv a, jv b);
 #endif

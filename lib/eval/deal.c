@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "model/budget.h"
 #include "run/begin.h"
+#include "run/meta.h"
 #include "run/replies.h"
 #include "run/shard.h"
 #include "stage/selection.h"
@@ -173,22 +174,17 @@ static int read_snapshot(struct gathering *gathering, struct error *err)
 	return got;
 }
 
-/* A node may have had another base URL in its environment. Borrows endpoint. */
-static int note_endpoint(struct run *run, jv endpoint, struct error *err)
+/* A node may have had another base URL in its environment, or another checkout. Borrows shard. */
+static int note_shard(struct run *run, jv shard, struct error *err)
 {
-	jv earlier = json_get(run->meta, "earlier_endpoints"), each;
-	bool known =
-		!json_is_text(endpoint) || json_equal(endpoint, json_get(run->meta, "endpoint"));
+	jv meta = jv_copy(run->meta);
 
-	json_each(earlier, i, each)
-		known = known || json_equal(each, endpoint);
-	if (known)
-		return 0;
-	warning("a shard called %s; make sure that it serves the same model", json_text(endpoint));
-	earlier = json_is_list(earlier) ? jv_copy(earlier) : jv_array();
-	json_append(&earlier, jv_copy(endpoint));
-	json_set(&run->meta, "earlier_endpoints", earlier);
-	return run_save(run->directory, RUN_META_FILE, run->meta, err);
+	meta_note_shard(&meta, shard);
+
+	int result = run_update_meta(run, meta, err);
+
+	jv_free(meta);
+	return result;
 }
 
 static int gather_one(void *context, const char *name, struct error *err)
@@ -205,7 +201,7 @@ static int gather_one(void *context, const char *name, struct error *err)
 						  json_get(gathering->run->meta, "run_id")))
 		result = error_set(err, "'%s' is a shard of another run; move it away", directory);
 	else if (jv_is_valid(meta))
-		result = note_endpoint(gathering->run, json_get(meta, "endpoint"), err) < 0
+		result = note_shard(gathering->run, meta, err) < 0
 				 ? -1
 				 : run_copy_replies(directory, gathering->run->directory,
 						    gathering->items, false, err);

@@ -7,11 +7,13 @@
 #include "base/file.h"
 #include "eval/gating.h"
 #include "eval/history.h"
+#include "eval/intact.h"
 #include "eval/items.h"
 #include "eval/recall.h"
 #include "eval/record.h"
 #include "eval/seal.h"
 #include "model/model.h"
+#include "run/begin.h"
 #include "run/replies.h"
 #include "run/shard.h"
 #include "stage/selection.h"
@@ -146,6 +148,15 @@ static void note_resuming(const struct working *work)
 		warning("the run keeps its name, '%s'", json_get_text(meta, "name", ""));
 }
 
+/* Removing a reply has it asked for again. Removing them all is tidying, which must not cost money.
+ */
+static int restore_tidied(const struct working *work, struct error *err)
+{
+	if (!work->repo || work->job->options.always_resume || replies_count(work->directory))
+		return 0;
+	return intact_restore(work->repo, work->run, err);
+}
+
 /* A new directory is made only once the items have passed every check. */
 static int prepare(struct working *work, struct error *err)
 {
@@ -158,8 +169,9 @@ static int prepare(struct working *work, struct error *err)
 		    0 ||
 	    predict_new(&work->predicting, &work->batch, err) < 0 || open_repo(work, err) < 0 ||
 	    open_scoring(work, err) < 0 || (!work->run && open_new_run(work, err) < 0) ||
-	    (!work->resuming && record_and_retire(work->repo, work->run, err) < 0) ||
-	    predict_begin(work->predicting, work->run, err) < 0 ||
+	    (work->resuming ? restore_tidied(work, err)
+			    : record_and_retire(work->repo, work->run, err)) < 0 ||
+	    predict_begin(work->predicting, work->run, job->repo, err) < 0 ||
 	    gating_begin(&work->gating, work->run, err) < 0 ||
 	    (job->begun && job->begun(job->context, work->run, work->repo, err) < 0) ||
 	    run_save(work->directory, RUN_UNRECORDED_FILE, jv_true(), err) < 0 ||
@@ -223,6 +235,15 @@ static bool finish(struct job_result *out, struct working *work, bool all_scored
 {
 	jv metrics = jv_invalid(), commit = jv_null(), judged = jv_invalid();
 	struct error err;
+	struct scoring_tally tally = scoring_tally(work->scoring);
+
+	/* An item that was not reached this time may have a reply in the run's last commit. */
+	if (work->repo && (!all_scored || tally.seen < tally.share)) {
+		all_scored = false;
+		if (intact_restore(work->repo, work->run, &err) < 0)
+			note_stop(out, &err);
+	}
+
 	bool done = all_scored ? scoring_finish(&metrics, work->scoring, work->directory, &err) == 0
 			       : items_score(&metrics, work->directory, work->run->meta, true,
 					     &err) == 0;
@@ -312,8 +333,11 @@ static int carry_out_on_cluster(struct job_result *out, bool *done, struct worki
 {
 	const struct job *job = work->job;
 	jv meta = jv_copy(work->run->meta);
-	int result = cluster_start(&work->run, &work->batch, &job->options.cluster, job->repo,
-				   work->repo != NULL, job->observer.note, err);
+	int result =
+		run_note_attempt(work->run, err) < 0
+			? -1
+			: cluster_start(&work->run, &work->batch, &job->options.cluster, job->repo,
+					work->repo != NULL, job->observer.note, err);
 
 	*out = (struct job_result){ .on_cluster = true };
 	if (result == 0 && !job->options.cluster.detach &&

@@ -256,6 +256,11 @@ static int next_item(jv *out, struct stream *base, struct error *err)
 		jv_free(item);
 		return got;
 	}
+
+	jv pin = jv_copy(json_get(item, "task"));
+
+	revision_set(&pin, REVISION_CURRENT);
+	json_set(&item, "task", pin);
 	json_set(&item, "evaluation", jv_copy(self->evaluation));
 	*out = item;
 	return 1;

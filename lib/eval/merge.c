@@ -8,7 +8,9 @@
 #include "eval/deal.h"
 #include "eval/history.h"
 #include "eval/items.h"
+#include "eval/verify_rows.h"
 #include "run/begin.h"
+#include "run/meta.h"
 #include "run/shard.h"
 #include "stage/batch.h"
 
@@ -48,14 +50,10 @@ static int read_shard(jv *out, const char *directory, struct error *err)
 	return error_hint(err, "name the directories of the runs that were given --shard");
 }
 
-/* What all shards of one run have in common. */
+/* What all shards of one run have in common, beside the fields that must match in any run. */
 static jv common_part(jv meta)
 {
-	static const char *const keys[] = {
-		"name",		"model",     "provider",  "settings",
-		"capabilities", "total",     "selection", "skipped_members",
-		"judge",	"max_steps", NULL
-	};
+	static const char *const keys[] = { "name", "total", "selection", "skipped_members", NULL };
 	jv common = json_pick(meta, keys), selection = jv_copy(json_get(meta, "selection"));
 
 	json_set(&selection, "shard", jv_invalid());
@@ -67,29 +65,39 @@ static jv common_part(jv meta)
 	return common;
 }
 
-/* Consumes before and after, which are objects. */
-static int check_alike(jv before, const char *first_directory, jv after, const char *directory,
-		       struct error *err)
+/* Consumes before and after, which are objects, and appends a line for each member that differs. */
+static void describe_members(struct buf *changes, jv before, jv after)
 {
 	jv keys = jv_object_merge(jv_copy(before), jv_copy(after)), key, value;
-	struct buf changes = BUF_INIT;
-	int result = 0;
 
 	json_each_member(keys, key, value)
-		json_describe_changes(&changes, json_text(key), json_get_by(before, key),
+		json_describe_changes(changes, json_text(key), json_get_by(before, key),
 				      json_get_by(after, key));
-	if (changes.len) {
-		error_format(err,
-			     "'%s' and '%s' are not shards of one run, because these differ:%s",
-			     first_directory, directory, buf_text(&changes));
-		result =
-			error_hint(err, "give every shard the same tasks, data, model and options");
-	}
-	buf_release(&changes);
 	jv_free(keys);
 	jv_free(after);
 	jv_free(before);
-	return result;
+}
+
+/* Fails if there are any changes, and releases them. */
+static int refuse_changes(struct buf *changes, const char *first_directory, const char *directory,
+			  struct error *err)
+{
+	if (!changes->len)
+		return 0;
+	error_format(err, "'%s' and '%s' are not shards of one run, because these differ:%s",
+		     first_directory, directory, buf_text(changes));
+	buf_release(changes);
+	return error_hint(err, "give every shard the same tasks, data, model and options");
+}
+
+static int check_alike(jv first, const char *first_directory, jv meta, const char *directory,
+		       struct error *err)
+{
+	struct buf changes = BUF_INIT;
+
+	meta_describe_conflicts(&changes, first, meta);
+	describe_members(&changes, common_part(first), common_part(meta));
+	return refuse_changes(&changes, first_directory, directory, err);
 }
 
 /* Borrows meta. */
@@ -143,8 +151,8 @@ static int find_shards(struct shards *shards, jv directories, struct error *err)
 				shards->total = json_get_count(meta, "total");
 				shards->count = json_get_count(run_shard(meta), "count");
 			}
-			if (check_alike(common_part(first), json_text(json_at(directories, 0)),
-					common_part(meta), json_text(directory), err) < 0 ||
+			if (check_alike(first, json_text(json_at(directories, 0)), meta,
+					json_text(directory), err) < 0 ||
 			    place_shard(shards, meta, directory, err) < 0)
 				result = -1;
 		}
@@ -183,9 +191,12 @@ static int check_parameters(struct shards *shards, jv item, const char *director
 
 	if (!json_is_object(own) || json_equal(json_at(first, 0), own))
 		return 0;
-	if (json_given(first))
-		return check_alike(jv_copy(json_at(first, 0)), json_text(json_at(first, 1)),
-				   jv_copy(own), directory, err);
+	if (json_given(first)) {
+		struct buf changes = BUF_INIT;
+
+		describe_members(&changes, jv_copy(json_at(first, 0)), jv_copy(own));
+		return refuse_changes(&changes, json_text(json_at(first, 1)), directory, err);
+	}
 	json_set(&shards->parameters, task, JV_ARRAY(jv_copy(own), jv_string(directory)));
 	return 0;
 }
@@ -274,15 +285,15 @@ static jv merged_meta(const struct shards *shards, const struct batch *batch)
 {
 	jv meta = jv_copy(json_at(shards->metas, 0)), about = batch_describe(batch), shard;
 	jv selection = jv_copy(json_get(meta, "selection")), ids = jv_array(), list = jv_array();
-	static const char *const keys[] = { "run_id", "run_date", "endpoint", "earlier_endpoints",
-					    NULL };
+	static const char *const keys[] = { "run_id", "run_date", NULL };
 
 	json_each(shards->metas, i, shard) {
 		if (strcmp(json_get_text(shard, "run_date", "~"),
 			   json_get_text(meta, "run_date", "")) < 0)
 			json_set(&meta, "run_date", jv_copy(json_get(shard, "run_date")));
 		json_append(&ids, json_or_null(json_get(shard, "run_id")));
-		json_append(&list, json_pick(shard, keys));
+		json_append(&list,
+			    jv_object_merge(json_pick(shard, keys), meta_recorded_fields(shard)));
 	}
 	json_set(&selection, "shard", jv_null());
 	json_set(&meta, "selection", selection);
@@ -322,8 +333,24 @@ static int score_run(jv *out, const struct run *run, struct error *err)
 		return -1;
 	*out = history_run(run->meta, metrics);
 	json_set(out, "directory", jv_string(run->directory));
+	if (json_length(json_get(metrics, "served_models")) > 1)
+		warning("the shards' servers named more than one model; the run is marked as "
+			"mixed");
 	jv_free(metrics);
 	return 0;
+}
+
+static int note_shards(struct run *run, const struct shards *shards, struct error *err)
+{
+	jv meta = jv_copy(run->meta), shard;
+
+	json_each(shards->metas, i, shard)
+		meta_note_shard(&meta, shard);
+
+	int result = run_update_meta(run, meta, err);
+
+	jv_free(meta);
+	return result;
 }
 
 static int fill(struct run *run, struct shards *shards, bool fresh, struct error *err)
@@ -338,7 +365,8 @@ static int fill(struct run *run, struct shards *shards, bool fresh, struct error
 
 	batch_release(&batch);
 	if (make_room(run, meta, fresh, err) < 0 || run_begin(run, meta, shards->items, err) < 0 ||
-	    run_remove(run->directory, RUN_METRICS_FILE, err) < 0)
+	    run_remove(run->directory, RUN_METRICS_FILE, err) < 0 ||
+	    note_shards(run, shards, err) < 0 || verify_note_edited_rows(run, err) < 0)
 		result = -1;
 	for (int i = 0; result == 0 && i < json_length(shards->directories); i++)
 		result = run_copy_replies(directory_of(shards, i), run->directory, shards->items,

@@ -1,11 +1,13 @@
 #include "eval/record.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/lines.h"
 #include "eval/history.h"
+#include "eval/intact.h"
 #include "eval/items.h"
 #include "run/replies.h"
 #include "run/shard.h"
@@ -177,8 +179,26 @@ static int record(jv *out, struct repo *repo, const struct run *run, const uint6
 	return result;
 }
 
+/* Removes totals that leave out some of the stored replies, so that they are worked out again. */
+static int check_totals(const struct run *run, struct error *err)
+{
+	int got = run_has(run->directory, RUN_METRICS_FILE) ? intact_check_scores(run, err) : 0;
+
+	if (got > 0) {
+		warning("some of the replies in '%s' have no verdict, so all are scored again",
+			run->directory);
+		return run_remove(run->directory, RUN_METRICS_FILE, err);
+	}
+	if (got < 0 && !err->system_code)
+		return error_hint(err, "undo that; or remove " RUN_METRICS_FILE
+				       " there, to have the replies scored as they are now");
+	return got;
+}
+
 int record_run(jv *out, struct repo *repo, const struct run *run, struct error *err)
 {
+	if (intact_restore(repo, run, err) < 0 || check_totals(run, err) < 0)
+		return -1;
 	return record(out, repo, run, NULL, err);
 }
 
@@ -188,16 +208,38 @@ int record_as_scored(jv *out, struct repo *repo, const struct run *run, uint64_t
 	return record(out, repo, run, &checksum, err);
 }
 
-int record_and_retire(struct repo *repo, struct run *run, struct error *err)
+/* Returns 1 if the directory has been tampered with, and the run's commit is to stand as it is. */
+static int record_earlier(struct repo *repo, const struct run *run, struct error *err)
 {
-	bool is_recorded = repo && !run_is_shard(run->meta);
+	int has_commit = intact_restore(repo, run, err), result;
 	jv commit = jv_invalid();
 
+	if (has_commit < 0)
+		return -1;
+	result = check_totals(run, err);
+	if (result < 0 && !has_commit && !err->system_code) {
+		warning("%s, so the run is scored again", err->message);
+		result = run_remove(run->directory, RUN_METRICS_FILE, err);
+	}
+	if (result == 0)
+		result = record(&commit, repo, run, NULL, err);
+	jv_free(commit);
+	if (result == 0 || !has_commit || (err->system_code && err->system_code != ENOENT))
+		return result;
+	warning("%s; that run stays as it was committed, and its files go to earlier/",
+		err->message);
+	return 1;
+}
+
+int record_and_retire(struct repo *repo, struct run *run, struct error *err)
+{
 	if (!jv_is_valid(run->meta))
 		return 0;
-	if (is_recorded && record_run(&commit, repo, run, err) < 0)
+
+	int is_kept = repo && !run_is_shard(run->meta) ? record_earlier(repo, run, err) : 1;
+
+	if (is_kept < 0)
 		return error_prefix(err, "the earlier run in '%s' must be recorded first",
 				    run->directory);
-	jv_free(commit);
-	return run_retire(run, !is_recorded, err);
+	return run_retire(run, is_kept, err);
 }

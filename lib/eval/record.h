@@ -4,7 +4,8 @@
 #include "store/repo.h"
 
 /* Commits a run, of which the caller holds both locks, and sets *out to the commit's id. A run
- * that has no totals is scored first. */
+ * that has no totals is scored first. Replies that were removed since an earlier commit are put
+ * back, and totals that do not follow from the replies are refused. */
 int record_run(jv *out, struct repo *repo, const struct run *run, struct error *err);
 /* The same, but returns 1 and commits nothing unless the stored replies have this sum of
  * reply_checksum, which is of those that were scored. */

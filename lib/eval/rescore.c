@@ -11,8 +11,10 @@
 #include "eval/record.h"
 #include "model/model.h"
 #include "run/begin.h"
+#include "run/meta.h"
 #include "run/shard.h"
 #include "spec/ref.h"
+#include "spec/revision.h"
 #include "store/runs.h"
 
 struct working {
@@ -41,7 +43,6 @@ static int check_run(jv run, struct error *err)
 
 static int make_evaluation(struct working *work, struct error *err)
 {
-	static const char *const fixed[] = { "model", "settings", "capabilities" };
 	jv given = work->asked->request.flags;
 	jv flags = json_is_object(given) ? jv_copy(given) : jv_object();
 	struct buf changes = BUF_INIT;
@@ -53,9 +54,8 @@ static int make_evaluation(struct working *work, struct error *err)
 	int result = recall_evaluation(&work->evaluation, work->old, flags, err);
 
 	jv_free(flags);
-	for (size_t i = 0; result == 0 && i < ARRAY_SIZE(fixed); i++)
-		json_describe_changes(&changes, fixed[i], json_get(work->old, fixed[i]),
-				      json_get(work->evaluation, fixed[i]));
+	if (result == 0)
+		meta_describe_model_changes(&changes, work->old, work->evaluation);
 	if (!changes.len)
 		return result;
 	error_format(err, "a run's replies all come from one model and its settings:%s",
@@ -77,7 +77,11 @@ static int check_changed(const struct working *work, struct error *err)
 			(long long)carry->changed, (long long)carry->changed + carry->kept,
 			(long long)json_get_count(carry->first_changed, "index"),
 			origin ? ", from " : "", origin ? origin : "");
-		return error_hint(err, "pass --predict-changed to ask the model for those alone");
+		return error_hint(err, "pass --predict-changed to ask the model for those alone%s",
+				  revision_of(work->old) < REVISION_CURRENT
+					  ? "; 'man assay-revisions' lists the prompts that assay "
+					    "has corrected since the run"
+					  : "");
 	}
 	return work->asked->predict_changed ? model_check(work->evaluation, err) : 0;
 }
@@ -96,6 +100,7 @@ static jv new_meta(const struct working *work)
 	for (size_t i = 0; i < ARRAY_SIZE(dropped); i++)
 		json_set(&meta, dropped[i], jv_invalid());
 	run_withdraw_pass(&meta);
+	revision_set(&meta, REVISION_CURRENT);
 	json_set(&rescore, "of", jv_copy(json_get(work->old, "run_id")));
 	json_set(&rescore, "date", run_date_now());
 	json_set(&rescore, "kept", json_from_count(carry->kept));

@@ -203,9 +203,11 @@ int reuse_take(int64_t *out, struct reuse *self, jv item, struct error *err)
 	return 0;
 }
 
-bool reuse_had_row(const struct reuse *self, jv item)
+int64_t reuse_find_row(const struct reuse *self, jv item)
 {
-	return table_find(&self->rows, row_key(self, item));
+	const struct slot *slot = table_find(&self->rows, row_key(self, item));
+
+	return slot ? slot->index : -1;
 }
 
 int64_t reuse_count(const struct reuse *self)

@@ -14,8 +14,8 @@ struct reuse;
 int reuse_new(struct reuse **out, struct repo *repo, jv run, struct error *err);
 /* Sets *out to that stored item's index, or to -1. No index is given twice. */
 int reuse_take(int64_t *out, struct reuse *reuse, jv item, struct error *err);
-/* Whether the run had an item of this one's task, row_id and repeat. */
-bool reuse_had_row(const struct reuse *reuse, jv item);
+/* The index of the run's item of this one's task, row_id and repeat; -1 if it had none. */
+int64_t reuse_find_row(const struct reuse *reuse, jv item);
 /* How many items the run has. */
 int64_t reuse_count(const struct reuse *reuse);
 void reuse_free(struct reuse *reuse);

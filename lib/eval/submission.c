@@ -8,6 +8,7 @@
 #include "base/writer.h"
 #include "base/yaml_print.h"
 #include "eval/history.h"
+#include "run/meta.h"
 #include "run/run.h"
 #include "spec/capabilities.h"
 #include "spec/task.h"
@@ -78,6 +79,16 @@ jv submission_folder(jv manifest)
 	return folder;
 }
 
+static void warn_if_mixed(jv meta, jv metrics)
+{
+	jv run = history_run(meta, metrics), mixtures = meta_mixtures(run), mixture;
+
+	json_each(mixtures, i, mixture)
+		warning("the run is mixed: it has %s", json_text(mixture));
+	jv_free(mixtures);
+	jv_free(run);
+}
+
 static int check_whole(jv meta, jv metrics, struct error *err)
 {
 	jv selection = json_get(meta, "selection");
@@ -129,6 +140,7 @@ static int check_fit(jv meta, jv metrics, struct error *err)
 			     "its wrong answers were asked again, by 'evaluation retry --failed'");
 		return error_hint(err, "run it again with --fresh");
 	}
+	warn_if_mixed(meta, metrics);
 	return check_whole(meta, metrics, err);
 }
 

@@ -5,9 +5,12 @@
 #include <string.h>
 
 #include "eval/stored.h"
+#include "eval/verify_rows.h"
 #include "score/fields.h"
 #include "score/metrics.h"
+#include "score/scorer.h"
 #include "spec/item.h"
+#include "spec/revision.h"
 #include "stage/render.h"
 #include "stage/score.h"
 
@@ -27,8 +30,9 @@ struct verifying {
 	struct stream *snapshot, *unrendered, *rendered;
 	struct part replies, judgements, verdicts;
 	struct scoring *scoring;
+	struct scoring *today; /* for a run of an earlier revision */
 	int64_t last_index;
-	int64_t items, from_tasks, answered, judged, other_rule;
+	int64_t items, from_tasks, answered, judged, other_rule, would_change;
 };
 
 /* Sets the error to the first place where two values differ, if there is one. */
@@ -242,6 +246,25 @@ static void keep_wording(jv *verdict, jv stored)
 			 jv_object_set(jv_copy(error), jv_string("message"), jv_copy(said)));
 }
 
+/* Counts the record, which has been scored, if today's rules give it another verdict. One that they
+ * cannot score without a call is left out. */
+static void try_today(struct verifying *self, jv record)
+{
+	static const char *const keys[] = { "status", "score", NULL };
+	jv again = jv_copy(record);
+	struct error ignored;
+
+	if (self->today && scoring_add(&again, self->today, &ignored) == 0 &&
+	    !status_is_error(json_get_text(again, "status", ""))) {
+		jv before = json_pick(record, keys), after = json_pick(again, keys);
+
+		self->would_change += !json_equal(before, after);
+		jv_free(after);
+		jv_free(before);
+	}
+	jv_free(again);
+}
+
 /* Consumes record, which is the item with its reply and judgements. */
 static int check_verdict(struct verifying *self, jv record, jv stored, struct error *err)
 {
@@ -260,6 +283,7 @@ static int check_verdict(struct verifying *self, jv record, jv stored, struct er
 	jv was = json_get(stored, "reply_digest");
 
 	keep_wording(&fresh, stored);
+	try_today(self, record);
 
 	int result = compare_known("verdict", stored, fresh, err);
 
@@ -352,7 +376,9 @@ static int open_all(struct verifying *self, struct repo *repo, struct error *err
 		return -1;
 	self->rendered = render_open(self->unrendered, false);
 	scoring_expect(self->scoring, run);
-	return 0;
+	if (revision_of(run) == REVISION_CURRENT)
+		return 0;
+	return scoring_new(&self->today, &(struct score_options){ .method = NULL }, false, err);
 }
 
 static void release_part(struct part *part)
@@ -371,6 +397,8 @@ static jv describe(const struct verifying *self)
 	json_set(&checked, "replies", json_from_count(self->answered));
 	json_set(&checked, "judged", json_from_count(self->judged));
 	json_set(&checked, "other_rule", json_from_count(self->other_rule));
+	json_set(&checked, "revision", jv_number(revision_of(self->run)));
+	json_set(&checked, "would_change", json_from_count(self->would_change));
 	return checked;
 }
 
@@ -389,8 +417,14 @@ int verify_run(jv *out, struct repo *repo, jv run, struct error *err)
 
 	while (got == 0 && (got = stream_next(&item, self.snapshot, err)) > 0)
 		got = check_whole_item(&self, item, err);
-	if (got == 0 && (got = check_metrics(&self, err)) == 0)
-		*out = describe(&self);
+
+	jv checked = describe(&self);
+
+	if (got == 0 && (got = check_metrics(&self, err)) == 0 &&
+	    (got = verify_rows(&checked, repo, run, err)) == 0)
+		*out = jv_copy(checked);
+	jv_free(checked);
+	scoring_free(self.today);
 	scoring_free(self.scoring);
 	release_part(&self.verdicts);
 	release_part(&self.judgements);

@@ -5,7 +5,7 @@
 /*
  * Works a run's figures out again from its tasks, rows and replies, without a call or a program.
  * Borrows run, which is as from history_find. Returns 1 if all agree, and sets *out to what was
- * checked: {tasks, items, rendered, replies, judged, other_rule}. Returns 0 if something differs,
+ * checked: the counts that assay-verify(1) lists. Returns 0 if something differs,
  * and err then names the first such thing. Fails only if this machine could not do the work.
  */
 int verify_run(jv *out, struct repo *repo, jv run, struct error *err);

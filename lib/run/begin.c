@@ -5,9 +5,10 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "run/meta.h"
+#include "run/replies.h"
 #include "spec/item.h"
 #include "spec/ref.h"
-#include "spec/revision.h"
 
 int run_lines(struct stream **out, const char *directory, const char *name, struct error *err)
 {
@@ -65,13 +66,9 @@ static void compare_tasks(struct buf *changes, jv stored, jv wanted)
 
 static void compare_meta(struct buf *changes, jv stored, jv wanted)
 {
-	static const char *const keys[] = { "model",	    "provider", "settings",
-					    "capabilities", "judge",	"max_steps" };
 	jv selection = json_get(wanted, "selection");
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		json_describe_changes(changes, keys[i], json_get(stored, keys[i]),
-				      json_get(wanted, keys[i]));
+	meta_describe_conflicts(changes, stored, wanted);
 	/* It covers all the tasks, and another limit may reach more or fewer of them. */
 	if (json_length(json_get(stored, "tasks")) == json_length(json_get(wanted, "tasks")))
 		json_describe_changes(changes, "provenance", json_get(stored, "provenance"),
@@ -201,42 +198,12 @@ static int start(struct run *run, jv wanted, struct shelf *items, struct error *
 	json_set(&meta, "run_id", random_uuid());
 	json_set(&meta, "run_date", run_date_now());
 	json_set(&meta, "assay_version", jv_string(ASSAY_VERSION));
-	revision_set(&meta, REVISION_CURRENT);
 	meta = jv_object_merge(meta, jv_copy(wanted));
 	if (run_remove(run->directory, RUN_TASKS_FOLDER, err) < 0) {
 		jv_free(meta);
 		return -1;
 	}
 	return save(run, meta, items, err);
-}
-
-/* Takes the member `key` from wanted. If it was another, adds that to the list `earlier_key`. */
-static bool renew(jv *meta, jv wanted, const char *key, const char *earlier_key)
-{
-	jv before = json_get(*meta, key), earlier = json_get(*meta, earlier_key);
-
-	if (json_equal(before, json_get(wanted, key)))
-		return false;
-	earlier = json_is_list(earlier) ? jv_copy(earlier) : jv_array();
-	json_append(&earlier, json_or_null(before));
-	json_set(meta, earlier_key, earlier);
-	json_set(meta, key, json_or_null(json_get(wanted, key)));
-	return true;
-}
-
-/* A server is restarted, or a program mended, in order to go on; so these are no conflicts. */
-static void note_new_source(jv *meta, jv stored, jv wanted)
-{
-	if (renew(meta, wanted, "endpoint", "earlier_endpoints"))
-		warning("the endpoint was %s and is now %s; make sure that it serves the same "
-			"model",
-			json_get_text(stored, "endpoint", "unset"),
-			json_get_text(wanted, "endpoint", "unset"));
-	if (json_given(json_get(stored, "program_sha256")) &&
-	    renew(meta, wanted, "program_sha256", "earlier_programs"))
-		warning("the program of '%s' has changed, and the replies that are kept came from "
-			"its earlier version",
-			json_get_text(stored, "model", ""));
 }
 
 static jv resumed_meta(jv stored, jv wanted, int64_t count)
@@ -262,7 +229,6 @@ static jv resumed_meta(jv stored, jv wanted, int64_t count)
 	/* It is a label, which may be written after the run. */
 	if (json_given(json_get(wanted, "identity")))
 		json_set(&meta, "identity", jv_copy(json_get(wanted, "identity")));
-	note_new_source(&meta, stored, wanted);
 	return meta;
 }
 
@@ -335,8 +301,21 @@ static int resume(struct run *run, jv wanted, struct shelf *items, struct error 
 	return save(run, meta, shelf_count(items) > stored ? items : NULL, err);
 }
 
+int run_note_attempt(struct run *run, struct error *err)
+{
+	jv meta = jv_copy(run->meta);
+
+	meta_note_attempt(&meta, run->attempt, replies_count(run->directory) > 0);
+
+	int result = run_update_meta(run, meta, err);
+
+	jv_free(meta);
+	return result;
+}
+
 int run_begin(struct run *run, jv wanted, struct shelf *items, struct error *err)
 {
+	json_replace(&run->attempt, jv_copy(wanted));
 	return jv_is_valid(run->meta) ? resume(run, wanted, items, err)
 				      : start(run, wanted, items, err);
 }

@@ -11,6 +11,10 @@
  */
 int run_begin(struct run *run, jv wanted, struct shelf *items, struct error *err);
 
+/* To be called before a run that has begun asks for replies. It records, and warns of, what differs
+ * in this attempt without being a conflict, such as the endpoint. */
+int run_note_attempt(struct run *run, struct error *err);
+
 /* Fails as run_begin would for a conflict, and may add to `items` likewise. Writes nothing. */
 int run_check_resume(const char *directory, jv wanted, struct shelf *items, struct error *err);
 /* For a run whose figures are about to change: takes a gate that it passed out of its metadata, and

@@ -5,11 +5,13 @@
 
 #include "base/file.h"
 #include "base/writer.h"
+#include "run/overflow.h"
 #include "run/replies.h"
 
-int judgements_save(const char *directory, jv line, struct error *err)
+static int save(const char *directory, jv line, bool is_paid, struct error *err)
 {
-	char *path = reply_path(directory, JUDGEMENT_PREFIX, json_get_count(line, "index"));
+	int64_t index = json_get_count(line, "index");
+	char *path = reply_path(directory, JUDGEMENT_PREFIX, index);
 	struct buf text = BUF_INIT;
 
 	json_print(&text, line, JSON_COMPACT);
@@ -17,9 +19,24 @@ int judgements_save(const char *directory, jv line, struct error *err)
 
 	int result = writer_save(path, span_of_buf(&text), false, err);
 
+	if (result < 0 && is_paid &&
+	    !overflow_store(directory, path_name(path), span_of_buf(&text), err))
+		warning("a judge's reply on item %lld could not be stored, and will be asked for "
+			"again",
+			(long long)index);
 	buf_release(&text);
 	free(path);
 	return result;
+}
+
+int judgements_save(const char *directory, jv line, struct error *err)
+{
+	return save(directory, line, false, err);
+}
+
+int judgements_save_paid(const char *directory, jv line, struct error *err)
+{
+	return save(directory, line, true, err);
 }
 
 int judgements_read(jv *out, const char *directory, int64_t index, struct error *err)

@@ -9,6 +9,7 @@
 
 #include "base/file.h"
 #include "base/writer.h"
+#include "run/overflow.h"
 #include "run/run.h"
 
 #define SUFFIX ".json"
@@ -91,6 +92,41 @@ int reply_save(const char *directory, jv reply, struct error *err)
 	reply_file_release(&file);
 	free(draft);
 	return result;
+}
+
+int reply_save_paid(const char *directory, jv reply, struct error *err)
+{
+	if (reply_save(directory, reply, err) == 0)
+		return 0;
+
+	struct reply_file file = reply_file_of(directory, reply);
+	/* An error is worth keeping only for an agent's work so far, or for what it cost. */
+	bool is_paid =
+		!json_given(json_get(reply, "error")) || json_given(json_get(reply, "usage"));
+
+	if (is_paid &&
+	    !overflow_store(directory, path_name(file.path), span_of_buf(&file.line), err) &&
+	    file_is_directory(directory))
+		warning("the reply to item %lld could not be stored, and will be asked for again",
+			(long long)json_get_count(reply, "index"));
+	reply_file_release(&file);
+	return -1;
+}
+
+static int count_reply(void *count, const char *name, struct error *err)
+{
+	(void)err;
+	*(int64_t *)count += reply_file_index(name, REPLY_PREFIX) >= 0;
+	return 0;
+}
+
+int64_t replies_count(const char *directory)
+{
+	struct error ignored;
+	int64_t count = 0;
+
+	directory_each(directory, count_reply, &count, &ignored);
+	return count;
 }
 
 enum {

@@ -20,7 +20,13 @@ uint64_t reply_checksum(jv reply);
 /* Borrows reply, which has an `index`, and stores it whole or not at all. */
 int reply_save(const char *directory, jv reply, struct error *err);
 
-/* The same in steps, of which the second touches no JSON value. `draft` is as for writer_replace.
+/* Stores a reply that has just been paid for. Where this fails, the reply has been kept elsewhere
+ * (see run/overflow.h), or its loss warned of; either way no more should be asked for. */
+int reply_save_paid(const char *directory, jv reply, struct error *err);
+/* How many replies are stored, errors aside. */
+int64_t replies_count(const char *directory);
+
+/* reply_save in steps, of which the second touches no JSON value. `draft` is as for writer_replace.
  */
 struct reply_file {
 	char *path;

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/writer.h"
+#include "run/overflow.h"
 #include "run/replies.h"
 #include "spec/ref.h"
 #include "spec/revision.h"
@@ -99,6 +100,40 @@ int run_read_meta(jv *out, const char *directory, struct error *err)
 	}
 	*out = meta;
 	return 0;
+}
+
+int run_update_meta(struct run *run, jv meta, struct error *err)
+{
+	jv stored, key, value;
+
+	if (json_equal(meta, run->meta))
+		return 0;
+	if (run_read_meta(&stored, run->directory, err) < 0)
+		return -1;
+	if (!jv_is_valid(stored))
+		stored = jv_copy(run->meta);
+
+	jv both = jv_object_merge(jv_copy(run->meta), jv_copy(meta));
+
+	json_each_member(both, key, value) {
+		if (!json_equal(json_get_by(run->meta, key), json_get_by(meta, key)))
+			json_set(&stored, json_text(key), jv_copy(json_get_by(meta, key)));
+	}
+	jv_free(both);
+	json_replace(&run->meta, stored);
+	return run_save(run->directory, RUN_META_FILE, stored, err);
+}
+
+int run_set_meta(struct run *run, const char *key, jv value, struct error *err)
+{
+	jv meta = jv_copy(run->meta);
+
+	json_set(&meta, key, value);
+
+	int result = run_update_meta(run, meta, err);
+
+	jv_free(meta);
+	return result;
 }
 
 bool run_is_held(const char *directory)
@@ -257,7 +292,7 @@ static int prepare(struct run *run, unsigned locks, struct error *err)
 	if (!jv_is_valid(run->meta))
 		return directory_each(run->directory, refuse_orphan, run->directory, err);
 	if (run_has(run->directory, RUN_SNAPSHOT_FILE))
-		return 0;
+		return overflow_recover(run, locks, err);
 	error_format(err, "the run in '%s' has no " RUN_SNAPSHOT_FILE, run->directory);
 	return error_hint(err, "restore that file, or move the directory away to start again");
 }
@@ -284,6 +319,7 @@ void run_free(struct run *run)
 			close(run->locks[i]);
 	}
 	jv_free(run->meta);
+	jv_free(run->attempt);
 	free(run->directory);
 	free(run);
 }

@@ -21,7 +21,8 @@ enum run_lock {
 
 struct run {
 	char *directory;
-	jv meta; /* absent until a run has begun there */
+	jv meta;    /* absent until a run has begun there */
+	jv attempt; /* what run_begin was asked for */
 	int locks[2];
 };
 
@@ -30,6 +31,11 @@ int run_open(struct run **out, const char *directory, unsigned locks, struct err
 /* Empties the directory of its run, which the caller has recorded; or, if `keep`, moves the run's
  * files to earlier/RUN_ID. Needs both locks. */
 int run_retire(struct run *run, bool keep, struct error *err);
+/* Borrows meta, and stores the members in which it differs from run->meta. The others stay as they
+ * are on the disk, where the holder of the other lock may have changed them. */
+int run_update_meta(struct run *run, jv meta, struct error *err);
+/* Consumes value, and stores it as one member of run_meta.json. An absent value removes it. */
+int run_set_meta(struct run *run, const char *key, jv value, struct error *err);
 void run_free(struct run *run);
 
 /* One of the directory's files. */

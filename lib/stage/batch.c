@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/reply.h"
+#include "run/meta.h"
 #include "score/groups.h"
 #include "spec/capabilities.h"
 #include "spec/item.h"
@@ -34,7 +35,6 @@ static jv evaluation_of(jv record)
 
 static int note_evaluation(struct reading *reading, jv record, struct error *err)
 {
-	static const char *const keys[] = { "model", "settings", "capabilities" };
 	struct batch *batch = reading->batch;
 	struct buf changes = BUF_INIT;
 	jv evaluation = evaluation_of(record);
@@ -51,9 +51,7 @@ static int note_evaluation(struct reading *reading, jv record, struct error *err
 	}
 	if (!jv_is_valid(batch->evaluation))
 		batch->evaluation = jv_copy(evaluation);
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		json_describe_changes(&changes, keys[i], json_get(batch->evaluation, keys[i]),
-				      json_get(evaluation, keys[i]));
+	meta_describe_model_changes(&changes, batch->evaluation, evaluation);
 	jv_free(evaluation);
 	if (!changes.len)
 		return 0;

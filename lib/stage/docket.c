@@ -142,7 +142,7 @@ int docket_file(struct docket *docket, struct trial *trial, jv question, jv repl
 		return 0;
 
 	jv line = json_pick(trial->record, stored);
-	int result = judgements_save(docket->directory, line, err);
+	int result = judgements_save_paid(docket->directory, line, err);
 
 	jv_free(line);
 	return result;

@@ -13,10 +13,14 @@
 #include "run/begin.h"
 #include "run/replies.h"
 #include "run/saver.h"
+#include "spec/revision.h"
 #include "stage/answer.h"
+#include "store/checkout.h"
 
 /* How long replies in flight are waited for after a first signal. */
 #define DRAIN_SECONDS 5
+/* Further names are not warned of. */
+#define MOST_SERVED_MODELS 5
 
 /*
  * When an item is asked for. Those that have failed before go last: a crowd of items that always
@@ -40,6 +44,7 @@ struct predicting {
 	int64_t end;
 	struct predict_progress progress;
 	char *first_error;
+	jv served_models;
 	jv held;      /* the next item, while there is no room for it */
 	int64_t next; /* counts through the indices once for each round */
 	bool failed, sink_failed;
@@ -51,6 +56,7 @@ int predict_new(struct predicting **out, struct batch *batch, struct error *err)
 	struct predicting *self = xalloc(sizeof(*self));
 
 	self->batch = batch;
+	self->served_models = jv_array();
 	self->progress.total = batch->total;
 	self->end = shelf_end(batch->items);
 	self->rounds = xalloc((size_t)self->end + 1);
@@ -89,6 +95,7 @@ static jv wanted_meta(const struct batch *batch, const struct model *model, cons
 
 	wanted = jv_object_merge(wanted, model_describe(model));
 	wanted = jv_object_merge(wanted, batch_describe(batch));
+	revision_set(&wanted, REVISION_CURRENT);
 	json_set(&wanted, "max_steps", jv_copy(json_get(batch->evaluation, "max_steps")));
 	return wanted;
 }
@@ -108,9 +115,12 @@ int predict_check_resume(struct batch *batch, const char *directory, struct erro
 	return result;
 }
 
-int predict_begin(struct predicting *self, struct run *run, struct error *err)
+int predict_begin(struct predicting *self, struct run *run, const char *repo, struct error *err)
 {
 	jv wanted = wanted_meta(self->batch, self->model, run->directory);
+
+	json_set(&wanted, "checkout", checkout_describe(repo));
+
 	int result = run_begin(run, wanted, self->batch->items, err);
 
 	jv_free(wanted);
@@ -145,9 +155,26 @@ static void pass_on(struct predicting *self, jv record)
 	}
 }
 
+/* One name can stand for many checkpoints, so a change in the name that the server gives is told.
+ */
+static void watch_served_model(struct predicting *self, jv reply)
+{
+	jv name = json_get(reply, "served_model");
+
+	if (!json_span(name).len || json_contains(self->served_models, name) ||
+	    json_length(self->served_models) == MOST_SERVED_MODELS)
+		return;
+	if (json_length(self->served_models))
+		warning("the server named its model '%.200s' and now names it '%.200s'; the run is "
+			"marked as mixed",
+			json_text(json_at(self->served_models, 0)), json_text(name));
+	json_append(&self->served_models, jv_copy(name));
+}
+
 /* Consumes item and reply. */
 static void pass_on_item(struct predicting *self, jv item, jv reply)
 {
+	watch_served_model(self, reply);
 	json_set(&reply, "turns", jv_invalid());
 	item = jv_object_merge(item, reply);
 	json_set(&item, "total", json_from_count(self->batch->total));
@@ -219,8 +246,8 @@ static int use_kept(struct predicting *self, struct error *err)
 	if (got < 0 || !memchr(self->rounds, FIRST, (size_t)self->end))
 		return got;
 	/* The totals there are about to go out of date. */
-	if (use_errors(self, err) < 0 || reserve_take(directory, err) < 0 ||
-	    run_remove(directory, RUN_METRICS_FILE, err) < 0)
+	if (run_note_attempt(self->run, err) < 0 || use_errors(self, err) < 0 ||
+	    reserve_take(directory, err) < 0 || run_remove(directory, RUN_METRICS_FILE, err) < 0)
 		return -1;
 	return run_remove(directory, RUN_SCORES_FILE, err);
 }
@@ -229,14 +256,8 @@ static void keep(struct predicting *self, jv reply)
 {
 	struct error err;
 
-	if (reply_save(self->run->directory, reply, &err) == 0)
-		return;
-	fail(self, &err);
-	reserve_release(self->run->directory);
-	if (reply_save(self->run->directory, reply, &err) < 0 &&
-	    !json_given(json_get(reply, "error")))
-		warning("the reply to item %lld could not be stored, and will be asked for again",
-			(long long)json_get_count(reply, "index"));
+	if (reply_save_paid(self->run->directory, reply, &err) < 0)
+		fail(self, &err);
 }
 
 /* Borrows item and consumes reply. Returns the reply as it is stored. */
@@ -488,6 +509,7 @@ void predict_free(struct predicting *self)
 	caller_free(self->caller);
 	model_free(self->model);
 	jv_free(self->held);
+	jv_free(self->served_models);
 	free(self->rounds);
 	free(self->first_error);
 	free(self);

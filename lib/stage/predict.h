@@ -23,8 +23,9 @@ struct predicting;
 
 /* Checks that the batch's model can be called. Borrows the batch, which must outlive it. */
 int predict_new(struct predicting **out, struct batch *batch, struct error *err);
-/* Optional: begins or resumes a run, in which every reply is then kept. Borrows the run. */
-int predict_begin(struct predicting *self, struct run *run, struct error *err);
+/* Optional: begins or resumes a run, in which every reply is then kept. Borrows the run. `repo` is
+ * the path that --repo gave, or NULL. */
+int predict_begin(struct predicting *self, struct run *run, const char *repo, struct error *err);
 /*
  * Passes on the replies already kept, then makes the calls. Items that end in errors are no
  * failure. It fails if the work stopped early for any cause but a signal; what was finished is

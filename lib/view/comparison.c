@@ -13,13 +13,18 @@
 static void add_run(struct buf *out, const char *letter, jv run)
 {
 	struct buf line = BUF_INIT;
-	jv date = fact_date(run);
+	jv date = fact_date(run), mixture;
 
 	buf_format(&line, "%s  %.8s  %s  %s on %s%s", letter, json_get_text(run, "run_id", ""),
 		   json_text(date), json_get_text(run, "name", ""), json_get_text(run, "model", ""),
 		   fact_has_status(run, "completed") ? "" : " (incomplete)");
 	text_add_line(out, span_of_buf(&line), LINE_COLUMNS);
 	buf_add_char(out, '\n');
+	json_each(json_get(run, "mixed"), i, mixture) {
+		buf_add_text(out, "   mixed: ");
+		text_add_line(out, json_span(mixture), LINE_COLUMNS);
+		buf_add_char(out, '\n');
+	}
 	buf_release(&line);
 	jv_free(date);
 }

@@ -1,4 +1,5 @@
 /* JUnit's XML, which CI systems show: a wrong answer is a failure, and an error is an error. */
+#include "run/meta.h"
 #include "spec/item.h"
 #include "view/export.h"
 #include "view/facts.h"
@@ -24,6 +25,16 @@ static void add_properties(struct buf *out, jv object, const char *const *keys)
 		add_attribute(out, "value", fact_text(object, *keys));
 		buf_add_text(out, "/>\n");
 	}
+}
+
+static void add_mixtures(struct buf *out, jv run)
+{
+	static const char *const keys[] = { "mixed", NULL };
+	jv about = JV_OBJECT(jv_string("mixed"), meta_mixtures(run));
+
+	if (json_length(json_get(about, "mixed")))
+		add_properties(out, about, keys);
+	jv_free(about);
 }
 
 /* Consumes class and name. */
@@ -64,6 +75,7 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 		   (long long)counts->unscored + json_length(members));
 	add_properties(out, run, of_run);
 	add_properties(out, json_get(run, "metrics"), of_metrics);
+	add_mixtures(out, run);
 	buf_add_text(out, "    </properties>\n");
 	json_each(members, i, member) {
 		open_case(out, fact_text(run, "name"), fact_text(member, "ref"));

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "run/meta.h"
 #include "view/facts.h"
 #include "view/summary.h"
 #include "view/table.h"
@@ -16,8 +17,11 @@ static double mean_of(jv run)
 jv listing_status(jv run)
 {
 	int skipped = json_length(json_get(run, "skipped_members"));
-	jv cell = fact_text(run, "status");
+	jv cell = fact_text(run, "status"), mixtures = meta_mixtures(run);
 
+	if (json_length(mixtures))
+		cell = jv_string_append_str(cell, ", mixed");
+	jv_free(mixtures);
 	if (skipped)
 		cell = jv_string_concat(cell, jv_string_fmt(", %d skipped", skipped));
 	if (json_given(json_get(run, "rescore")))

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "run/meta.h"
 #include "view/facts.h"
 #include "view/table.h"
 
@@ -216,11 +217,23 @@ static void add_selection(struct lines_of_run *self, jv run)
 		end_line(self, "rows");
 }
 
+static void add_mixtures(struct lines_of_run *self, jv run)
+{
+	jv mixtures = meta_mixtures(run), mixture;
+
+	json_each(mixtures, i, mixture) {
+		buf_add(&self->text, json_span(mixture).data, json_span(mixture).len);
+		end_line(self, i ? "" : "mixed");
+	}
+	jv_free(mixtures);
+}
+
 static void add_results(struct lines_of_run *self, jv run)
 {
 	jv metrics = json_get(run, "metrics");
 
 	add_score(self, metrics);
+	add_mixtures(self, run);
 	add_averages(self, metrics);
 	add_gate(self, json_get(run, "gate"));
 	if (json_given(metrics)) {
@@ -242,11 +255,29 @@ static void add_member(struct lines_of_run *self, const char *label, jv object, 
 	jv_free(text);
 }
 
+static void add_sources(struct lines_of_run *self, jv run)
+{
+	jv served = json_get(json_get(run, "metrics"), "served_models"), name, count;
+	jv checkout = json_get(run, "checkout");
+
+	json_each_member(json_length(served) == 1 ? served : jv_invalid(), name, count) {
+		buf_add(&self->text, json_span(name).data, json_span(name).len);
+		end_line(self, "served as");
+	}
+	if (json_is_text(json_get(checkout, "commit"))) {
+		buf_format(&self->text, "%.12s%s", json_get_text(checkout, "commit", ""),
+			   json_is_true(json_get(checkout, "dirty")) ? ", with uncommitted changes"
+								     : "");
+		end_line(self, "checkout");
+	}
+}
+
 static void add_inputs(struct lines_of_run *self, jv run)
 {
 	jv task;
 
 	add_member(self, "date", run, "run_date");
+	add_sources(self, run);
 	add_member(self, "settings", run, "settings");
 	add_member(self, "set", json_get(run, "task_set"), "ref");
 	json_each(json_get(run, "tasks"), i, task) {
