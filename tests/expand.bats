@@ -65,3 +65,23 @@ expanded() { assay expand "${@:2}" <entries.jsonl | jq -rc "$1" | paste -sd' '; 
 	echo 'system: Hello.' >>t/task.yaml
 	[ "$(snapshot 1/2 1)" != "$first" ]
 }
+
+@test "the tasks that a limit or a sample leaves out are named" {
+	echo_task big 50 && echo_task small 1 && echo_task last 2
+	assay resolve --task ./big --task ./small --task ./last >entries
+	chosen() { assay expand "$@" <entries | jq -r .task.name | uniq | paste -sd' '; }
+	run -0 --separate-stderr chosen --limit-instances 5
+	same "$output" big
+	# shellcheck disable=SC2154 # run sets it
+	has "$stderr" "--limit-instances 5 counts the rows of all tasks together, and leaves out 2 of the 3 tasks: 'small', 'last';"
+	same "$(chosen --limit-instances 52 2>&1)" 'big small last'
+	for options in '--sample 3' '--sample 9 --repeats 2' '--sample 40' '--sample 53 --limit-instances 51'; do
+		# shellcheck disable=SC2086 # options with their values
+		run -0 --separate-stderr chosen $options
+		for name in big small last; do
+			if [[ $output == *$name* ]]; then lacks "$stderr" "'$name'"; else has "$stderr" "'$name'"; fi
+		done
+	done
+	run -0 assay evaluation create two --task ./small --task ./last -m exec/cat --limit-instances 1
+	has "$output" "leaves out 1 of the 2 tasks: 'last'"
+}

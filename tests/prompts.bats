@@ -75,6 +75,109 @@ png() {
 	refused "the examples' answer does not follow them" rendered
 }
 
+@test "a shuffle never changes what an option means" {
+	task '{{q}} Write option A if that is right. {{options}}' 'verification: {method: choice}' \
+		'options: {from: choices, answer_index: answer, shuffle: true}'
+	orders() {
+		printf '{"id": %d, "q": "'"$1"'", "choices": ['"$2"'], "answer": "D"}\n' {1..40} >t/rows.jsonl
+		rendered | jq -r '(.options | join("|")) + "|" + .options[.target | explode[0] - 65]' | sort -u
+	}
+	run -0 --separate-stderr orders 'Which are even?' '2, 4, 5, "Both A and B"'
+	same "$output" '2|4|5|Both A and B|Both A and B'
+	has "$stderr" 'line 1: the row refers to its options by their places'
+	same "$(wc -l <<<"$stderr")" 1
+	same "$(orders 'Twice option B?' '1, 2, 3, 4')" '1|2|3|4|4'
+	same "$(orders 'Which?' '1, 2, "All of the above", 3, 4' | paste -sd' ')" \
+		"$(echo {1\|2,2\|1}'|All of the above|'{3\|4,4\|3}'|3')"
+	run -0 --separate-stderr orders 'Which?' '"Vitamin A", "Vitamins A and C", "Above 100", "B cells"'
+	same "$stderr" ''
+	[ "${#lines[@]}" -gt 12 ]
+
+	# An example's answer may name its options too.
+	task '{{options}}' 'options: {from: c, answer_index: 0, shuffle: true}' \
+		'few_shot: {count: 1, answer: "{{why}} {{letter}}", rows: [{c: [p, q, r, s, t], why: Option E is odd.}]}'
+	rows '{"c": ["x", "y"]}'
+	has "$(turns)" $'u:A. p\nB. q\nC. r\nD. s\nE. t a:Option E is odd. A u:'
+}
+
+@test "revision 1 keeps its shuffles and its examples" {
+	task '{{q}} {{options}}' 'options: {from: c, answer_index: a, shuffle: true, count_from: 1}' \
+		'few_shot: {source: rows.jsonl, count: 1, fixed: true}' 'verification: {method: choice}'
+	printf '{"id": %d, "q": "Even?", "c": [2, 4, 5, "Both A and B"], "a": 3}\n' 1 2 3 >t/rows.jsonl
+	assay resolve --task ./t | jq -c 'del(.task.revision)' | assay expand | assay render >items
+	same "$(jq -r '"\(.shots[].id) \(.options | join(",")) \(.target)"' items | paste -sd' ')" \
+		'2 2,Both A and B,5,4 B 1 2,5,4,Both A and B D 1 2,4,5,Both A and B D'
+}
+
+@test "count_from says how answers are numbered, and letters may be among them" {
+	task '{{options}}' 'options: {from: c, answer_index: key, count_from: 1}' 'verification: {method: choice}'
+	printf '{"c": ["w", "x", "y", "z"], "key": %s}\n' '"1"' '"B"' 3 '"4"' >t/rows.jsonl
+	same "$(rendered | jq -j .target)" ABCD
+	rows '{"c": ["x", "y"], "key": 0}'
+	refused 'counts from 1' rendered
+	task '{{options}}' 'options: {from: c, answer_text: key, count_from: 1}'
+	refused "no use without 'answer_index'" rendered
+}
+
+@test "answers that count from 1 are noticed under a limit, a sample or a shard" {
+	keys() { printf '{"c": ["w", "x", "y", "z"], "key": "%s"}\n' "$@" >t/rows.jsonl; }
+	targets() (set -o pipefail && assay resolve --task ./t | assay expand "$@" | assay render | jq -j .target)
+	task '{{options}}' 'options: {from: c, answer_index: key}' 'verification: {method: choice}'
+	keys A 1 2 3 2 1 4
+	for part in '--limit-instances 2' '--sample 3' '--shard 2/7'; do
+		# shellcheck disable=SC2086 # an option with its value
+		refused "line 7: 'key' is '4', which is none of the 4 options; no row has 0" targets $part
+	done
+	run -2 targets
+	has "$output" "add 'count_from: 1'"
+	jq -c '.task_name = "./t"' t/rows.jsonl | assay resolve >entries
+	refused 'seem to count from 1' assay expand --limit-instances 2 <entries
+	# The targets of letters are right, and so are those of numbers among which there is a 0.
+	same "$(targets --limit-instances 1 2>&1)" A
+	keys 1 2 4 0
+	same "$(targets --limit-instances 2 2>&1)" BC
+
+	keys 1 2 3
+	echo 'no row' >>t/rows.jsonl
+	run -0 --separate-stderr targets --limit-instances 2
+	same "$output" BC
+	has "$stderr" 'read as counting from 0, but no row has 0'
+	sed -i 's/key}/key, count_from: 0}/' t/task.yaml
+	same "$(targets --limit-instances 2 2>&1)" BC
+}
+
+@test "an example that asks the item's question is passed over, however its row differs" {
+	pool() { task "${2:-"{{q}}"}" "few_shot: {source: rows.jsonl, answer: '{{id}}', $1}" "${@:3}"; }
+	examples() { rendered | jq -r '.shots | map(.id) | join("") + "."' | paste -sd' '; }
+	pool 'count: 1'
+	rows '{"id": 1, "q": "1 + 1?"}' '{"id": 2, "q": "1 + 1?"}' '{"id": 3, "q": " 1 +  1?\n"}' \
+		'{"id": 4, "q": "2+2?"}'
+	same "$(examples 2>&1)" '4. 4. 4. 1.'
+	for seed in 1 2 3; do
+		pool "count: 1, seed: $seed"
+		has "$(examples)" '4. 4. 4. '
+	done
+	pool 'count: 2'
+	run -0 --separate-stderr examples
+	same "$output" '4. 4. 4. 12.'
+	has "$stderr" 'line 1: 1 of 2 examples are left'
+	same "$(wc -l <<<"$stderr")" 1
+	pool 'count: 2, fixed: true'
+	same "$(examples 2>&1)" '12. 12. 12. 12.'
+
+	# The order of options does not make another question, but other options do.
+	pool 'count: 1' 'Which? {{options}}' 'options: {from: c, answer_index: 0, shuffle: true}'
+	rows '{"id": 1, "c": ["x", "y"]}' '{"id": 2, "c": ["y", "x"]}' '{"id": 3, "c": ["x", "z"]}'
+	same "$(examples)" '3. 3. 1.'
+	pool 'count: 1' 'Well?' 'messages: m'
+	printf '{"id": %d, "m": [{"role": "user", "content": "%s"}]}\n' 1 a 2 a 3 b >t/rows.jsonl
+	same "$(examples)" '3. 3. 1.'
+	pool 'count: 1' 'What is it?' 'images: {fields: [p]}'
+	png t/a.png 1 1 && png t/b.png 2 2
+	printf '{"id": %d, "p": "%s.png"}\n' 1 a 2 a 3 b >t/rows.jsonl
+	same "$(examples)" '3. 3. 1.'
+}
+
 @test "examples come as earlier turns, by group, and never hold the item itself" {
 	task '{{q}}' 'system: S' 'verification: {method: exact, target: "{{a}}"}' \
 		'dataset: {source: data, split: test, map: ".q |= ascii_upcase"}' \

@@ -4,8 +4,8 @@
 
 #include "base/digest.h"
 #include "spec/dataset.h"
-
-#define LETTERS 26
+#include "spec/option_refs.h"
+#include "spec/template.h"
 
 static int add_text(jv *texts, jv value, const char *field, struct error *err)
 {
@@ -46,17 +46,41 @@ static int gather(jv *texts, jv from, jv row, struct error *err)
 		}
 	}
 	count = json_length(*texts);
-	if (count >= 2 && count <= LETTERS)
+	if (count >= 2 && count <= MAX_OPTIONS)
 		return 0;
 	error_format(err, "the row has %d option%s, and there must be 2 to %d", count,
-		     count == 1 ? "" : "s", LETTERS);
+		     count == 1 ? "" : "s", MAX_OPTIONS);
 	return error_hint(err,
 			  "'from' names one field that holds a list, or a field for each option");
 }
 
-/* Sets *out to the place of an option, from a number that counts from 0 or from a letter. */
-static int by_index(int64_t *out, const char *field, jv row, int count, struct error *err)
+int choices_texts(jv *out, jv options, jv row, struct error *err)
 {
+	jv texts = jv_array();
+
+	if (gather(&texts, json_get(options, "from"), row, err) < 0) {
+		jv_free(texts);
+		return -1;
+	}
+	*out = texts;
+	return 0;
+}
+
+int64_t choices_key_number(jv options, jv row)
+{
+	jv written = json_scalar_text(json_get(row, json_get_text(options, "answer_index", "")));
+	int64_t number;
+	bool is_number = text_to_count(&number, span_trim(json_span(written)));
+
+	jv_free(written);
+	return is_number ? number : -1;
+}
+
+/* Sets *out to the place of an option, from its number or its letter. */
+static int by_index(int64_t *out, jv options, jv row, int count, struct error *err)
+{
+	const char *field = json_get_text(options, "answer_index", "");
+	int first = json_get_count(options, "count_from") == 1;
 	jv value = json_get(row, field);
 
 	if (!jv_is_valid(value) && !text_to_count(out, span_of(field)))
@@ -66,14 +90,21 @@ static int by_index(int64_t *out, const char *field, jv row, int count, struct e
 	struct span text = span_trim(json_span(written));
 	int result = 0;
 
-	if (!text_to_count(out, text))
+	if (text_to_count(out, text))
+		*out -= first;
+	else
 		*out = text.len == 1 ? (*text.data | 0x20) - 'a' : -1;
 	if (*out < 0 || *out >= count) {
 		error_format(err, "'%s' is '%.40s', which is none of the %d options", field,
 			     text.len ? json_text(written) : "", count);
-		result = error_hint(err,
-				    "'answer_index' is a letter, or counts from 0; use 'map' to "
-				    "make it so");
+		if (!first && choices_key_number(options, row) == count)
+			result = error_hint(err, "if the first option is 1, add 'count_from: 1' to "
+						 "'options'");
+		else
+			result = error_hint(err,
+					    "'answer_index' is a letter, or counts from %d; use "
+					    "'map' to make it so",
+					    first);
 	}
 	jv_free(written);
 	return result;
@@ -88,7 +119,7 @@ static int find_answer(jv *out, jv options, jv texts, jv row, struct error *err)
 
 	*out = jv_invalid();
 	if (field) {
-		if (by_index(&index, field, row, json_length(texts), err) < 0)
+		if (by_index(&index, options, row, json_length(texts), err) < 0)
 			return -1;
 		*out = json_at(texts, (int)index);
 		return 0;
@@ -113,17 +144,23 @@ static int find_answer(jv *out, jv options, jv texts, jv row, struct error *err)
 			       "'answer_index'");
 }
 
-/* The order rests on the row alone, and stored runs rest on the order: it must not change. */
-static jv shuffled(jv texts, jv row)
+/* The order rests on the row alone, and stored runs rest on the order: it must not change. An
+ * option with a bit in `fixed` keeps its place, and the others stay on their side of it. */
+static jv shuffled(jv texts, jv row, uint32_t fixed)
 {
 	struct digest seed = digest_of_json(row);
 	jv ranked = jv_object(), order = jv_array(), text, rank;
+	int section = 0;
 
 	json_each(texts, i, text) {
 		jv name = jv_string_fmt("%s %d", seed.hex, i);
+		bool is_fixed = fixed >> i & 1;
 
-		json_set(&ranked, digest_of_bytes(json_span(name)).hex, jv_copy(text));
-		jv_free(name);
+		section += is_fixed;
+		json_replace(&name, jv_string_fmt("%02d %s", section,
+						  digest_of_bytes(json_span(name)).hex));
+		section += is_fixed;
+		ranked = jv_object_set(ranked, name, jv_copy(text));
 	}
 
 	jv ranks = json_sorted_keys(ranked);
@@ -133,6 +170,49 @@ static jv shuffled(jv texts, jv row)
 	jv_free(ranks);
 	jv_free(ranked);
 	return order;
+}
+
+static void add_texts(jv *texts, jv value)
+{
+	jv key, member;
+
+	if (json_is_text(value))
+		json_append(texts, jv_copy(value));
+	json_each(value, i, member)
+		add_texts(texts, member);
+	json_each_member(value, key, member)
+		add_texts(texts, member);
+}
+
+/* The row's texts that the model reads beside the options. The templates' own words are left out:
+ * what they say of letters is how to reply. */
+static jv question_texts(jv task, jv row, jv shown)
+{
+	jv templates[] = { json_get(task, "instruction"), json_get(task, "system"), shown };
+	jv texts = jv_array(), field, value;
+
+	json_each_member(row, field, value) {
+		bool is_read = json_equal(field, json_get(task, "messages"));
+
+		for (size_t i = 0; i < ARRAY_SIZE(templates); i++)
+			is_read = is_read ||
+				  template_mentions(json_span(templates[i]), json_span(field));
+		if (is_read && strcmp(json_text(field), "options") != 0)
+			add_texts(&texts, value);
+	}
+	return texts;
+}
+
+static uint32_t fixed_options(jv task, jv row, jv texts, jv shown)
+{
+	if (revision_of(task) < REVISION_2)
+		return 0;
+
+	jv question = question_texts(task, row, shown);
+	uint32_t fixed = options_fixed(texts, question);
+
+	jv_free(question);
+	return fixed;
 }
 
 /* Consumes texts. Two options of the same text are both right if either is. */
@@ -157,16 +237,22 @@ static jv lettered(jv texts, jv answer)
 	return made;
 }
 
-int choices_letter(jv *out, jv options, jv row, struct error *err)
+int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err)
 {
+	jv options = json_get(task, "options"), texts, answer;
 	bool shuffle = json_is_true(json_get(options, "shuffle"));
-	jv texts = jv_array(), answer;
-	int result = -1;
 
-	if (gather(&texts, json_get(options, "from"), row, err) == 0 &&
-	    find_answer(&answer, options, texts, row, err) == 0) {
-		*out = lettered(shuffle ? shuffled(texts, row) : jv_copy(texts), answer);
-		result = 0;
+	if (choices_texts(&texts, options, row, err) < 0)
+		return -1;
+
+	int result = find_answer(&answer, options, texts, row, err);
+
+	if (result == 0) {
+		uint32_t fixed = shuffle ? fixed_options(task, row, texts, shown) : 0;
+
+		*out = lettered(shuffle ? shuffled(texts, row, fixed) : jv_copy(texts), answer);
+		if (fixed)
+			json_set(out, "held", jv_true());
 	}
 	jv_free(texts);
 	return result;

@@ -2,10 +2,19 @@
 #define SPEC_CHOICES_H
 #include "base/json.h"
 
+/* A row's options, as its task's `options` block describes them. Every function here borrows. */
+
+/* Sets *out to the list of the options' texts, in the row's order. */
+int choices_texts(jv *out, jv options, jv row, struct error *err);
+
 /*
- * Letters a row's options as a task's `options` block says. Sets *out to {texts, lines, letters}:
- * the options in the order shown, "A. text" for each, and the letters of those that are right, if
- * the block says which. Borrows both.
+ * Letters the options. Sets *out to {texts, lines, letters}: the options in the order shown,
+ * "A. text" for each, and the letters of those that are right, if the block says which. It also
+ * has `held` if a shuffle had to leave some in place. `shown` is one more template that is filled
+ * from the row, such as an example's answer, or absent.
  */
-int choices_letter(jv *out, jv options, jv row, struct error *err);
+int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err);
+
+/* The number that the row's `answer_index` holds, as it is written; -1 for a letter or none. */
+int64_t choices_key_number(jv options, jv row);
 #endif

@@ -29,6 +29,7 @@ const struct field options_fields[] = {
 	  .hint = "name the row's list of options, or a field for each, as in 'from: choices'" },
 	{ .key = "answer_index", .kind = FIELD_TEXT },
 	{ .key = "answer_text", .kind = FIELD_TEXT },
+	{ .key = "count_from", .kind = FIELD_INTEGER, .min = 0, .max = 1, .since = REVISION_2 },
 	{ .key = "shuffle", .kind = FIELD_BOOLEAN },
 	{ .key = NULL },
 };
@@ -54,6 +55,7 @@ const struct field few_shot_fields[] = {
 	{ .key = "seed", .kind = FIELD_INTEGER, .min = 0, .max = 9e15 },
 	{ .key = "by", .kind = FIELD_TEXT },
 	{ .key = "answer", .kind = FIELD_TEXT },
+	{ .key = "fixed", .kind = FIELD_BOOLEAN, .since = REVISION_2 },
 	{ .key = NULL },
 };
 
@@ -69,6 +71,10 @@ static int check_options(jv options, struct error *err)
 	if (by_index && by_text) {
 		error_format(err, "'options' has both 'answer_index' and 'answer_text'");
 		return error_hint(err, "keep one of them");
+	}
+	if (has(options, "count_from") && !by_index) {
+		error_format(err, "'count_from' has no use without 'answer_index'");
+		return error_hint(err, "name the field with the answer's number as 'answer_index'");
 	}
 	if (json_is_true(json_get(options, "shuffle")) && !by_index && !by_text) {
 		error_format(err, "shuffled options need 'answer_index' or 'answer_text'");

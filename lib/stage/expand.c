@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/counter.h"
 #include "base/file.h"
 #include "base/shelf.h"
 #include "data/attach.h"
@@ -13,10 +12,10 @@
 #include "data/shots.h"
 #include "spec/item.h"
 #include "spec/task.h"
+#include "stage/answer_keys.h"
+#include "stage/row_ids.h"
 
 #define SCRATCH_NAME "a temporary file in $TMPDIR"
-/* Ids are counted in several tables, so that growing never holds two copies of them all. */
-#define ID_TABLES 11
 
 /*
  * Rows go to a temporary file until they have all been counted, and items are made as they are
@@ -33,7 +32,9 @@ struct expanding {
 	/* While the rows are counted. */
 	int scratch;
 	struct writer *writer;
-	struct counter ids[ID_TABLES];
+	struct row_ids ids;
+	struct answer_keys keys;
+	jv covered; /* for each task's name, whether it has an item */
 	struct draw draw;
 	struct attaching attaching;
 	jv task; /* of the entry; lent */
@@ -45,6 +46,7 @@ struct expanding {
 	int64_t index, entry_place;
 	int skipped_sent;
 	jv entry, kept, item;
+	jv warned; /* as a set, the tasks that have an item with too few examples */
 };
 
 static int64_t rows_wanted(const struct expand_options *options)
@@ -66,55 +68,28 @@ static bool is_full(const struct expanding *self)
 	return !self->options.sample && self->rows_seen >= rows_wanted(&self->options);
 }
 
-/* How often the id has come before, within `scope`. */
-static uint32_t occurrence(struct expanding *self, const char *scope, const char *id)
-{
-	char *key = xformat("%s\n%s", scope ? scope : "", id);
-	struct digest digest = digest_of_bytes(span_of(key));
-	unsigned long table = strtoul(digest.hex + sizeof(digest.hex) - 5, NULL, 16) % ID_TABLES;
-
-	free(key);
-	return counter_add(&self->ids[table], &digest);
-}
-
-static int make_row_id(jv *out, struct expanding *self, jv entry, jv row, const char *field,
-		       struct error *err)
-{
-	if (!field) {
-		struct digest digest = digest_of_json(row);
-		uint32_t earlier = occurrence(self, item_task_name(entry), digest.hex);
-
-		*out = earlier ? jv_string_fmt("%.16s-%u", digest.hex, earlier)
-			       : jv_string_sized(digest.hex, 16);
-		return 0;
-	}
-
-	jv id = json_scalar_text(json_get(row, field));
-
-	if (!json_span(id).len) {
-		error_format(err, "the row has no id in its field '%s'", field);
-	} else if (occurrence(self, item_task_name(entry), json_text(id))) {
-		error_format(err, "an earlier row has the same '%s', %s", field, json_text(id));
-	} else {
-		*out = id;
-		return 0;
-	}
-	jv_free(id);
-	return error_hint(err,
-			  "give each row an id of its own, or remove 'id' from the dataset block");
-}
-
-/* Whether the row may yet be in the sample. Its rank rests on its id and not on its place, so
- * that two tasks over the same rows, in whatever order, get the same sample. */
+/* Whether the row may yet be in the sample. */
 static bool enter_draw(jv *kept, struct expanding *self)
 {
-	const char *id = json_get_text(*kept, "row_id", "");
-	char *name = xformat("%s\n%u", id, occurrence(self, "/", id));
-	int64_t rank = draw_rank(self->options.seed, name);
+	int64_t rank =
+		row_ids_rank(&self->ids, json_get_text(*kept, "row_id", ""), self->options.seed);
 
-	free(name);
 	json_set(kept, "rank", json_from_count(rank));
 	return draw_offer(&self->draw, rank);
+}
+
+static const char *name_of(jv entry)
+{
+	return item_pin_name(json_get(entry, "task"));
+}
+
+/* Notes that a row, as it is kept, is among the items. */
+static void note_chosen(struct expanding *self, jv entry, jv kept)
+{
+	if (!json_is_true(json_get(self->covered, name_of(entry))))
+		json_set(&self->covered, name_of(entry), jv_true());
+	if (json_given(json_get(kept, "has_number")))
+		answer_keys_rely(&self->keys, name_of(entry));
 }
 
 /* Lent; absent if the entry has none. */
@@ -144,14 +119,19 @@ static int gather_examples(struct expanding *self, jv *entry, struct error *err)
 /* Reads the row's images, and checks that there will be examples for it. */
 static int prepare_row(jv *row, struct expanding *self, jv entry, jv origin, struct error *err)
 {
-	jv examples = examples_of(self, entry), shots = jv_invalid();
+	jv examples = examples_of(self, entry);
 
 	if (attach_images(row, &self->attaching, self->task, json_get(entry, "dataset"), origin,
-			  err) < 0 ||
-	    (jv_is_valid(examples) && shots_pick(&shots, examples, *row, err) < 0))
+			  err) < 0)
 		return -1;
-	jv_free(shots);
-	return 0;
+	return jv_is_valid(examples) ? shots_check(examples, *row, err) : 0;
+}
+
+static int refuse_too_many(struct error *err)
+{
+	error_format(err, "this is past the limit of %d items in a run", MAX_ITEMS);
+	return error_hint(
+		err, "pass --limit-instances or --sample, or split the work into several runs");
 }
 
 /* Consumes row and origin. */
@@ -164,13 +144,15 @@ static int add_row(struct expanding *self, jv entry, jv row, jv origin, const ch
 	json_set(&kept, "entry", json_from_count(shelf_count(self->entries)));
 	json_set(&kept, "row", row);
 	json_set(&kept, "origin", origin);
+	if (answer_keys_note(&self->keys, name_of(entry), row, origin))
+		json_set(&kept, "has_number", jv_true());
+	if (!self->options.sample)
+		note_chosen(self, entry, kept);
 	self->rows_seen++;
 	if (result == 0 && rows_chosen(self) * self->options.repeats > MAX_ITEMS) {
-		error_format(err, "this is past the limit of %d items in a run", MAX_ITEMS);
-		result = error_hint(err, "pass --limit-instances or --sample, or split the work "
-					 "into several runs");
-	} else if (result == 0 &&
-		   (result = make_row_id(&id, self, entry, row, id_field, err)) == 0) {
+		result = refuse_too_many(err);
+	} else if (result == 0 && (result = row_ids_make(&id, &self->ids, item_task_name(entry),
+							 row, id_field, err)) == 0) {
 		json_set(&kept, "row_id", id);
 		if (!self->options.sample || enter_draw(&kept, self))
 			result = writer_record(self->writer, kept, err);
@@ -179,6 +161,22 @@ static int add_row(struct expanding *self, jv entry, jv row, jv origin, const ch
 		error_format_prefix(err, "%s", json_text(origin));
 	jv_free(kept);
 	return result;
+}
+
+/* Reads rows past the limit for their answer keys alone. A fault in them is none of this run's. */
+static void read_more_keys(struct expanding *self, jv entry, struct stream *rows)
+{
+	struct error ignored = ERROR_INIT;
+	jv row;
+
+	while (answer_keys_want_more(&self->keys, name_of(entry)) &&
+	       stream_next(&row, rows, &ignored) > 0) {
+		jv origin = rows_origin(rows);
+
+		answer_keys_note(&self->keys, name_of(entry), row, origin);
+		jv_free(origin);
+		jv_free(row);
+	}
 }
 
 static int add_dataset(struct expanding *self, jv entry, jv task, struct error *err)
@@ -192,6 +190,8 @@ static int add_dataset(struct expanding *self, jv entry, jv task, struct error *
 	while (got == 0 && !is_full(self) && (got = stream_next(&row, rows, err)) > 0)
 		got = add_row(self, entry, row, rows_origin(rows), json_get_text(block, "id", NULL),
 			      err);
+	if (got == 0 && is_full(self))
+		read_more_keys(self, entry, rows);
 	if (got == 0 && self->rows_seen == before) {
 		error_format(err, "%s has no items: '%s' gave no rows", name,
 			     json_get_text(pin, "source", "dataset.rows"));
@@ -214,6 +214,7 @@ static int add_rows(struct expanding *self, jv *entry, const struct stream *entr
 	if ((!has_row || json_given(json_get(*entry, "task"))) &&
 	    task_pinned(&self->task, &self->tasks, json_get(*entry, "task"), err) < 0)
 		return stream_blame(entries, err);
+	answer_keys_watch(&self->keys, name_of(*entry), self->task);
 	if (gather_examples(self, entry, err) < 0)
 		return -1;
 	if (has_row)
@@ -236,10 +237,15 @@ static int add_entry(struct expanding *self, jv entry, const struct stream *entr
 	self->entries_seen++;
 	if (json_get_count(entry, "entries") > self->promised)
 		self->promised = json_get_count(entry, "entries");
+	if (!item_is_skipped(entry) && !jv_is_valid(json_get(self->covered, name_of(entry))))
+		json_set(&self->covered, name_of(entry), jv_false());
 	if (item_is_skipped(entry)) {
 		json_set(&entry, "entries", jv_invalid());
 		json_append(&self->skipped, jv_copy(entry));
-	} else if (!is_full(self) && (result = add_rows(self, &entry, entries, err)) == 0) {
+	} else if (is_full(self)) {
+		answer_keys_note(&self->keys, name_of(entry), json_get(entry, "row"),
+				 json_get(entry, "origin"));
+	} else if ((result = add_rows(self, &entry, entries, err)) == 0) {
 		json_set(&entry, "dataset", rows_recorded_pin(json_get(entry, "dataset")));
 		for (size_t i = 0; i < ARRAY_SIZE(spent); i++)
 			json_set(&entry, spent[i], jv_invalid());
@@ -281,8 +287,7 @@ static int settle_total(struct expanding *self, struct error *err)
 
 static void release_counts(struct expanding *self)
 {
-	for (size_t i = 0; i < ID_TABLES; i++)
-		counter_release(&self->ids[i]);
+	row_ids_release(&self->ids);
 	draw_release(&self->draw);
 }
 
@@ -331,31 +336,72 @@ static int read_chosen_row(struct expanding *self, struct error *err)
 	return 0;
 }
 
-/* Sets self->item to what the repeats of the row last read have in common. */
-static int make_item(struct expanding *self, struct error *err)
+/* Sets self->entry to that of the row last read. */
+static int find_entry(struct expanding *self, struct error *err)
 {
 	int64_t place = json_get_count(self->kept, "entry");
 
-	if (self->entry_place != place) {
-		self->entry_place = place;
-		json_replace(&self->entry, jv_invalid());
-		if (shelf_get(&self->entry, self->entries, place, err) < 0)
+	if (self->entry_place == place)
+		return 0;
+	self->entry_place = place;
+	json_replace(&self->entry, jv_invalid());
+	return shelf_get(&self->entry, self->entries, place, err);
+}
+
+/* Warns of what the limit or the sample leaves out, and checks the answer keys that it hides. */
+static int review_selection(struct expanding *self, struct error *err)
+{
+	const struct expand_options *options = &self->options;
+
+	for (int64_t at = 0; options->sample && at < self->count; at += options->repeats) {
+		if (read_chosen_row(self, err) < 0 || find_entry(self, err) < 0)
 			return -1;
+		note_chosen(self, self->entry, self->kept);
 	}
-	json_set(&self->kept, "entry", jv_invalid());
-	json_set(&self->kept, "rank", jv_invalid());
+	if (options->sample && rewind_rows(self, err) < 0)
+		return -1;
+	selection_warn_left_out(options, self->covered);
+	return answer_keys_check(&self->keys, options->limit || options->sample || options->shard,
+				 err);
+}
+
+static int add_shots(struct expanding *self, jv examples, struct error *err)
+{
+	const char *name = name_of(self->entry);
+	jv shots;
+
+	if (shots_pick(&shots, examples, json_get(self->kept, "row"), err) < 0)
+		return -1;
+	if (json_length(shots) < shots_wanted(examples) &&
+	    !json_given(json_get(self->warned, name))) {
+		warning("%s: %d of %lld examples are left without those that ask the item's own "
+			"question, so such items of '%s' have fewer; add examples, or keep them "
+			"all "
+			"with 'fixed: true' in 'few_shot'",
+			json_get_text(self->kept, "origin", name), json_length(shots),
+			(long long)shots_wanted(examples), name);
+		json_set(&self->warned, name, jv_true());
+	}
+	json_set(&self->item, "shots", shots);
+	return 0;
+}
+
+/* Sets self->item to what the repeats of the row last read have in common. */
+static int make_item(struct expanding *self, struct error *err)
+{
+	static const char *const spent[] = { "entry", "rank", "has_number" };
+
+	if (find_entry(self, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(spent); i++)
+		json_set(&self->kept, spent[i], jv_invalid());
 	self->item =
 		jv_object_merge(JV_OBJECT(jv_string("index"), jv_null()), jv_copy(self->entry));
 	self->item = jv_object_merge(self->item, jv_copy(self->kept));
 
-	jv examples = examples_of(self, self->entry), shots;
+	jv examples = examples_of(self, self->entry);
 
-	if (!jv_is_valid(examples))
-		return 0;
-	if (shots_pick(&shots, examples, json_get(self->kept, "row"), err) < 0)
-		return -1;
-	json_set(&self->item, "shots", shots);
-	return 0;
+	return jv_is_valid(examples) ? add_shots(self, examples, err) : 0;
 }
 
 /* Adds the chosen row last read to a chain of digests. */
@@ -426,6 +472,9 @@ static void release(struct stream *base)
 		close(self->scratch);
 	stream_free(self->rows);
 	release_counts(self);
+	answer_keys_release(&self->keys);
+	jv_free(self->covered);
+	jv_free(self->warned);
 	jv_free(self->skipped);
 	jv_free(self->tasks);
 	jv_free(self->examples);
@@ -455,13 +504,16 @@ int expand_open(struct stream **out, struct stream *entries, const struct expand
 	self->options.repeats = options->repeats ? options->repeats : 1;
 	self->shard = shard;
 	self->skipped = jv_array();
+	self->covered = jv_object();
+	self->warned = jv_object();
 	self->tasks = jv_object();
 	self->examples = jv_object();
 	self->selection = selection_describe(options, shard);
 	self->draw.size = (size_t)options->sample;
 	self->scratch = -1;
 	self->entry_place = -1;
-	if (count_rows(self, entries, err) < 0 || (options->shard && add_snapshot(self, err) < 0)) {
+	if (count_rows(self, entries, err) < 0 || review_selection(self, err) < 0 ||
+	    (options->shard && add_snapshot(self, err) < 0)) {
 		stream_free(&self->base);
 		return -1;
 	}

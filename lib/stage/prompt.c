@@ -7,11 +7,13 @@
 #include "spec/item.h"
 #include "spec/template.h"
 
-int scope_make(struct scope *out, jv task, jv row, jv parameters, struct error *err)
+/* `answer` is the template of an example's answer; absent for an item. */
+static int scope_of(struct scope *out, jv task, jv row, jv parameters, jv answer, struct error *err)
 {
-	jv options = json_get(task, "options"), choices = jv_invalid();
+	jv choices = jv_invalid();
 
-	if (json_given(options) && choices_letter(&choices, options, row, err) < 0)
+	if (json_given(json_get(task, "options")) &&
+	    choices_letter(&choices, task, row, answer, err) < 0)
 		return -1;
 	out->choices = choices;
 	out->values = json_is_object(row) ? jv_copy(row) : jv_object();
@@ -22,6 +24,11 @@ int scope_make(struct scope *out, jv task, jv row, jv parameters, struct error *
 	if (json_length(json_get(choices, "letters")))
 		json_set(&out->values, "letter", jv_copy(json_at(json_get(choices, "letters"), 0)));
 	return 0;
+}
+
+int scope_make(struct scope *out, jv task, jv row, jv parameters, struct error *err)
+{
+	return scope_of(out, task, row, parameters, jv_invalid(), err);
 }
 
 void scope_release(struct scope *scope)
@@ -210,7 +217,8 @@ static int add_example(jv *messages, jv task, jv row, jv parameters, jv *unfille
 	jv answer = jv_invalid();
 	int result = -1;
 
-	if (scope_make(&scope, task, row, parameters, err) < 0)
+	if (scope_of(&scope, task, row, parameters, json_get(json_get(task, "few_shot"), "answer"),
+		     err) < 0)
 		return -1;
 	if (add_turns(messages, task, scope.values, unfilled, err) == 0 &&
 	    answer_of(&answer, task, &scope, err) == 0) {

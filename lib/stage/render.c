@@ -105,6 +105,11 @@ static int fill_item(jv *item, struct rendering *self, jv task, jv rule, struct 
 		return -1;
 	if (jv_is_valid(scope.choices))
 		json_set(item, "options", jv_copy(json_get(scope.choices, "texts")));
+	if (json_is_true(json_get(scope.choices, "held")))
+		warn_once(
+			self, *item, "{{options}} held",
+			"the row refers to its options by their places, so in such rows those are "
+			"not shuffled");
 	if (add_target(item, self, task, rule, &scope, err) < 0 ||
 	    add_messages(item, self, task, &scope, err) < 0 ||
 	    check_not_blank(*item, self, err) < 0) {

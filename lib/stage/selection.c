@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define MOST_NAMED 100
+
 int shard_parse(struct shard *out, const char *text, struct error *err)
 {
 	const char *slash = text ? strchr(text, '/') : NULL;
@@ -40,4 +42,27 @@ jv selection_describe(const struct expand_options *options, struct shard shard)
 					    jv_string("count"), json_from_count(shard.count))
 				: jv_null());
 	return selection;
+}
+
+void selection_warn_left_out(const struct expand_options *options, jv covered)
+{
+	bool is_limit = options->limit && (!options->sample || options->limit < options->sample);
+	struct buf names = BUF_INIT;
+	jv name, has_item;
+	int count = 0;
+
+	json_each_member(covered, name, has_item) {
+		if (json_is_false(has_item) && json_span(name).len && count++ < MOST_NAMED)
+			buf_format(&names, "%s'%s'", names.len ? ", " : "", json_text(name));
+	}
+	if (count > MOST_NAMED)
+		buf_format(&names, " and %d more", count - MOST_NAMED);
+	if (count)
+		warning("%s %lld counts the rows of all tasks together, and leaves out %d of the "
+			"%d "
+			"tasks: %s; to take some rows of each, run them one at a time",
+			is_limit ? "--limit-instances" : "--sample",
+			(long long)(is_limit ? options->limit : options->sample), count,
+			json_length(covered), buf_text(&names));
+	buf_release(&names);
 }

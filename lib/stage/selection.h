@@ -24,4 +24,7 @@ bool shard_holds(struct shard shard, int64_t index);
 
 /* A record's `selection`. */
 jv selection_describe(const struct expand_options *options, struct shard shard);
+/* Names the tasks that the limit or the sample leaves without an item. Borrows `covered`, which
+ * says for each task's name whether it has one. */
+void selection_warn_left_out(const struct expand_options *options, jv covered);
 #endif
