@@ -52,6 +52,19 @@ load providers
 		400|no such model|{"error":{"code":"model_decommissioned"}}
 		400|refuses a setting|{"error":{"code":"unsupported_parameter","param":"max_tokens"}}
 		400|refuses a setting|{"error":{"message":"`temperature` is deprecated for this model."}}
+		400|refuses a setting|{"error":{"message":"max_tokens: 99000 > 64000, which is the maximum allowed number of output tokens"}}
+		400|refuses a setting|{"error":{"message":"`max_tokens` must be greater than `thinking.budget_tokens`."}}
+		400|refuses a setting|{"error":{"message":"max_tokens is too large: 99000.","param":"max_tokens"}}
+		400|refuses a setting|{"error":{"message":"Unrecognized request argument supplied: top_k"}}
+		400|refuses a setting|{"message":"\"auto\" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set"}
+		400|refuses a setting|{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"param\":\"top_p\"}}"}}}
+		400|'thinking_budget'|{"error":{"message":"This model does not support effort level 'xhigh'."}}
+		400|'thinking_budget'|{"error":{"message":"adaptive thinking is not supported on this model"}}
+		400|'thinking_budget'|{"error":{"message":"\"thinking.type.disabled\" is not supported for this model."}}
+		400|'thinking_budget'|{"error":{"message":"Thinking level is not supported for this model."}}
+		400|'thinking_budget'|{"error":{"message":"Budget 0 is invalid. This model only works in thinking mode."}}
+		400|'thinking_budget'|{"error":{"message":"You can only set only one of thinking budget and thinking level."}}
+		400|closed to this caller|{"error":{"message":"User location is not supported for the API use."}}
 		400|quota is used up|{"error":{"code":"blocked_api_access"}}
 		429|quota is used up|{"error":{"message":"Your project has exceeded its monthly spending cap."}}
 		307|redirects|""
@@ -67,6 +80,77 @@ load providers
 	rules
 	assay predict -m openai/m -o run <in
 	same "$(stored run)" 3
+}
+
+@test "filters, long prompts and bad images fail their own item once, in any wrapping" {
+	serve_all
+	while IFS='|' read -r kind code body; do
+		echo "{\"prompt\":\"q$((count++))\",\"status\":$code,\"body\":$body}"
+		echo "$kind" >>kinds
+	done >lines <<-'EOF'
+		blocked|200|{"status":"failed","output":[],"error":{"code":"bio_policy"}}
+		request|200|{"status":"failed","output":[],"error":{"code":"image_too_large"}}
+		blocked|400|{"error":{"code":"invalid_prompt"}}
+		blocked|400|{"error":{"code":"cyber_policy"}}
+		blocked|400|{"error":{"message":"Output blocked by content filtering policy"}}
+		too_long|400|{"error":{"message":"input length and `max_tokens` exceed context limit: 199000 + 8192 > 200000"}}
+		too_long|400|{"error":{"message":"max_tokens must be at least 1, got -25.","param":"max_tokens"}}
+		request|400|{"error":{"message":"max_tokens leaves no room for this prompt"}}
+		request|400|{"error":{"message":"messages.0.name: Extra inputs are not permitted"}}
+		too_long|400|{"error":{"message":"Provider returned error","metadata":{"raw":"{\"error\":{\"message\":\"prompt is too long: 9\"}}"}}}
+		request|400|{"error":{"message":"Provider returned error","metadata":{"raw":"Its credit balance is too low"}}}
+	EOF
+	rules "$(<lines)"
+	run -3 --separate-stderr ask openai-responses/m --retries 1 < <(numbered "$(wc -l <kinds)")
+	same "$(each .error.kind) $(calls)" "$(paste -sd ' ' kinds) $(wc -l <kinds)"
+	has "$(each .error.message)" 'Provider returned error: prompt is too long: 9'
+}
+
+@test "the run stops when its first eight prompts are refused alike, and only then" {
+	serve
+	refusal='"status":400,"body":{"error":{"message":"Some new complaint."}}'
+	rules "{$refusal}"
+	run -3 --separate-stderr ask openai/m -j 1 -o run < <(numbered 20)
+	has "$stderr" 'the first 8 prompts all failed alike: the request was refused (HTTP 400): Some new complaint.'
+	same "$(calls)" 8
+	# all_asked FILE [FLAG]...
+	all_asked() {
+		forget_calls
+		run -3 --separate-stderr ask openai/m "${@:2}" <"$1"
+		same "$(calls)" "$(wc -l <"$1")"
+	}
+	numbered 20 >in
+	prompts a a a a a a a a a b >repeated
+	all_asked repeated -j 1
+	# A reply that is slower than the refusals around it.
+	rules '{"prompt":"q0","delay":0.3}' "{$refusal}"
+	all_asked in -j 4 -o other
+	# The stored reply shows that the settings are taken.
+	forget_calls
+	run -3 ask openai/m -j 1 -o other <in
+	same "$(calls)" 19
+	rules '{"status":400,"body":{"error":{"message":"The image is too small."}}}'
+	all_asked in -j 1
+}
+
+@test "an error that only says that the reply was cut off is a reply" {
+	serve_all
+	rules '{"status":400,"body":{"error":{"message":"Could not finish the message because max_tokens or model output limit was reached."}}}'
+	run -0 ask openai/m --max-tokens-total 99 -j 1 < <(prompts a b)
+	same "$(each '[.output, .finish]')" '["","length"] ["","length"]'
+	rules '{"content":null,"thoughts":"Hm","finish":"CONTINUATION"}'
+	same "$(prompts a | ask google/m | jq -c '[.thoughts, .finish]')" '["Hm","length"]'
+}
+
+@test "a server that sends nothing is warned of, and its slow reply is still taken" {
+	serve
+	rules "{\"hold\":\"$SCRATCH/go\"}"
+	prompts a >in
+	background sh -c 'assay predict -m openai/m --timeout 4 <in >out 2>said'
+	await grep -qs "nothing has come from $SERVER/v1 for" said
+	touch "$SCRATCH/go"
+	wait "$PID"
+	same "$(jq -r .output out) $(wc -l <said)" 'a 1'
 }
 
 @test "a failure sent as HTTP 200 is an error, never an answer, and is asked for again" {

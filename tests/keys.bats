@@ -70,6 +70,31 @@ load providers
 	same "$(requests .path | paste -sd ' ')" "$SERVER/v1/chat/completions /v1/chat/completions"
 }
 
+@test "a proxy's password is not shown or stored, however the URL is written" {
+	serve
+	echo_task t 1
+	host=${SERVER#http://}
+	for proxy in "http://bob:hunter2#x@$host" "bob:hunter2/x@$host" "ftps://bob:hunter2@$host" \
+		"http://bob:hunter2@${host}x" "http://bob:hunter2 $(printf '%0300d' 0)@$host" http://bob:hunter2; do
+		https_proxy=$proxy OPENAI_BASE_URL=https://$host/v1 run -3 assay evaluation create --task ./t -m openai/m --retries 0 -v
+		has "$output" 'the URL in https_proxy is malformed'
+		echo "$output" >>terminal
+	done
+	# A proxy and a program that repeat it.
+	export http_proxy=http://bob:hunter2%23x@$host
+	token=$(printf 'bob:hunter2#x' | base64)
+	rules "{\"status\":407,\"body\":\"No hunter2#x, Basic $token\"}"
+	run -3 assay evaluation create --task ./t -m openai/m --fresh
+	has "$output" 'No [key], Basic [key]'
+	# shellcheck disable=SC2016 # the script expands it
+	script fails 'echo "cannot use $http_proxy" >&2; exit 1'
+	run -3 assay evaluation create --task ./t -m exec/./fails
+	has "$output" 'cannot use [key]'
+	assay evaluation create --task ./t -m exec/env
+	git cat-file --batch-all-objects --batch >objects
+	run -1 grep -ra -e hunter2 -e "$token" .
+}
+
 certificate() {
 	openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1 -subj "/CN=$1" \
 		-addext "subjectAltName=$2" -keyout "$1.key" -out "$1.pem" 2>/dev/null

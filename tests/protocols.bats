@@ -22,16 +22,16 @@ body() { assay predict --dry-run --no-stream --model "$@" | jq -Sc .; }
 	same "$(requests 'select(.body.stream or (.path | test("sse"))) | 1' | wc -l)" 12
 }
 
-@test "--dry-run prints each protocol's body with no key, and no field that was not set" {
+@test "--dry-run prints each protocol's body with no key, and no sampling field that was not set" {
 	echo '{"system":"Be brief.","prompt":"hi"}' >in
 	same "$(body openai/m <in)" \
 		'{"messages":[{"content":"Be brief.","role":"system"},{"content":"hi","role":"user"}],"model":"m"}'
 	same "$(body openai-responses/m <in)" \
 		'{"input":[{"content":"hi","role":"user","type":"message"}],"instructions":"Be brief.","model":"m","store":false}'
 	same "$(body anthropic/m <in)" \
-		'{"max_tokens":8192,"messages":[{"content":"hi","role":"user"}],"model":"m","system":"Be brief."}'
+		'{"max_tokens":32000,"messages":[{"content":"hi","role":"user"}],"model":"m","system":"Be brief."}'
 	same "$(body google/m --output run <in)" \
-		'{"contents":[{"parts":[{"text":"hi"}],"role":"user"}],"systemInstruction":{"parts":[{"text":"Be brief."}]}}'
+		'{"contents":[{"parts":[{"text":"hi"}],"role":"user"}],"generationConfig":{"thinkingConfig":{"includeThoughts":true}},"systemInstruction":{"parts":[{"text":"Be brief."}]}}'
 	same "$(body exec/cat <in)" '{"stdin":"Be brief.\n\nhi"}'
 	[ ! -e run ]
 }
@@ -44,11 +44,11 @@ body() { assay predict --dry-run --no-stream --model "$@" | jq -Sc .; }
 	has "$(rest ollama/m)" '"max_tokens":9'
 	same "$(rest openai-responses/m)" '{"max_output_tokens":9,"reasoning":{"effort":"low","summary":"auto"},"temperature":0}'
 	with '{stop: ["x"], max_tokens: 9, reasoning_effort: "low"}' >in
-	same "$(rest anthropic/m)" '{"max_tokens":9,"output_config":{"effort":"low"},"stop_sequences":["x"],"thinking":{"type":"adaptive"}}'
+	same "$(rest anthropic/m)" '{"max_tokens":9,"output_config":{"effort":"low"},"stop_sequences":["x"],"thinking":{"display":"summarized","type":"adaptive"}}'
 	same "$(rest google/m)" '{"generationConfig":{"maxOutputTokens":9,"stopSequences":["x"],"thinkingConfig":{"includeThoughts":true,"thinkingLevel":"LOW"}}}'
 	refused "openai-responses has no setting 'stop'" assay predict --dry-run -m openai-responses/m <in
 	with '{thinking_budget: 10000}' >in
-	same "$(rest anthropic/m)" '{"max_tokens":18192,"thinking":{"budget_tokens":10000,"type":"enabled"}}'
+	same "$(rest anthropic/m)" '{"max_tokens":42000,"thinking":{"budget_tokens":10000,"display":"summarized","type":"enabled"}}'
 }
 
 @test "an image reaches each protocol in its own form, and a lost one is an error" {
@@ -140,6 +140,19 @@ body() { assay predict --dry-run --no-stream --model "$@" | jq -Sc .; }
 	same "$(each 'select(.index == 0) | [.raw_output, .thoughts]')" '["<think>Perhaps Lyon.</think>\nParis","Perhaps Lyon."]'
 	same "$(each 'select(.index == 3) | .usage.output_tokens')" 77
 	same "$(jq -c '[.truncated, .errors]' metrics.json) $(calls)" '[3,0] 5'
+}
+
+@test "other families' marks are read too, and reasoning repeated as a cut-off content is no answer" {
+	serve
+	marked='<|channel|>analysis<|message|>Lyon?<|end|><|start|>assistant<|channel|>final<|message|>Paris'
+	rules '{"prompt":"cut","content":"It might be 12","thoughts":"It might be 12","finish":"length"}' \
+		'{"prompt":"whole","content":"12","thoughts":"12"}'
+	for model in openai/m exec/cat; do
+		run -0 ask $model < <(prompts "$marked")
+		same "$(each '.output, .thoughts, .raw_output')" "Paris Lyon? $marked"
+	done
+	run -0 ask openai/m < <(prompts cut whole)
+	same "$(each '[.output, .thoughts]')" '["","It might be 12"] ["12","12"]'
 }
 
 @test "reasoning among the content's parts, and commentary, are kept apart from the answer" {

@@ -70,6 +70,50 @@ seconds_spanned() { jq -s "map(.time) | max - min >= $1" "$SCRATCH/requests"; }
 	same "$(calls)" 1
 }
 
+@test "the cost that OpenRouter states is kept, and serves a budget without prices" {
+	serve
+	export OPENROUTER_BASE_URL=$SERVER/v1 OPENROUTER_API_KEY=k
+	counts='"prompt_tokens":1,"completion_tokens":1'
+	rules "{\"prompt\":\"own\",\"usage\":{$counts,\"cost\":0.1,\"is_byok\":true,\"cost_details\":{\"upstream_inference_cost\":2}}}" \
+		'{"prompt":"none"}' "{\"usage\":{$counts,\"cost\":0.25}}"
+	for mode in --stream --no-stream; do
+		run -3 --separate-stderr ask openrouter/m --max-cost 0.5 -j 1 $mode < <(numbered 9)
+		has "$stderr" 'raise --max-cost'
+		same "$(each .cost)" '0.25 0.25'
+	done
+	same "$(prompts own | ask openrouter/m | jq .cost)" 2.1
+	same "$(ask openrouter/m <<<'{"prompt":"a","evaluation":{"prices":{"input":1e6,"output":2e6}}}' | jq .cost)" 3
+	run -3 ask openrouter/m --max-cost 9 -j 1 < <(prompts none a)
+	has "$output" 'came without its cost'
+}
+
+@test "each host's own names for cached, written and reasoning tokens are read" {
+	serve_all
+	counts='"prompt_tokens":1000,"completion_tokens":100'
+	rules "{\"prompt\":\"q0\",\"usage\":{$counts,\"prompt_cache_hit_tokens\":800,\"prompt_cache_miss_tokens\":200}}" \
+		"{\"prompt\":\"q1\",\"usage\":{$counts,\"cached_tokens\":800,\"reasoning_tokens\":7}}" \
+		"{\"prompt\":\"q2\",\"usage\":{$counts,\"num_cached_tokens\":800,\"prompt_tokens_details\":{\"cached_tokens\":0}}}" \
+		"{\"prompt\":\"q3\",\"events\":[{\"choices\":[{\"finish_reason\":\"stop\"}],\"x_groq\":{\"usage\":{$counts,\"prompt_tokens_details\":{\"cached_tokens\":800}}}},\"[DONE]\"]}" \
+		"{\"prompt\":\"q4\",\"events\":[{\"choices\":[{\"finish_reason\":\"stop\"}],\"usage\":{$counts},\"timings\":{\"cache_n\":800}},\"[DONE]\"]}" \
+		'{"usage":{"promptTokenCount":10,"toolUsePromptTokenCount":90,"candidatesTokenCount":1}}'
+	run -0 ask openai/m < <(numbered 5 | jq -c '.evaluation.prices = {input: 1000, cached_input: 100, output: 2000}')
+	same "$(each '[.usage.cached_tokens, .cost]' | tr ' ' '\n' | uniq -c | xargs)" '5 [800,0.48]'
+	same "$(each '.usage.reasoning_tokens // empty')" 7
+	same "$(prompts a | ask google/m | jq .usage.input_tokens)" 100
+}
+
+@test "without a flag, the concurrency is lowered to fit the limit on open files" {
+	serve
+	rules '{"delay":0.05}'
+	limited() { (ulimit -n "$1" && "${@:2}"); }
+	numbered 40 | limited 80 ask openai/m >/dev/null
+	same "$(most_in_flight)" 5
+	echo_task t 2
+	limited 256 assay evaluation create --task ./t -m openai/m
+	limited 80 assay evaluation create --task ./t -m exec/cat
+	refused 'needs 364 open files' limited 256 ask openai/m -j 100 < <(prompts a)
+}
+
 start_held() {
 	serve
 	echo_task t 9

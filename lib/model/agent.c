@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "model/agent_episode.h"
+#include "model/call_limits.h"
 #include "model/reply.h"
 #include "sandbox/secrets.h"
 #include "spec/folder.h"
@@ -435,14 +436,17 @@ static int prepare(struct agent *self, jv tasks, struct error *err)
 	}
 	if (!needed)
 		return 0;
-	return loop_allow(self->size * EPISODE_DESCRIPTORS + 64, err) < 0 ? -1 : sandbox_probe(err);
+	return loop_allow(self->size * EPISODE_DESCRIPTORS + SPARE_DESCRIPTORS, err) < 0
+		       ? -1
+		       : sandbox_probe(err);
 }
 
 int agent_new(struct agent **out, const struct model *model, struct caller *caller, jv evaluation,
 	      jv tasks, struct error *err)
 {
 	struct agent *self = xalloc(sizeof(*self));
-	double size = kit_number(evaluation, "concurrency", DEFAULT_CONCURRENCY);
+	double size = kit_number(evaluation, "concurrency",
+				 call_limits_fit(DEFAULT_CONCURRENCY, EPISODE_DESCRIPTORS));
 
 	*self = (struct agent){
 		.model = model,

@@ -24,6 +24,7 @@ static void ask(struct episode *episode)
 			       (long long)json_get_count(episode->item, "index"),
 			       (long long)episode->steps));
 	json_set(&ticket, "messages", jv_copy(episode->messages));
+	json_set(&ticket, "repeat", jv_copy(json_get(episode->item, "repeat")));
 	if (episode->has_shell) {
 		json_set(&ticket, "shell", describe_shell(episode->kit));
 		json_set(&ticket, "within",
@@ -41,7 +42,7 @@ static void note_turn(struct episode *episode, jv reply)
 
 	if (json_given(json_get(reply, "thoughts")))
 		json_set(&entry, "thoughts", jv_copy(json_get(reply, "thoughts")));
-	if (json_length(json_get(reply, "tool_calls")))
+	if (episode->has_shell && json_length(json_get(reply, "tool_calls")))
 		json_set(&entry, "tool_calls", jv_copy(json_get(reply, "tool_calls")));
 	episode_note(episode, entry);
 }
@@ -56,6 +57,11 @@ static void take_turn(struct episode *episode, jv reply)
 	}
 	if (!json_given(json_get(reply, "error")))
 		note_turn(episode, reply);
+	/* Without a shell nothing is run, and any calls stay in the reply. */
+	if (!episode->has_shell) {
+		episode_answer(episode, reply);
+		return;
+	}
 	json_replace(&episode->calls, jv_copy(json_get(reply, "tool_calls")));
 	if (json_length(episode->calls))
 		json_append(&episode->messages, jv_copy(json_get(reply, "turn")));

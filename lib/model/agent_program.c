@@ -111,7 +111,7 @@ static void end_command(struct episode *episode)
 
 static void end_program(struct episode *episode)
 {
-	jv reply = exec_reply(episode->model, child_result(episode->program));
+	jv reply = exec_reply(episode->model, episode->messages, child_result(episode->program));
 
 	if (!json_given(json_get(reply, "error")))
 		episode_note(episode,

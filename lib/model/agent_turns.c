@@ -22,12 +22,12 @@ void episode_recall(struct episode *episode, jv earlier)
 		usage_add(&episode->paid, usage_paid(earlier));
 }
 
-static bool is_usable(jv reply)
+static bool is_usable(const struct episode *episode, jv reply)
 {
 	jv calls = json_get(reply, "tool_calls");
 
 	return json_is_text(json_get(reply, "output")) &&
-	       (!json_given(calls) ||
+	       (!json_given(calls) || !episode->has_shell ||
 		(json_is_list(calls) && json_is_object(json_get(reply, "turn"))));
 }
 
@@ -35,7 +35,8 @@ jv episode_kept_turn(struct episode *episode)
 {
 	jv turn = json_at(episode->turns, (int)episode->steps - 1), reply = json_get(turn, "reply");
 
-	if (!is_usable(reply) || !member_is(turn, "asked", digest_of_json(episode->messages).hex))
+	if (!is_usable(episode, reply) ||
+	    !member_is(turn, "asked", digest_of_json(episode->messages).hex))
 		return jv_invalid();
 	episode->time_used += fmax(json_number(json_get(turn, "seconds")), 0);
 	return jv_copy(reply);

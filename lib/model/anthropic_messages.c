@@ -1,12 +1,16 @@
 /* Anthropic's Messages. */
+#include <math.h>
 #include <string.h>
 
+#include "model/claude.h"
 #include "model/protocol.h"
 #include "model/reply.h"
 #include "model/usage.h"
 
-/* The protocol has no default of its own. This much is left for the answer. */
-#define DEFAULT_MAX_TOKENS 8192
+/* The protocol requires a token limit, which thinking counts towards. */
+#define LOW_LIMIT 8192
+#define USUAL_LIMIT 32000
+#define TOP_EFFORT_LIMIT 64000
 
 static const struct setting_place settings[] = {
 	{ "temperature", "temperature" },
@@ -68,13 +72,26 @@ static jv convert_messages(jv messages)
 	return turns;
 }
 
+static double default_limit(const struct model *model, unsigned defaults)
+{
+	static const char *const top_efforts[] = { "xhigh", "max", NULL };
+	jv given = model->settings, extra = json_get(given, "extra_body");
+	double budget = fmax(json_number(json_get(given, "thinking_budget")), 0);
+	const char *effort = json_get_text(json_get(extra, "output_config"), "effort",
+					   json_get_text(given, "reasoning_effort", ""));
+
+	if (!(defaults & DEFAULT_HIGH_LIMIT))
+		return LOW_LIMIT + budget;
+	return fmin((text_among(effort, top_efforts) ? TOP_EFFORT_LIMIT : USUAL_LIMIT) + budget,
+		    claude_by_name(model->name).max_tokens);
+}
+
 static void set_thinking(jv *body, jv given)
 {
 	double budget = json_number(json_get(given, "thinking_budget"));
 	const char *effort = json_get_text(given, "reasoning_effort", NULL);
 	bool none = effort && strcmp(effort, "none") == 0;
 
-	json_set(body, "max_tokens", jv_number(DEFAULT_MAX_TOKENS + (budget > 0 ? budget : 0)));
 	if (budget > 0) {
 		member_set_path(body, "thinking.type", jv_string("enabled"));
 		member_set_path(body, "thinking.budget_tokens", jv_number(budget));
@@ -87,6 +104,20 @@ static void set_thinking(jv *body, jv given)
 		member_set_path(body, "output_config.effort", jv_string(effort));
 }
 
+/* Newer models leave out the text of their thinking unless asked. This switches none on. */
+static void ask_for_thoughts(jv *body, const struct model *model)
+{
+	jv extra = json_get(json_get(model->settings, "extra_body"), "thinking");
+	const char *usual = claude_by_name(model->name).thinks_by_default ? "adaptive" : "";
+	const char *type = json_get_text(extra, "type",
+					 json_get_text(json_get(*body, "thinking"), "type", usual));
+
+	if (strcmp(type, "adaptive") != 0 && strcmp(type, "enabled") != 0)
+		return;
+	member_set_path(body, "thinking.type", jv_string(type));
+	member_set_path(body, "thinking.display", jv_string("summarized"));
+}
+
 static jv request(const struct model *model, const struct question *question)
 {
 	jv body = jv_object();
@@ -94,7 +125,13 @@ static jv request(const struct model *model, const struct question *question)
 	json_set(&body, "model", jv_string(model->name));
 	json_set(&body, "system", messages_system(question->messages));
 	json_set(&body, "messages", convert_messages(question->messages));
+	json_set(&body, "max_tokens", jv_number(default_limit(model, question->defaults)));
 	set_thinking(&body, model->settings);
+	if (question->defaults & DEFAULT_THOUGHTS)
+		ask_for_thoughts(&body, model);
+	/* An agent sends its whole conversation again at each step. */
+	if (json_given(question->shell) && question->defaults & DEFAULT_CACHING)
+		member_set_path(&body, "cache_control.type", jv_string("ephemeral"));
 	if (json_given(question->shell))
 		json_set(&body, "tools", JV_ARRAY(jv_copy(question->shell)));
 	if (model->stream)
@@ -147,7 +184,7 @@ static bool read_answer(struct answer *out, jv body)
 		else if (member_is(block, "type", "thinking"))
 			reply_add_content(&out->thoughts, json_get(block, "thinking"));
 		else if (member_is(block, "type", "tool_use"))
-			reply_add_call(&out->calls, json_get(block, "id"), json_get(block, "name"),
+			tool_calls_add(&out->calls, json_get(block, "id"), json_get(block, "name"),
 				       json_get(block, "input"));
 	}
 	out->finish = read_finish(finish);
@@ -224,6 +261,7 @@ const struct protocol anthropic_messages = {
 	.header = "anthropic-version: 2023-06-01",
 	.schema_key = "input_schema",
 	.settings = settings,
+	.default_limit = default_limit,
 	.path = path,
 	.request = request,
 	.read = read_answer,

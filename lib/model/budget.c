@@ -6,6 +6,9 @@
 
 /* A sum of decimal costs may fall short of the limit that it equals. */
 #define ROUNDING 1e-9
+#define PRICES_HINT                                                                                \
+	"add 'prices: {input: 0.4, output: 1.6}', for a million tokens, to a player's file; or "   \
+	"use --max-tokens-total"
 
 int budget_init(struct budget *out, const struct model *model, jv limits, struct error *err)
 {
@@ -19,11 +22,10 @@ int budget_init(struct budget *out, const struct model *model, jv limits, struct
 			     model->full_name);
 		return error_hint(err, "use --limit-instances in its place");
 	}
-	if (isfinite(out->max_cost) && !json_given(model->prices)) {
+	if (isfinite(out->max_cost) && !json_given(model->prices) &&
+	    !json_is_true(json_get(model->provider, "reports_cost"))) {
 		error_format(err, "--max-cost needs the prices of '%s'", model->full_name);
-		return error_hint(err,
-				  "add 'prices: {input: 0.4, output: 1.6}', for a million tokens, "
-				  "to a player's file; or use --max-tokens-total");
+		return error_hint(err, PRICES_HINT);
 	}
 	return 0;
 }
@@ -40,6 +42,8 @@ void budget_spend(struct budget *budget, jv reply)
 	if (isnan(cost))
 		cost = usage_cost(json_get(reply, "usage"), budget->prices);
 	budget->cost += fmax(cost, 0);
+	if (isnan(cost) && tokens > 0 && !json_given(json_get(reply, "error")))
+		budget->unpriced = true;
 }
 
 int budget_check(const struct budget *budget, struct error *err)
@@ -56,6 +60,10 @@ int budget_check(const struct budget *budget, struct error *err)
 		error_format(err,
 			     "a reply came without token counts, so the budget cannot be kept");
 		return error_hint(err, "use --limit-instances in its place");
+	}
+	if (budget->unpriced && isfinite(budget->max_cost)) {
+		error_format(err, "a reply came without its cost, so the budget cannot be kept");
+		return error_hint(err, PRICES_HINT);
 	}
 	return 0;
 }

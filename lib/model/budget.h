@@ -8,6 +8,7 @@ struct budget {
 	double cost, tokens;
 	jv prices;	/* the model's */
 	bool uncounted; /* a reply came without its token counts */
+	bool unpriced;	/* one came without its cost, and there are no prices */
 };
 
 /* Borrows limits, and reads `max_cost` and `max_tokens_total`. Refuses one that cannot be kept. */

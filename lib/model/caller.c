@@ -10,6 +10,7 @@
 #include "model/outage.h"
 #include "model/pace.h"
 #include "model/protocol.h"
+#include "model/refusals.h"
 #include "model/reply.h"
 #include "model/transport.h"
 #include "model/usage.h"
@@ -25,6 +26,8 @@
 /* Calls that wait for a retry leave their places to new ones, up to so many. */
 #define MOST_WAITING 256
 #define MOST_WAITING_IN_OUTAGE 32
+/* How long an endpoint may send nothing before the user is told. */
+#define QUIET_SECONDS 20.0
 /* For guessing a call's tokens. */
 #define FIRST_OUTPUT_TOKENS 1000
 
@@ -36,6 +39,7 @@ struct call {
 	double due, deadline; /* when it is tried again; when its ticket's `within` runs out */
 	double started, heard_at, tokens;
 	size_t heard;
+	bool sampled; /* by refusals_sample */
 };
 
 struct calls {
@@ -53,7 +57,9 @@ struct caller {
 	struct pace pace;
 	struct budget budget;
 	struct outage outage;
+	struct refusals refusals;
 	jv last_failure;
+	bool warned_of_silence;
 	bool seen;	      /* the endpoint has been reached */
 	bool full;	      /* the window was in use when this turn began */
 	double output_tokens; /* of a recent reply, on average */
@@ -127,7 +133,7 @@ int caller_new(struct caller **out, const struct model *model, jv limits, struct
 	size_t most = (size_t)caller->pace.ceiling;
 
 	if (budget_init(&caller->budget, model, limits, err) < 0 ||
-	    loop_new(&caller->loop, most * (model->program ? 4 : 3) + 64, err) < 0 ||
+	    loop_new(&caller->loop, caller->limits.descriptors, err) < 0 ||
 	    (!model->program &&
 	     transport_http(&caller->transport, model, caller->loop, most, err) < 0)) {
 		caller_free(caller);
@@ -142,7 +148,8 @@ int caller_new(struct caller **out, const struct model *model, jv limits, struct
 static bool has_place(const struct caller *caller)
 {
 	return (double)(caller->running.count + caller->finished.count + caller->held) <
-	       caller->pace.window;
+		       caller->pace.window &&
+	       !(caller->running.count && outage_is_likely(&caller->outage));
 }
 
 bool caller_has_room(const struct caller *caller)
@@ -173,6 +180,7 @@ struct loop *caller_loop(const struct caller *caller)
 void caller_spend(struct caller *caller, jv reply)
 {
 	budget_spend(&caller->budget, reply);
+	refusals_count(&caller->refusals, false, &(struct outcome){ .reply = reply });
 }
 
 void caller_stop(struct caller *caller, double seconds)
@@ -212,7 +220,7 @@ static void count_reply(struct caller *caller, struct call *call)
 		caller->output_tokens +=
 			((double)json_get_count(usage, "output_tokens") - caller->output_tokens) /
 			fmin(caller->pace.replies + 1, 16);
-	} else {
+	} else if (jv_is_valid(usage)) {
 		caller->budget.uncounted = true;
 	}
 	pace_replied(&caller->pace, caller->now, seconds,
@@ -224,6 +232,7 @@ static void count_failure(struct caller *caller, struct call *call, const struct
 {
 	bool limited = member_is(json_get(call->reply, "error"), "kind", "rate_limit");
 
+	outage_timed_out(&caller->outage, outcome->silence, caller->now);
 	outage_failed(&caller->outage, &call->outage_mark, call->started, caller->now, limited,
 		      outcome->wait);
 	json_replace(&caller->last_failure, jv_copy(call->reply));
@@ -271,7 +280,7 @@ static void settle(struct caller *caller, struct call *call, struct outcome outc
 
 	if (replied || json_given(usage)) {
 		json_set(&outcome.reply, "cost",
-			 json_from_number(usage_cost(usage, caller->model->prices)));
+			 json_from_number(usage_reply_cost(outcome.reply, caller->model->prices)));
 		budget_spend(&caller->budget, outcome.reply);
 	}
 	if (call->attempt)
@@ -279,6 +288,8 @@ static void settle(struct caller *caller, struct call *call, struct outcome outc
 	call->attempt = NULL;
 	json_replace(&call->reply, outcome.reply);
 	caller->seen = caller->seen || outcome.remedy != REMEDY_UNREACHABLE;
+	if (json_given(json_get(json_get(outcome.reply, "error"), "http_status")))
+		outage_heard(&caller->outage, caller->now);
 	if (outcome.remedy == REMEDY_STOP) {
 		fail(caller, "", message_of(call->reply), outcome.hint);
 	} else if (outcome.remedy == REMEDY_NONE) {
@@ -287,6 +298,8 @@ static void settle(struct caller *caller, struct call *call, struct outcome outc
 		count_failure(caller, call, &outcome);
 		again = plan_retry(caller, call, &outcome);
 	}
+	if (!again)
+		refusals_count(&caller->refusals, call->sampled, &outcome);
 	if (replied)
 		count_reply(caller, call);
 	else if (!again)
@@ -323,7 +336,8 @@ static void start_ready(struct caller *caller)
 	struct error err;
 
 	while (caller->ready.count && !caller->stopping) {
-		if (budget_check(&caller->budget, &err) < 0)
+		if (budget_check(&caller->budget, &err) < 0 ||
+		    refusals_check(&caller->refusals, &err) < 0)
 			fail(caller, "", err.message, err.hint);
 		else if (has_place(caller) && pace_due(&caller->pace) <= caller->now)
 			attempt(caller, first(&caller->ready));
@@ -336,7 +350,10 @@ void caller_start(struct caller *caller, jv ticket)
 {
 	struct call *call = xalloc(sizeof(*call));
 
+	if (!caller_pending(caller) && !caller->outage.calls)
+		outage_heard(&caller->outage, caller->now);
 	call->ticket = ticket;
+	call->sampled = refusals_sample(&caller->refusals, ticket);
 	call->era = caller->outage.era;
 	call->deadline = caller->now + fmin(json_number(json_get(ticket, "within")), INFINITY);
 	move(call, NULL, &caller->ready);
@@ -361,6 +378,7 @@ static struct outcome timed_out(struct caller *caller, const struct call *call, 
 	free(message);
 	if (caller->transport->retry_timeouts) {
 		outcome.remedy = REMEDY_RETRY;
+		outcome.silence = caller->now - call->heard_at;
 		/* One that hangs among quick replies is no sign of a queue. */
 		if (caller->pace.latency > (caller->now - call->started) / 4)
 			pace_timed_out(&caller->pace, caller->now, call->started);
@@ -376,6 +394,7 @@ static void check_running(struct caller *caller, struct call *call)
 	if (!transport->received || transport->received(call->attempt) > call->heard) {
 		call->heard = transport->received ? transport->received(call->attempt) : 0;
 		call->heard_at = caller->now;
+		outage_heard(&caller->outage, caller->now);
 	}
 
 	bool stalled = caller->now >= call->heard_at + caller->limits.stall_timeout;
@@ -418,6 +437,25 @@ static double check_idle(struct caller *caller, struct calls *calls)
 	return due;
 }
 
+/* A server that hangs cannot be told from a model that thinks, so the calls go on. */
+static void warn_of_silence(struct caller *caller)
+{
+	double seconds = caller->running.count
+				 ? caller->now - fmax(caller->outage.heard_at,
+						      first(&caller->running)->started)
+				 : 0;
+	double limit = fmin(caller->limits.timeout, caller->limits.stall_timeout);
+
+	if (caller->warned_of_silence ||
+	    seconds <= fmax(fmin(QUIET_SECONDS, limit / 2), 3 * caller->pace.latency))
+		return;
+	warning("nothing has come from %s for %.0f s: the model may be thinking, or the server may "
+		"hang; a call is given up after %g s (%s)",
+		caller->model->endpoint, seconds, limit,
+		limit < caller->limits.timeout ? "--stall-timeout" : "--timeout");
+	caller->warned_of_silence = true;
+}
+
 void caller_wait(struct caller *caller, double seconds)
 {
 	double due = check_idle(caller, &caller->waiting);
@@ -438,11 +476,16 @@ void caller_wait(struct caller *caller, double seconds)
 		next = TAILQ_NEXT(call, link);
 		check_running(caller, call);
 	}
+	if (!caller->model->program)
+		warn_of_silence(caller);
 	if (outage_is_down(&caller->outage,
 			   caller->running.count ? first(&caller->running)->started : caller->now,
 			   caller->now))
 		fail(caller, "the endpoint seems to be down: ", message_of(caller->last_failure),
-		     "try again when it is back");
+		     member_is(json_get(caller->last_failure, "error"), "kind", "timeout")
+			     ? "try again when it is back, or raise --timeout if the model is only "
+			       "slow"
+			     : "try again when it is back");
 	check_idle(caller, &caller->waiting);
 }
 
@@ -487,6 +530,7 @@ void caller_free(struct caller *caller)
 	if (caller->transport)
 		caller->transport->free(caller->transport);
 	loop_free(caller->loop);
+	refusals_release(&caller->refusals);
 	jv_free(caller->last_failure);
 	free(caller);
 }

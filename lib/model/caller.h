@@ -18,14 +18,16 @@ bool caller_has_room(const struct caller *caller);
  * Consumes ticket, whose `messages` are sent, and which comes back with the reply. A call started
  * without room waits its turn; one started after caller_stop comes back `cancelled`. If the
  * ticket has `within`, the call ends as a `timeout` after so many seconds, waits and retries
- * included. Its `label` names it in the log.
+ * included. Its `label` names it in the log, and its `repeat` is added to the seed. Any tool calls
+ * in the reply are its `tool_calls`, [{name, arguments}].
  *
  * If the ticket's `shell` is true, or a text that describes the tool, the model is offered a shell
- * (a program, exec/, cannot be). A reply then also has:
+ * (a program, exec/, cannot be). A reply then has:
  *   tool_calls  [{id, command}], maybe none. One that cannot be run has `error`, a sentence for
  *               the model, and no `command`.
  *   turn        {role: "assistant", content, tool_calls, native}, to be added to `messages` as it
  *               is. `native` is the turn in the protocol's own form, with its signatures.
+ *               For a call that the server withheld, it is only {role, content}.
  * Each call is then answered, in order, by {role: "tool", tool_call_id, content, is_error}.
  */
 void caller_start(struct caller *caller, jv ticket);

@@ -22,6 +22,8 @@ static void dispatch(struct events *events)
 	if (!span_equal(data, span_of("[DONE]")) &&
 	    (json_parse(&event, data, JSON_REPAIR, &ignored) < 0 || !json_is_object(event))) {
 		events->spoilt = true;
+	} else if (json_given(json_get(event, "error")) && events->protocol->gather_error) {
+		events->protocol->gather_error(gathering, event);
 	} else if (json_given(json_get(event, "error")) || member_is(event, "type", "error")) {
 		json_replace(&gathering->body, jv_copy(event));
 		gathering->ended = true;

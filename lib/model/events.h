@@ -13,7 +13,7 @@ struct events {
 
 void events_init(struct events *events, const struct protocol *protocol);
 /* Takes the whole lines out of bytes. If `last`, no more will come. An event that tells of an
- * error ends the gathering, as its body. */
+ * error ends the gathering, and its body holds the error. */
 void events_read(struct events *events, struct buf *bytes, bool last);
 /* Whether the reply has grown past the limit. */
 bool events_overflowed(const struct events *events);

@@ -109,6 +109,27 @@ static void set_thinking(jv *body, jv given)
 		member_set_path(body, THINKING "includeThoughts", jv_true());
 }
 
+/* A model that is not thinking refuses to be asked for its thoughts. */
+static bool thinks_by_default(const struct model *model)
+{
+	static const char *const others[] = { "gemini-1.",	"gemini-2.0",
+					      "2.5-flash-lite", "flash-lite-latest",
+					      "gemma",		"learnlm",
+					      "-image",		"-tts",
+					      "-audio" };
+	jv extra = json_get(model->settings, "extra_body");
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		if (strcasestr(model->name, others[i]))
+			return false;
+	}
+	return !json_given(json_get(model->settings, "reasoning_effort")) &&
+	       !json_given(json_get(model->settings, "thinking_budget")) &&
+	       !json_given(json_get(json_get(extra, "generationConfig"), "thinkingConfig")) &&
+	       !json_given(json_get(json_get(extra, "generationConfig"), "thinking_config")) &&
+	       !json_given(json_get(extra, "generation_config"));
+}
+
 static jv request(const struct model *model, const struct question *question)
 {
 	jv body = jv_object(), system = messages_system(question->messages);
@@ -118,6 +139,8 @@ static jv request(const struct model *model, const struct question *question)
 				JV_ARRAY(JV_OBJECT(jv_string("text"), system)));
 	json_set(&body, "contents", convert_messages(question->messages));
 	set_thinking(&body, model->settings);
+	if (question->defaults & DEFAULT_THOUGHTS && thinks_by_default(model))
+		member_set_path(&body, THINKING "includeThoughts", jv_true());
 	if (json_given(question->shell))
 		json_set(&body, "tools",
 			 JV_ARRAY(JV_OBJECT(jv_string("functionDeclarations"),
@@ -125,7 +148,8 @@ static jv request(const struct model *model, const struct question *question)
 	return body;
 }
 
-/* Counts of zero are left out, and reasoning is counted apart from the output. */
+/* Counts of zero are left out. Reasoning is counted apart from the output, and what Google's own
+ * tools returned apart from the input. */
 static jv read_usage(jv body)
 {
 	jv given = json_get(body, "usageMetadata");
@@ -135,7 +159,10 @@ static jv read_usage(jv body)
 		.cached = json_get_count(given, "cachedContentTokenCount"),
 		.reasoning = json_get_count(given, "thoughtsTokenCount"),
 	};
+	int64_t from_tools = json_get_count(given, "toolUsePromptTokenCount");
 
+	if (usage.input >= 0 && from_tools > 0)
+		usage.input += from_tools;
 	if (usage.input >= 0)
 		usage.output = (usage.output > 0 ? usage.output : 0) +
 			       (usage.reasoning > 0 ? usage.reasoning : 0);
@@ -163,6 +190,7 @@ static const char *read_finish(const char *given, bool calls)
 					      "TOO_MANY_TOOL_CALLS",
 					      "MALFORMED_RESPONSE",
 					      "MISSING_THOUGHT_SIGNATURE",
+					      "PUP_LIMITED_DISABLED",
 					      NULL };
 
 	if (strcmp(given, "STOP") == 0)
@@ -172,6 +200,26 @@ static const char *read_finish(const char *given, bool calls)
 	if (text_among(given, blocked))
 		return "refusal";
 	return text_among(given, failed) ? NULL : given;
+}
+
+/* The reasons that revision 1 took for failures, or did not know. NULL for any other. */
+static const char *read_later_finish(struct answer *out, jv candidate)
+{
+	static const char *const bad_calls[] = { "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL",
+						 NULL };
+	static const char *const blocked[] = { "MODEL_ARMOR", "ESCALATION", NULL };
+	const char *given = json_get_text(candidate, "finishReason", "");
+
+	if (text_among(given, blocked))
+		return "refusal";
+	if (strcmp(given, "CONTINUATION") == 0)
+		return "length";
+	if (!text_among(given, bad_calls))
+		return NULL;
+	if (!json_length(out->calls))
+		tool_calls_add_withheld(&out->calls, jv_invalid(),
+					json_get(candidate, "finishMessage"));
+	return "tool_calls";
 }
 
 static bool read_answer(struct answer *out, jv body)
@@ -185,11 +233,14 @@ static bool read_answer(struct answer *out, jv body)
 
 		reply_add_content(thought ? &out->thoughts : &out->text, json_get(part, "text"));
 		if (json_is_object(call))
-			reply_add_call(&out->calls, json_get(call, "id"), json_get(call, "name"),
+			tool_calls_add(&out->calls, json_get(call, "id"), json_get(call, "name"),
 				       json_get(call, "args"));
 	}
-	out->finish =
-		read_finish(json_get_text(candidate, "finishReason", ""), json_length(out->calls));
+	if (out->revision >= REVISION_2)
+		out->finish = read_later_finish(out, candidate);
+	if (!out->finish)
+		out->finish = read_finish(json_get_text(candidate, "finishReason", ""),
+					  json_length(out->calls));
 	out->model = json_get_text(body, "modelVersion", NULL);
 	out->native = json_is_list(parts) ? jv_copy(parts) : jv_array();
 	return out->finish;

@@ -8,6 +8,7 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "model/protocol.h"
+#include "net/proxy.h"
 #include "net/url.h"
 #include "spec/provider.h"
 
@@ -120,6 +121,26 @@ static int read_headers(struct model *model, struct error *err)
 	return 0;
 }
 
+/* A base URL that names only a host gets the provider's `default_path`. */
+static int add_default_path(struct model *model, const char *base, const char *path,
+			    struct error *err)
+{
+	const char *usual = json_get_text(model->provider, "default_path", NULL);
+
+	if (!usual || url_has_path(base))
+		return 0;
+
+	char *whole = path_join(usual, path);
+
+	model->bare_url = model->url;
+	model->url = NULL;
+
+	int result = url_join(&model->url, base, whole, err);
+
+	free(whole);
+	return result;
+}
+
 static int read_url(struct model *model, struct error *err)
 {
 	const char *variable = json_get_text(model->provider, "base_url_env", NULL);
@@ -142,6 +163,7 @@ static int read_url(struct model *model, struct error *err)
 	if (result == 0) {
 		model->endpoint = url_public(base);
 		url_add_secrets(&model->secrets, base);
+		result = add_default_path(model, base, path, err);
 	} else {
 		if (given)
 			error_format_prefix(err, "%s", variable);
@@ -171,7 +193,6 @@ static int find_endpoint(struct model *model, jv evaluation, bool keys, struct e
 		prices = json_get(json_get(model->provider, "prices"), model->name);
 	model->stream = json_is_true(stream);
 	model->prices = jv_copy(prices);
-	model->secrets = jv_array();
 	if (protocol_check_settings(model->protocol, model->settings, err) < 0)
 		return -1;
 	return keys && (read_headers(model, err) < 0 || read_url(model, err) < 0) ? -1 : 0;
@@ -200,6 +221,8 @@ static int open_model(struct model **out, jv evaluation, bool keys, struct error
 	model->shown_name = jv_string(json_get_text(evaluation, "model_name", model->name));
 	model->image_dimensions =
 		jv_copy(json_get(json_get(evaluation, "capabilities"), "image_dimensions"));
+	model->revision = REVISION_CURRENT;
+	model->secrets = proxy_secrets();
 	model->settings = json_is_object(settings) ? jv_copy(settings) : jv_object();
 	if ((strcmp(model->provider_name, "exec") == 0
 		     ? find_program(model, json_get_text(evaluation, "program", NULL), err)
@@ -256,6 +279,7 @@ void model_free(struct model *model)
 	free(model->provider_name);
 	free(model->program);
 	free(model->url);
+	free(model->bare_url);
 	free(model->endpoint);
 	jv_free(model->shown_name);
 	jv_free(model->image_dimensions);

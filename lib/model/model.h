@@ -8,6 +8,9 @@ struct model {
 	const char *name; /* the part after the provider */
 	char *provider_name;
 	jv settings;
+	int revision; /* by which it is asked and its replies are read: today's, unless a run's is
+			 set */
+	jv secrets;   /* a list of the texts that must never be shown or stored */
 	jv image_dimensions; /* what images are resized to; absent if they are not */
 	jv shown_name;	     /* run_meta.json's `model_name` */
 
@@ -16,9 +19,9 @@ struct model {
 	jv provider;
 	const struct protocol *protocol;
 	char *url, *endpoint; /* the second is the base URL, without credentials */
-	jv headers;	      /* a list of "Name: value", keys included */
-	jv secrets;	      /* a list of the texts that must never be shown or stored */
-	jv prices;	      /* absent if they are not known */
+	char *bare_url; /* `url` without the provider's `default_path`; NULL if that is not in it */
+	jv headers;	/* a list of "Name: value", keys included */
+	jv prices;	/* absent if they are not known */
 	bool stream;
 };
 

@@ -82,20 +82,50 @@ static jv request(const struct model *model, const struct question *question)
 	return body;
 }
 
+/* The largest of the counts at the NULL-terminated, dotted paths; -1 if there is none. */
+static int64_t count_among(jv usage, const char *const *paths)
+{
+	int64_t largest = -1;
+
+	for (; *paths; paths++) {
+		const char *dot = strchr(*paths, '.');
+		jv outer = dot ? jv_string_sized(*paths, (int)(dot - *paths)) : jv_invalid();
+		int64_t count = dot ? json_get_count(json_get_by(usage, outer), dot + 1)
+				    : json_get_count(usage, *paths);
+
+		largest = count > largest ? count : largest;
+		jv_free(outer);
+	}
+	return largest;
+}
+
 static jv read_usage(jv body)
 {
+	static const char *const cached[] = {
+		"prompt_tokens_details.cached_tokens",
+		"prompt_cache_hit_tokens", /* DeepSeek */
+		"cached_tokens",	   /* Together */
+		"num_cached_tokens",	   /* Mistral */
+		"cache_read_input_tokens", /* gateways to Claude */
+		NULL,
+	};
+	static const char *const written[] = { "prompt_tokens_details.cache_write_tokens",
+					       "cache_creation_input_tokens", NULL };
+	static const char *const reasoning[] = { "completion_tokens_details.reasoning_tokens",
+						 "reasoning_tokens", NULL };
 	jv given = json_get(body, "usage");
-	jv input = json_get(given, "prompt_tokens_details");
 	int64_t total = json_get_count(given, "total_tokens");
 	struct usage usage = {
 		.input = json_get_count(given, "prompt_tokens"),
 		.output = json_get_count(given, "completion_tokens"),
-		.cached = json_get_count(input, "cached_tokens"),
-		.cache_write = json_get_count(input, "cache_write_tokens"),
-		.reasoning = json_get_count(json_get(given, "completion_tokens_details"),
-					    "reasoning_tokens"),
+		.cached = count_among(given, cached),
+		.cache_write = count_among(given, written),
+		.reasoning = count_among(given, reasoning),
 	};
 
+	/* Older builds of llama.cpp say it only here. */
+	if (usage.cached < 0)
+		usage.cached = json_get_count(json_get(body, "timings"), "cache_n");
 	/* xAI and Google leave the reasoning, which is paid for, out of the completion. */
 	if (usage.input > 0 && total - usage.input > usage.output)
 		usage.output = total - usage.input;
@@ -130,37 +160,90 @@ static void add_thinking(struct buf *out, jv content)
 		reply_add_content(out, json_get(part, "thinking"));
 }
 
+/* OpenRouter's form of the reasoning. A stream gives it in pieces, which are joined as they are. */
+static void add_details(struct buf *out, jv details)
+{
+	jv detail;
+
+	json_each(details, i, detail) {
+		reply_add_content(out, json_get(detail, "text"));
+		reply_add_content(out, json_get(detail, "summary"));
+	}
+}
+
+static void read_thoughts(struct buf *out, jv message)
+{
+	reply_add_content(out, json_get(message, "reasoning_content"));
+	if (!out->len)
+		reply_add_content(out, json_get(message, "reasoning"));
+	if (!out->len)
+		add_thinking(out, json_get(message, "content"));
+	if (!out->len)
+		add_details(out, json_get(message, "reasoning_details"));
+}
+
+static void read_calls(jv *out, jv message)
+{
+	jv old = json_get(message, "function_call"), call;
+
+	json_each(json_get(message, "tool_calls"), i, call) {
+		bool custom = member_is(call, "type", "custom");
+		jv function = json_get(call, custom ? "custom" : "function");
+
+		tool_calls_add(out, json_get(call, "id"), json_get(function, "name"),
+			       json_get(function, custom ? "input" : "arguments"));
+	}
+	if (!json_length(*out) && json_span(json_get(old, "name")).len)
+		tool_calls_add(out, jv_invalid(), json_get(old, "name"),
+			       json_get(old, "arguments"));
+}
+
+/* Whether Gemini, behind Google's endpoint for this protocol or behind OpenRouter, withheld a call.
+ */
+static bool is_withheld(jv choice)
+{
+	static const char *const keys[] = { "finish_reason", "native_finish_reason" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		const char *reason = json_get_text(choice, keys[i], "");
+
+		if (strcasestr(reason, "MALFORMED_FUNCTION_CALL") ||
+		    strcasestr(reason, "UNEXPECTED_TOOL_CALL"))
+			return true;
+	}
+	return false;
+}
+
 static bool read_answer(struct answer *out, jv body)
 {
 	static const char *const failures[] = {
 		"error", "network_error", "abort", "aborted", "insufficient_system_resource", NULL
 	};
 	jv choice = json_at(json_get(body, "choices"), 0), message = json_get(choice, "message");
-	jv content = json_get(message, "content"), calls = json_get(message, "tool_calls"), call;
+	jv content = json_get(message, "content");
 	const char *finish = read_finish(json_get_text(choice, "finish_reason", ""), message);
 
-	if (!json_is_object(message) || json_given(json_get(choice, "error")) ||
-	    (finish && text_among(finish, failures)) ||
-	    (json_given(content) && !json_is_text(content) && !json_is_list(content)) ||
-	    (!finish && !json_span(content).len && !json_length(content) && !json_length(calls)))
-		return false;
 	reply_add_content(&out->text, content);
 	reply_add_content(&out->text, json_get(message, "refusal"));
-	reply_add_content(&out->thoughts, json_get(message, "reasoning_content"));
-	if (!out->thoughts.len)
-		reply_add_content(&out->thoughts, json_get(message, "reasoning"));
-	if (!out->thoughts.len)
-		add_thinking(&out->thoughts, content);
-	json_each(calls, i, call) {
-		jv function = json_get(call, "function");
-
-		reply_add_call(&out->calls, json_get(call, "id"), json_get(function, "name"),
-			       json_get(function, "arguments"));
-	}
+	read_thoughts(&out->thoughts, message);
+	read_calls(&out->calls, message);
 	out->finish = finish;
 	out->model = json_get_text(body, "model", NULL);
 	out->native = jv_copy(message);
-	return true;
+	if (out->revision >= REVISION_2 && is_withheld(choice) && !json_length(out->calls)) {
+		tool_calls_add_withheld(&out->calls, jv_invalid(), jv_invalid());
+		out->finish = "tool_calls";
+		return true;
+	}
+
+	/* OpenRouter may follow a reply that was cut off with an error that says so. */
+	bool cut = out->revision >= REVISION_2 && finish && strcmp(finish, "length") == 0;
+
+	return json_is_object(message) && (cut || !json_given(json_get(choice, "error"))) &&
+	       !(finish && text_among(finish, failures)) &&
+	       (!json_given(content) || json_is_text(content) || json_is_list(content)) &&
+	       (finish || json_span(content).len || json_length(content) ||
+		json_length(out->calls));
 }
 
 static void gather_call(struct gathering *gathering, jv delta)
@@ -199,12 +282,22 @@ static void gather_delta(struct gathering *gathering, jv delta)
 	static const char *const texts[] = { "content", "reasoning_content", "reasoning",
 					     "refusal" };
 	jv *message = &gathering->message, more = json_get(delta, "reasoning_details"), call;
+	jv old = json_get(delta, "function_call");
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
 		gather_text(gathering, message, texts[i], json_get(delta, texts[i]));
 	gather_list(gathering, json_get(delta, "content"));
 	json_each(json_get(delta, "tool_calls"), i, call)
 		gather_call(gathering, call);
+	if (json_is_object(old)) {
+		jv as_call = JV_OBJECT(jv_string("index"), jv_number(0), jv_string("function"),
+				       jv_copy(old));
+
+		if (json_span(json_get(old, "name")).len ||
+		    json_span(json_get(old, "arguments")).len)
+			gather_call(gathering, as_call);
+		jv_free(as_call);
+	}
 	if (json_is_list(more) && json_length(more)) {
 		jv details = jv_copy(json_get(*message, "reasoning_details"));
 
@@ -216,12 +309,17 @@ static void gather_delta(struct gathering *gathering, jv delta)
 	}
 }
 
-static void gather(struct gathering *gathering, jv event)
-{
-	static const char *const keys[] = { "model", "usage" }, *const last[] = { "finish_reason",
-										  "error", NULL };
-	jv choice = json_at(json_get(event, "choices"), 0), *body = &gathering->body;
+/* The members of a choice that tell how it ended. */
+static const char *const ending_keys[] = { "finish_reason", "native_finish_reason", "error", NULL };
 
+static void gather_chunk(struct gathering *gathering, jv event)
+{
+	static const char *const keys[] = { "model", "usage", "timings" };
+	jv choice = json_at(json_get(event, "choices"), 0), *body = &gathering->body;
+	jv from_groq = json_get(json_get(event, "x_groq"), "usage");
+
+	if (json_given(from_groq))
+		json_set(body, "usage", jv_copy(from_groq));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
 		if (json_given(json_get(event, keys[i])))
 			json_set(body, keys[i], jv_copy(json_get(event, keys[i])));
@@ -229,27 +327,45 @@ static void gather(struct gathering *gathering, jv event)
 	/* Only the first choice is read, as in an unstreamed response. */
 	if (json_get_count(choice, "index") > 0)
 		return;
-	for (const char *const *key = last; *key; key++) {
+	for (const char *const *key = ending_keys; *key; key++) {
 		if (json_span(json_get(choice, *key)).len || json_is_object(json_get(choice, *key)))
 			json_set(body, *key, jv_copy(json_get(choice, *key)));
 	}
 	gather_delta(gathering, json_get(choice, "delta"));
-	if (json_given(event))
-		return;
-	gathering->ended = true;
-	/* A gateway that has lost its server may still send the end marker. */
-	if (!json_given(json_get(*body, "finish_reason")) &&
-	    !json_given(json_get(*body, "usage"))) {
-		if (!json_given(json_get(*body, "error")))
-			json_set(body, "error",
-				 jv_string("the stream ended with no finish reason"));
-		return;
-	}
+}
+
+static void finish_gathering(struct gathering *gathering)
+{
+	jv choice = json_pick(gathering->body, ending_keys);
+
 	if (json_length(gathering->parts))
 		json_set(&gathering->message, "tool_calls", jv_copy(gathering->parts));
-	choice = json_pick(*body, last);
 	json_set(&choice, "message", jv_copy(gathering->message));
-	json_set(body, "choices", JV_ARRAY(choice));
+	json_set(&gathering->body, "choices", JV_ARRAY(choice));
+	gathering->ended = true;
+}
+
+static void gather(struct gathering *gathering, jv event)
+{
+	jv *body = &gathering->body;
+
+	if (json_given(event)) {
+		gather_chunk(gathering, event);
+		return;
+	}
+	/* A gateway that has lost its server may still send the end marker. */
+	if (!json_given(json_get(*body, "finish_reason")) &&
+	    !json_given(json_get(*body, "usage")) && !json_given(json_get(*body, "error")))
+		json_set(body, "error", jv_string("the stream ended with no finish reason"));
+	finish_gathering(gathering);
+}
+
+/* What came before the error is kept, since the error may only tell how the reply ended. */
+static void gather_error(struct gathering *gathering, jv event)
+{
+	gather_chunk(gathering, event);
+	json_set(&gathering->body, "error", jv_copy(json_get(event, "error")));
+	finish_gathering(gathering);
 }
 
 const struct protocol openai_chat = {
@@ -261,4 +377,5 @@ const struct protocol openai_chat = {
 	.read = read_answer,
 	.usage = read_usage,
 	.gather = gather,
+	.gather_error = gather_error,
 };

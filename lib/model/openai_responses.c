@@ -144,8 +144,11 @@ static bool read_answer(struct answer *out, jv body)
 			add_paragraphs(&out->thoughts,
 				       json_length(whole) ? whole : json_get(item, "summary"));
 		else if (member_is(item, "type", "function_call"))
-			reply_add_call(&out->calls, json_get(item, "call_id"),
+			tool_calls_add(&out->calls, json_get(item, "call_id"),
 				       json_get(item, "name"), json_get(item, "arguments"));
+		else if (member_is(item, "type", "custom_tool_call"))
+			tool_calls_add(&out->calls, json_get(item, "call_id"),
+				       json_get(item, "name"), json_get(item, "input"));
 	}
 	if (refused || cut)
 		out->finish = refused ? "refusal" : "length";

@@ -12,14 +12,30 @@
 
 void outage_answered(struct outage *outage)
 {
-	*outage = (struct outage){ .era = outage->era + 1 };
+	*outage = (struct outage){ .era = outage->era + 1, .heard_at = outage->heard_at };
+}
+
+void outage_heard(struct outage *outage, double now)
+{
+	outage->heard_at = now;
+	outage->silent_for = 0;
+}
+
+void outage_timed_out(struct outage *outage, double seconds, double now)
+{
+	outage->silent_for = fmax(outage->silent_for, fmin(seconds, now - outage->heard_at));
+}
+
+bool outage_is_likely(const struct outage *outage)
+{
+	return outage->silent_for >= DOWN_SECONDS;
 }
 
 void outage_failed(struct outage *outage, int64_t *mark, double started, double now, bool limited,
 		   double wait)
 {
 	if (!outage->calls)
-		outage->began = now;
+		outage->began = now - outage->silent_for;
 	if (*mark != outage->era + 1)
 		outage->calls++;
 	*mark = outage->era + 1;

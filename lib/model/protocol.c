@@ -6,7 +6,9 @@
 
 #include "data/image.h"
 #include "data/resize.h"
+#include "model/diagnosis.h"
 #include "model/reply.h"
+#include "model/seed.h"
 
 #define SHELL_DESCRIPTION "Runs a command in a shell, and returns its output."
 /* What an empty part counts for, so that an endless stream of them meets the limit too. */
@@ -128,9 +130,14 @@ static int load_images(jv *messages, const struct model *model, struct error *er
 	return result;
 }
 
+static bool is_offered(jv shell)
+{
+	return json_is_text(shell) || json_is_true(shell);
+}
+
 static jv shell_tool(jv shell, const char *schema_key)
 {
-	if (!json_is_text(shell) && !json_is_true(shell))
+	if (!is_offered(shell))
 		return jv_invalid();
 
 	jv schema = jv_object();
@@ -143,11 +150,33 @@ static jv shell_tool(jv shell, const char *schema_key)
 			 jv_string(schema_key), schema);
 }
 
+static jv messages_to_send(jv messages)
+{
+	jv sent = jv_array(), message;
+
+	json_each(messages, i, message)
+		json_append(&sent, tool_calls_plain_result(message));
+	return sent;
+}
+
+unsigned protocol_defaults(const struct model *model)
+{
+	return model->revision < REVISION_2 ? DEFAULT_PATH : ALL_DEFAULTS;
+}
+
 int protocol_request(jv *out, const struct model *model, jv ticket, struct error *err)
 {
-	struct question question = { jv_copy(json_get(ticket, "messages")),
-				     shell_tool(json_get(ticket, "shell"),
-						model->protocol->schema_key) };
+	return protocol_request_with(out, model, ticket, protocol_defaults(model), err);
+}
+
+int protocol_request_with(jv *out, const struct model *model, jv ticket, unsigned defaults,
+			  struct error *err)
+{
+	struct question question = {
+		.messages = messages_to_send(json_get(ticket, "messages")),
+		.shell = shell_tool(json_get(ticket, "shell"), model->protocol->schema_key),
+		.defaults = defaults,
+	};
 	int result = load_images(&question.messages, model, err);
 	jv extra = json_get(model->settings, "extra_body");
 
@@ -161,41 +190,84 @@ int protocol_request(jv *out, const struct model *model, jv ticket, struct error
 		}
 		if (json_is_object(extra))
 			*out = jv_object_merge_recursive(*out, jv_copy(extra));
+		if (model->revision >= REVISION_2)
+			seed_add_repeat(out, json_get_count(ticket, "repeat"));
 	}
 	jv_free(question.messages);
 	jv_free(question.shell);
 	return result;
 }
 
-static jv turn_of(const struct answer *answer, jv output)
+static void add_shell_calls(jv *reply, const struct answer *answer)
 {
-	jv turn = jv_object();
+	jv calls = tool_calls_for_shell(answer->calls), output = json_get(*reply, "output");
+	jv turn = tool_calls_withheld_turn(answer->calls, output);
 
-	json_set(&turn, "role", jv_string("assistant"));
-	json_set(&turn, "content", jv_copy(output));
-	json_set(&turn, "tool_calls", jv_copy(answer->calls));
-	json_set(&turn, "native", jv_copy(answer->native));
-	return turn;
+	if (!jv_is_valid(turn)) {
+		turn = JV_OBJECT(jv_string("role"), jv_string("assistant"), jv_string("content"),
+				 jv_copy(output), jv_string("tool_calls"), jv_copy(calls));
+		json_set(&turn, "native", jv_copy(answer->native));
+	}
+	json_set(reply, "tool_calls", calls);
+	json_set(reply, "turn", turn);
 }
 
-jv protocol_reply(const struct protocol *protocol, jv body, bool shell)
+/* Some servers send an error in place of a reply that was cut off, or whose tool call is invalid.
+ * Both are the model's doing, and are scored. Returns whether this is such an error. */
+static bool read_error(struct answer *out, jv error)
 {
-	struct answer answer = { .calls = jv_array() };
-	jv reply = jv_invalid();
+	jv upstream = error_from_upstream(error), own = json_given(upstream) ? upstream : error;
 
-	if (protocol->read(&answer, body)) {
-		reply = reply_new(span_of_buf(&answer.text), span_of_buf(&answer.thoughts),
-				  answer.finish, protocol->usage(body));
-		json_set(&reply, "served_model", json_from_text(answer.model));
-		if (shell) {
-			json_set(&reply, "tool_calls", jv_copy(answer.calls));
-			json_set(&reply, "turn", turn_of(&answer, json_get(reply, "output")));
-		}
+	json_replace(&out->calls, jv_array());
+	out->finish = NULL;
+	if (error_is_cut_reply(error)) {
+		out->finish = "length";
+	} else if (error_is_bad_tool_call(error)) {
+		out->finish = "tool_calls";
+		tool_calls_add_withheld(&out->calls, json_get(own, "failed_generation"),
+					json_is_text(own) ? own : json_get(own, "message"));
 	}
+	jv_free(upstream);
+	return out->finish;
+}
+
+/* Consumes usage. */
+static jv reply_of(const struct model *model, jv ticket, const struct answer *answer, jv usage)
+{
+	const char *finish = answer->finish;
+
+	if (model->protocol->hides_cuts && finish && strcmp(finish, "stop") == 0 &&
+	    json_number(json_get(usage, "output_tokens")) >=
+		    json_number(json_get(model->settings, "max_tokens")))
+		finish = "length";
+
+	jv reply = reply_new(span_of_buf(&answer->text), span_of_buf(&answer->thoughts), finish,
+			     usage);
+
+	reply = reply_split_reasoning(reply, json_get(ticket, "messages"), model->revision);
+	json_set(&reply, "served_model", json_from_text(answer->model));
+	if (is_offered(json_get(ticket, "shell")))
+		add_shell_calls(&reply, answer);
+	else if (json_length(answer->calls))
+		json_set(&reply, "tool_calls", tool_calls_for_record(answer->calls));
+	return reply;
+}
+
+jv protocol_reply(const struct model *model, jv ticket, long status, jv body)
+{
+	struct answer answer = { .revision = model->revision, .calls = jv_array() };
+	jv usage = model->protocol->usage(body), reply = jv_invalid();
+
+	if (status / 100 == 2 && model->protocol->read(&answer, body))
+		reply = reply_of(model, ticket, &answer, jv_copy(usage));
+	else if (model->revision >= REVISION_2 && read_error(&answer, error_in_body(body)))
+		reply = reply_of(model, ticket, &answer,
+				 json_given(usage) ? jv_copy(usage) : jv_invalid());
 	buf_release(&answer.text);
 	buf_release(&answer.thoughts);
 	jv_free(answer.calls);
 	jv_free(answer.native);
+	jv_free(usage);
 	return reply;
 }
 

@@ -1,19 +1,32 @@
 #ifndef MODEL_PROTOCOL_H
 #define MODEL_PROTOCOL_H
 #include "model/model.h"
+#include "model/tool_calls.h"
+#include "spec/revision.h"
+
+/* What assay adds to a request unasked. A server that refuses one is asked again without it. */
+enum request_default {
+	DEFAULT_HIGH_LIMIT = 1, /* a token limit with room for thinking */
+	DEFAULT_THOUGHTS = 2,	/* that the reasoning be shown */
+	DEFAULT_CACHING = 4,	/* that an agent's conversation be cached */
+	DEFAULT_PATH = 8,	/* the provider's `default_path` */
+	ALL_DEFAULTS = 15,
+};
 
 /* What a call asks. */
 struct question {
 	/* As caller_start describes them, with each image as {type: "image", media_type, data}. */
 	jv messages;
 	jv shell; /* the tool as {name, description, SCHEMA_KEY}; absent if none is offered */
+	unsigned defaults; /* the request_default flags that may be used */
 };
 
 /* What a response says. It starts empty. */
 struct answer {
+	int revision; /* by which it is read */
 	struct buf text, thoughts;
 	const char *finish, *model; /* lent by the response; NULL if it does not say */
-	jv calls;		    /* a list, for reply_add_call */
+	jv calls;		    /* a list, for tool_calls_add */
 	jv native;		    /* the turn in the protocol's own form, to be sent back */
 };
 
@@ -44,6 +57,8 @@ struct protocol {
 	const struct setting_place *settings;
 	/* Some of its servers call a reply complete that the token limit cut off. */
 	bool hides_cuts;
+	/* The token limit that is sent if the settings have none. NULL if none is. */
+	double (*default_limit)(const struct model *model, unsigned defaults);
 	/* What follows the base URL. The caller frees it. */
 	char *(*path)(const struct model *model);
 	/* The request's body, without the settings that have a field. */
@@ -54,6 +69,8 @@ struct protocol {
 	jv (*usage)(jv body);
 	/* Takes in one event of a stream; null stands for "[DONE]". */
 	void (*gather)(struct gathering *gathering, jv event);
+	/* Ends a stream with an event that has an `error`. If NULL, that event is the body. */
+	void (*gather_error)(struct gathering *gathering, jv event);
 };
 
 extern const struct protocol openai_chat, openai_responses, anthropic_messages, gemini;
@@ -61,11 +78,19 @@ extern const struct protocol openai_chat, openai_responses, anthropic_messages, 
 int protocol_find(const struct protocol **out, const char *name, struct error *err);
 /* Fails if the protocol has no place for one of the settings. */
 int protocol_check_settings(const struct protocol *protocol, jv settings, struct error *err);
-/* The whole body of a request for the ticket's `messages` and `shell`, unless an image is lost. */
+/* The request_default flags that the model's revision has. */
+unsigned protocol_defaults(const struct model *model);
+/* The whole body of a request for the ticket's `messages`, `shell` and `repeat`, unless an image is
+ * lost. */
 int protocol_request(jv *out, const struct model *model, jv ticket, struct error *err);
-/* The reply in a successful response's body, as reply_new makes it; absent if the body holds none.
- * With `shell`, it has `tool_calls` and `turn` too. */
-jv protocol_reply(const struct protocol *protocol, jv body, bool shell);
+/* The same, with only the given request_default flags. */
+int protocol_request_with(jv *out, const struct model *model, jv ticket, unsigned defaults,
+			  struct error *err);
+/*
+ * The reply to the ticket in a response's body, as caller_start describes it; absent if the body
+ * holds none. An error that only tells what the model did counts as a reply.
+ */
+jv protocol_reply(const struct model *model, jv ticket, long status, jv body);
 
 /* For the protocols' own files. All of it borrows, unless it says Consumes. */
 

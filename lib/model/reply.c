@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/redact.h"
+#include "model/reasoning.h"
+#include "spec/revision.h"
 
-#define OPENING "<think>"
-#define CLOSING "</think>"
 #define SHORT_SECRET 12
 #define SHORTEST_SECRET 4
 #define UNSENT "the run was stopped before the call was made"
@@ -15,44 +15,46 @@ const char *const reply_keys[] = { "output", "raw_output",   "thoughts",     "fi
 				   "cost",   "served_model", "transcript",   "steps",  "sandbox",
 				   "error",  "turns",	     "all_attempts", NULL };
 
-/* Returns whether text holds reasoning. Servers may drop the opening tag, and a reply that was
- * cut off lacks the closing one. */
-static bool split_reasoning(struct span *text, struct span *reasoning)
-{
-	struct span whole = span_trim(*text);
-	bool opened = span_starts(whole, OPENING);
-	const char *closing = span_find(whole, span_of(CLOSING));
-	const char *opening = span_find(whole, span_of(OPENING));
-
-	/* Tags in the middle of an answer are being talked about. */
-	if (!opened && (!closing || (opening && opening < closing)))
-		return false;
-	*reasoning = span_after(whole, opened ? strlen(OPENING) : 0);
-	*text = span_of("");
-	if (closing) {
-		*text = span_trim(
-			span_after(whole, (size_t)(closing - whole.data) + strlen(CLOSING)));
-		reasoning->len = (size_t)(closing - reasoning->data);
-	}
-	*reasoning = span_trim(*reasoning);
-	return true;
-}
-
 jv reply_new(struct span text, struct span thoughts, const char *finish, jv usage)
 {
-	struct span answer = text, reasoning = span_of("");
-	bool split = split_reasoning(&answer, &reasoning);
 	jv reply = jv_object();
 
-	if (!thoughts.len)
-		thoughts = reasoning;
-	json_set(&reply, "output", json_from_span(answer));
-	if (split)
-		json_set(&reply, "raw_output", json_from_span(text));
+	json_set(&reply, "output", json_from_span(text));
 	json_set(&reply, "thoughts", thoughts.len ? json_from_span(thoughts) : jv_null());
 	json_set(&reply, "finish", json_from_text(finish));
 	json_set(&reply, "usage", usage);
 	return reply;
+}
+
+static bool find_reasoning(struct reasoning_split *out, jv reply, jv messages, int revision)
+{
+	struct span text = json_span(json_get(reply, "output"));
+	struct span thoughts = span_trim(json_span(json_get(reply, "thoughts")));
+	bool cut = strcmp(json_get_text(reply, "finish", ""), "length") == 0;
+
+	if (revision < REVISION_2)
+		return reasoning_split_v1(out, text);
+	if (reasoning_split(out, text, cut, messages))
+		return true;
+	/* Some servers give reasoning that was cut off as the content too. */
+	*out = (struct reasoning_split){ thoughts, span_of("") };
+	return cut && thoughts.len && span_equal(span_trim(text), thoughts);
+}
+
+jv reply_split_reasoning(jv reply, jv messages, int revision)
+{
+	struct reasoning_split split;
+
+	if (!find_reasoning(&split, reply, messages, revision))
+		return reply;
+
+	jv made = JV_OBJECT(jv_string("output"), json_from_span(split.answer),
+			    jv_string("raw_output"), jv_copy(json_get(reply, "output")));
+
+	if (split.reasoning.len && !json_given(json_get(reply, "thoughts")))
+		json_set(&reply, "thoughts", json_from_span(split.reasoning));
+	json_set(&reply, "output", jv_invalid());
+	return jv_object_merge(made, reply);
 }
 
 jv reply_error(const char *kind, const char *message, long http_status)
@@ -108,29 +110,4 @@ jv reply_redact(jv value, jv secrets, bool short_too)
 	value = redact(value, marks, false);
 	jv_free(marks);
 	return value;
-}
-
-void reply_add_call(jv *calls, jv id, jv name, jv arguments)
-{
-	struct error ignored;
-	jv call = jv_object(), parsed = jv_invalid();
-
-	if (json_is_text(arguments) &&
-	    json_parse(&parsed, json_span(arguments), JSON_REPAIR, &ignored) == 0)
-		arguments = parsed;
-
-	jv command = json_get(arguments, SHELL_ARGUMENT);
-
-	json_set(&call, "id",
-		 json_is_text(id) ? jv_copy(id) : jv_string_fmt("call_%d", json_length(*calls)));
-	if (!span_equal(json_span(name), span_of(SHELL_NAME)))
-		json_set(&call, "error", jv_string("The only tool is `" SHELL_NAME "`."));
-	else if (!json_is_text(command))
-		json_set(&call, "error",
-			 jv_string("The arguments must be a JSON object with the string "
-				   "`" SHELL_ARGUMENT "`."));
-	else
-		json_set(&call, "command", jv_copy(command));
-	json_append(calls, call);
-	jv_free(parsed);
 }

@@ -4,9 +4,12 @@
 
 /* The fields that a call adds to a record, whatever answered it. */
 
-/* {output, thoughts, finish, usage}, with reasoning in <think> tags moved out of the output and
- * the whole text then kept as `raw_output`. Consumes usage. */
+/* {output, thoughts, finish, usage}. Consumes usage, which is absent where the server sent an error
+ * in place of the reply, and so counted nothing. */
 jv reply_new(struct span text, struct span thoughts, const char *finish, jv usage);
+/* Consumes reply, and returns it with any reasoning moved out of the output, and the whole text
+ * then kept as `raw_output`. Borrows the messages that it answers. */
+jv reply_split_reasoning(jv reply, jv messages, int revision);
 /* {error: {kind, message, http_status}}; a status of 0 is null. */
 jv reply_error(const char *kind, const char *message, long http_status);
 jv reply_too_large(void);
@@ -18,13 +21,6 @@ void reply_add_content(struct buf *out, jv content);
 /* Consumes value, and returns it without any of the listed secrets in its text. A short one may be
  * a stand-in such as "none", which honest answers hold too, and goes only if `short_too`. */
 jv reply_redact(jv value, jv secrets, bool short_too);
-
-/* The one tool that a model may be offered, and its one argument. */
-#define SHELL_NAME "shell"
-#define SHELL_ARGUMENT "command"
-
-/* Adds a tool call to the list. Borrows the rest; `arguments` is an object or JSON text. */
-void reply_add_call(jv *calls, jv id, jv name, jv arguments);
 
 /* The keys that a reply or an error may have; NULL-terminated. */
 extern const char *const reply_keys[];

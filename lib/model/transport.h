@@ -15,8 +15,10 @@ enum remedy {
 struct outcome {
 	jv reply; /* as from reply_new or reply_error */
 	enum remedy remedy;
-	double wait;	  /* seconds that the server asks for before a retry, or 0 */
-	const char *hint; /* what the user can do, if it stops the run */
+	double wait;	     /* seconds that the server asks for before a retry, or 0 */
+	const char *hint;    /* what the user can do, if it stops the run */
+	bool may_be_general; /* a refused request, whose cause may be one that all items share */
+	double silence;	     /* for a timeout, the seconds for which nothing came */
 };
 
 /* One way to make attempts at calls: over HTTP, or by running a program. */
@@ -46,6 +48,6 @@ struct transport *transport_exec(const struct model *model, struct loop *loop);
 jv exec_variables(const struct model *model);
 /* Appends what it gets on its standard input. */
 void exec_prompt(struct buf *out, jv messages);
-/* As from reply_new or reply_error. */
-jv exec_reply(const struct model *model, const struct child_result *result);
+/* As from reply_new or reply_error. `messages` are those that it was asked. */
+jv exec_reply(const struct model *model, jv messages, const struct child_result *result);
 #endif

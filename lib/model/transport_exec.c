@@ -20,6 +20,11 @@ struct exec_transport {
 	char **environment; /* those variables, and a place for one more */
 };
 
+struct attempt {
+	struct child *child;
+	jv messages;
+};
+
 void exec_prompt(struct buf *out, jv messages)
 {
 	jv message;
@@ -75,11 +80,18 @@ static void *start(struct outcome *failure, struct transport *base, jv ticket)
 		*failure = (struct outcome){ .reply = reply_error("image", err.message, 0) };
 	else if (child_start(&child, self->loop, argv, self->environment, span_of_buf(&prompt),
 			     &err) < 0)
-		*failure = (struct outcome){ reply_error("program", err.message, 0),
-					     REMEDY_UNREACHABLE, 0, "lower --concurrency" };
+		*failure = (struct outcome){ .reply = reply_error("program", err.message, 0),
+					     .remedy = REMEDY_UNREACHABLE,
+					     .hint = "lower --concurrency" };
 	buf_release(&images);
 	buf_release(&prompt);
-	return child;
+	if (!child)
+		return NULL;
+
+	struct attempt *attempt = xalloc(sizeof(*attempt));
+
+	*attempt = (struct attempt){ child, jv_copy(json_get(ticket, "messages")) };
+	return attempt;
 }
 
 static jv failure(const struct model *model, const struct child_result *result)
@@ -105,26 +117,35 @@ static jv failure(const struct model *model, const struct child_result *result)
 	return reply;
 }
 
-jv exec_reply(const struct model *model, const struct child_result *result)
+jv exec_reply(const struct model *model, jv messages, const struct child_result *result)
 {
 	if (result->status != 0 || result->overflowed)
-		return failure(model, result);
-	return reply_new(span_of_buf(&result->output), span_of(""), "stop", jv_null());
+		return reply_redact(failure(model, result), model->secrets, true);
+
+	jv reply = reply_new(span_of_buf(&result->output), span_of(""), "stop", jv_null());
+
+	return reply_redact(reply_split_reasoning(reply, messages, model->revision), model->secrets,
+			    false);
 }
 
-static bool ended(struct outcome *out, struct transport *base, void *attempt)
+static bool ended(struct outcome *out, struct transport *base, void *opaque)
 {
 	const struct model *model = ((struct exec_transport *)base)->model;
-	const struct child_result *result = child_result(attempt);
+	const struct attempt *attempt = opaque;
+	const struct child_result *result = child_result(attempt->child);
 
 	if (result)
-		*out = (struct outcome){ .reply = exec_reply(model, result) };
+		*out = (struct outcome){ .reply = exec_reply(model, attempt->messages, result) };
 	return result;
 }
 
-static void drop(void *attempt)
+static void drop(void *opaque)
 {
-	child_free(attempt);
+	struct attempt *attempt = opaque;
+
+	child_free(attempt->child);
+	jv_free(attempt->messages);
+	free(attempt);
 }
 
 static void turn(struct transport *base, double seconds)

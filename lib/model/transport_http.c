@@ -3,9 +3,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "model/diagnosis.h"
 #include "model/events.h"
 #include "model/failure.h"
 #include "model/reply.h"
+#include "model/usage.h"
 
 /* How long a stream that has had its end marker may take to close, which saves its connection. */
 #define CLOSING_SECONDS 0.5
@@ -15,42 +17,107 @@ struct http_transport {
 	const struct model *model;
 	struct loop *loop;
 	struct http *http;
+	unsigned refused; /* the request_default flags that this server does not take */
+	bool warned_of_calls, warned_of_limit;
 };
 
 struct attempt {
+	jv ticket;
+	unsigned defaults; /* the request_default flags that it is sent with */
 	struct transfer *transfer;
-	bool shell;
-	bool looked, streamed; /* the second is known once the first bytes have been looked at */
+	size_t received_before; /* by its earlier transfers */
+	bool looked, streamed;	/* the second is known once the first bytes have been looked at */
 	struct events events;
 	double leave_at;
 };
 
+/* Consumes request. */
+static void post(struct attempt *attempt, const struct http_transport *self, jv request)
+{
+	const struct model *model = self->model;
+	bool bare = model->bare_url && !(attempt->defaults & DEFAULT_PATH);
+	struct buf body = BUF_INIT;
+
+	json_print(&body, request, JSON_COMPACT);
+	attempt->transfer =
+		transfer_post(self->http, bare ? model->bare_url : model->url, span_of_buf(&body));
+	attempt->looked = attempt->streamed = false;
+	attempt->leave_at = INFINITY;
+	buf_release(&body);
+	jv_free(request);
+}
+
 static void *start(struct outcome *failure, struct transport *base, jv ticket)
 {
 	struct http_transport *self = (struct http_transport *)base;
-	jv shell = json_get(ticket, "shell"), request;
-	struct buf body = BUF_INIT;
+	unsigned defaults = protocol_defaults(self->model) & ~self->refused;
 	struct error err;
+	jv request;
 
-	if (protocol_request(&request, self->model, ticket, &err) < 0) {
+	if (protocol_request_with(&request, self->model, ticket, defaults, &err) < 0) {
 		*failure = (struct outcome){ .reply = reply_error("image", err.message, 0) };
 		return NULL;
 	}
 
 	struct attempt *attempt = xalloc(sizeof(*attempt));
 
-	json_print(&body, request, JSON_COMPACT);
-	attempt->transfer = transfer_post(self->http, self->model->url, span_of_buf(&body));
-	attempt->shell = json_is_text(shell) || json_is_true(shell);
-	attempt->leave_at = INFINITY;
-	buf_release(&body);
-	jv_free(request);
+	attempt->ticket = jv_copy(ticket);
+	attempt->defaults = defaults;
+	post(attempt, self, request);
 	return attempt;
 }
 
-static size_t received(const void *attempt)
+static size_t received(const void *opaque)
 {
-	return transfer_received(((const struct attempt *)attempt)->transfer);
+	const struct attempt *attempt = opaque;
+
+	return attempt->received_before + transfer_received(attempt->transfer);
+}
+
+/* The attempt's request without some defaults; absent if it would be the same as the one sent. */
+static jv request_without(const struct model *model, const struct attempt *attempt,
+			  unsigned refused)
+{
+	jv sent = jv_invalid(), plain = jv_invalid();
+	struct error ignored;
+
+	if (protocol_request_with(&sent, model, attempt->ticket, attempt->defaults, &ignored) == 0)
+		protocol_request_with(&plain, model, attempt->ticket, attempt->defaults & ~refused,
+				      &ignored);
+	if (json_equal(sent, plain) && !(refused & DEFAULT_PATH && model->bare_url))
+		json_replace(&plain, jv_invalid());
+	jv_free(sent);
+	return plain;
+}
+
+/* If the server refuses something that the user did not ask for, sends the request again without
+ * it. Returns whether it did. Borrows error. */
+static bool resend_without_defaults(struct http_transport *self, struct attempt *attempt, jv error)
+{
+	const struct model *model = self->model;
+	long status = transfer_status(attempt->transfer);
+	double limit = model->protocol->default_limit
+			       ? model->protocol->default_limit(model, attempt->defaults)
+			       : NAN;
+	unsigned refused = attempt->defaults & error_refused_defaults(error, status, limit);
+	jv request = refused ? request_without(model, attempt, refused) : jv_invalid();
+
+	if (!jv_is_valid(request))
+		return false;
+	if (refused & DEFAULT_HIGH_LIMIT && !self->warned_of_limit) {
+		warning("'%s' refused the default limit of %.0f tokens, so a call was sent again "
+			"with %.0f; set --max-tokens to choose one",
+			model->full_name, limit, json_number(json_get(request, "max_tokens")));
+		self->warned_of_limit = true;
+	}
+	/* A limit that leaves no room for one long prompt still serves the others. */
+	if (strcmp(diagnose(error, status).kind, "too_long") != 0)
+		self->refused |= refused & ~(unsigned)DEFAULT_PATH;
+	attempt->defaults &= ~refused;
+	attempt->received_before = received(attempt);
+	transfer_free(attempt->transfer);
+	post(attempt, self, request);
+	return true;
 }
 
 /* A server may refuse a stream, or answer at once, in plain JSON. */
@@ -80,24 +147,23 @@ static bool is_unexplained(jv reply)
 /* Borrows body. */
 static struct outcome outcome_of(const struct model *model, const struct attempt *attempt, jv body)
 {
-	jv reply = transfer_status(attempt->transfer) / 100 == 2
-			   ? protocol_reply(model->protocol, body, attempt->shell)
-			   : jv_invalid();
+	struct outcome outcome = {
+		.reply = protocol_reply(model, attempt->ticket, transfer_status(attempt->transfer),
+					body),
+	};
+	double cost = usage_stated_cost(body);
 
-	if (model->protocol->hides_cuts && member_is(reply, "finish", "stop") &&
-	    json_number(json_get(json_get(reply, "usage"), "output_tokens")) >=
-		    json_number(json_get(model->settings, "max_tokens")))
-		json_set(&reply, "finish", jv_string("length"));
-	if (jv_is_valid(reply) && !is_unexplained(reply))
-		return (struct outcome){ .reply = reply };
-	jv_free(reply);
+	if (!jv_is_valid(outcome.reply) || is_unexplained(outcome.reply)) {
+		jv usage = model->protocol->usage(body);
 
-	struct outcome failure = failure_of(model, attempt->transfer, body);
-	jv usage = model->protocol->usage(body);
-
-	if (json_given(usage))
-		json_set(&failure.reply, "usage", usage);
-	return failure;
+		jv_free(outcome.reply);
+		outcome = failure_of(model, attempt->transfer, body);
+		if (json_given(usage))
+			json_set(&outcome.reply, "usage", usage);
+	}
+	if (!isnan(cost))
+		json_set(&outcome.reply, "cost", jv_number(cost));
+	return outcome;
 }
 
 static bool stream_ended(struct outcome *out, const struct model *model, struct attempt *attempt)
@@ -123,7 +189,7 @@ static bool stream_ended(struct outcome *out, const struct model *model, struct 
 	return true;
 }
 
-static bool body_ended(struct outcome *out, const struct model *model, struct attempt *attempt)
+static bool body_ended(struct outcome *out, struct http_transport *self, struct attempt *attempt)
 {
 	const struct http_result *result = transfer_result(attempt->transfer);
 	struct error ignored;
@@ -132,27 +198,50 @@ static bool body_ended(struct outcome *out, const struct model *model, struct at
 	if (!result)
 		return false;
 	if (!result->status) {
-		*out = failure_of_transfer(model, result);
+		*out = failure_of_transfer(self->model, result);
 		return true;
 	}
 	if (json_parse(&body, span_of_buf(&result->body), JSON_REPAIR, &ignored) < 0)
 		body = jv_invalid();
-	*out = outcome_of(model, attempt, body);
+
+	bool again = result->status >= 400 &&
+		     resend_without_defaults(self, attempt, error_in_body(body));
+
+	if (!again)
+		*out = outcome_of(self->model, attempt, body);
 	jv_free(body);
-	return true;
+	return !again;
+}
+
+/* Only the shell that a ticket offers is ever run. */
+static void warn_of_calls(struct http_transport *self, jv ticket, jv reply)
+{
+	if (self->warned_of_calls || json_given(json_get(ticket, "shell")) ||
+	    !json_length(json_get(reply, "tool_calls")))
+		return;
+	warning("%s: '%s' called a tool, which is not run; such calls are stored in 'tool_calls', "
+		"and only the reply's text is scored",
+		json_get_text(ticket, "label", "a reply"), self->model->full_name);
+	self->warned_of_calls = true;
 }
 
 static bool ended(struct outcome *out, struct transport *base, void *opaque)
 {
-	const struct model *model = ((struct http_transport *)base)->model;
+	struct http_transport *self = (struct http_transport *)base;
+	const struct model *model = self->model;
 	struct attempt *attempt = opaque;
 
-	if (!attempt->looked && received(attempt))
+	if (!attempt->looked && transfer_received(attempt->transfer))
 		look(attempt, model);
-	if (!(attempt->streamed ? stream_ended : body_ended)(out, model, attempt))
+	if (!(attempt->streamed ? stream_ended(out, model, attempt)
+				: body_ended(out, self, attempt)))
 		return false;
+	/* Once the base URL has served a reply as it stands, the default path is tried no more. */
+	if (!json_given(json_get(out->reply, "error")))
+		self->refused |= ~attempt->defaults & DEFAULT_PATH;
 	out->reply =
 		reply_redact(out->reply, model->secrets, json_given(json_get(out->reply, "error")));
+	warn_of_calls(self, attempt->ticket, out->reply);
 	return true;
 }
 
@@ -162,6 +251,7 @@ static void drop(void *opaque)
 
 	transfer_free(attempt->transfer);
 	events_release(&attempt->events);
+	jv_free(attempt->ticket);
 	free(attempt);
 }
 
@@ -190,7 +280,10 @@ int transport_http(struct transport **out, const struct model *model, struct loo
 	struct http_transport *self = xalloc(sizeof(*self));
 
 	*self = (struct http_transport){
-		{ start, ended, received, drop, turn, free_transport, true }, model, loop, http
+		.base = { start, ended, received, drop, turn, free_transport, true },
+		.model = model,
+		.loop = loop,
+		.http = http,
 	};
 	*out = &self->base;
 	return 0;

@@ -62,11 +62,30 @@ double usage_cost(jv usage, jv prices)
 	return round(millionths / 1e6 * COST_STEPS) / COST_STEPS;
 }
 
+double usage_stated_cost(jv body)
+{
+	jv usage = json_get(body, "usage");
+	double cost = json_number(json_get(usage, "cost"));
+
+	/* With the user's own key for the upstream host, `cost` is only OpenRouter's fee. */
+	if (json_is_true(json_get(usage, "is_byok")))
+		cost += json_number(
+			json_get(json_get(usage, "cost_details"), "upstream_inference_cost"));
+	return cost >= 0 ? round(cost * COST_STEPS) / COST_STEPS : NAN;
+}
+
+double usage_reply_cost(jv reply, jv prices)
+{
+	return json_given(prices) ? usage_cost(json_get(reply, "usage"), prices)
+				  : json_number(json_get(reply, "cost"));
+}
+
 void usage_add(jv *sum, jv reply)
 {
 	jv before = json_get(*sum, "usage"), cost = json_get(*sum, "cost"), key, count;
 
-	if (json_given(json_get(reply, "error")) && !json_given(json_get(reply, "usage")))
+	if (!jv_is_valid(json_get(reply, "usage")) ||
+	    (json_given(json_get(reply, "error")) && !json_given(json_get(reply, "usage"))))
 		return;
 
 	jv start = json_given(before) ? before : json_get(reply, "usage");

@@ -17,8 +17,12 @@ jv usage_json(struct usage usage);
 int64_t usage_tokens(jv usage);
 /* What the usage costs at `prices`, which are for a million tokens; NAN if that is not known. */
 double usage_cost(jv usage, jv prices);
+/* What a response's body says that it cost, as OpenRouter's do; NAN if it does not say. */
+double usage_stated_cost(jv body);
+/* The cost of a reply or an error: at `prices` if there are any, or else the `cost` that it has. */
+double usage_reply_cost(jv reply, jv prices);
 /* Adds the reply's `usage` and `cost` to those in the object *sum. An error without `usage` adds
- * nothing. */
+ * nothing, and nor does a reply that came as one. */
 void usage_add(jv *sum, jv reply);
 /* Lends the object whose `usage` and `cost` say all that an item's reply or error has cost. */
 jv usage_paid(jv reply);

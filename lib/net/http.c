@@ -1,5 +1,6 @@
 #include "net/http.h"
 
+#include <errno.h>
 #include <math.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -7,6 +8,7 @@
 #include <time.h>
 
 #include "net/libcurl.h"
+#include "net/proxy.h"
 
 /* A host that acknowledges nothing for this long, not even a probe, is gone. */
 #define SILENT_SECONDS 40
@@ -111,8 +113,35 @@ static void end_queue(const struct transfer *failed)
 		snprintf(other->failure, sizeof(other->failure), "%s", failed->result.failure);
 		other->result.failure = other->failure;
 		other->result.untrusted = failed->result.untrusted;
+		other->result.bad_proxy = failed->result.bad_proxy;
+		other->result.silence = failed->result.silence;
 		other->ended = true;
 	}
+}
+
+/* libcurl quotes a proxy's URL that it cannot read, or takes a piece of the password for the host.
+ */
+static void hide_proxy(struct transfer *transfer, CURLcode code)
+{
+	const char *variable = proxy_shown_in(transfer->failure);
+
+	if (!variable)
+		return;
+	transfer->result.bad_proxy = !transfer->result.connected && !transfer->result.untrusted;
+	snprintf(transfer->failure, sizeof(transfer->failure), "%s (the URL in %s is malformed)",
+		 libcurl()->curl_easy_strerror(code), variable);
+}
+
+/* For how long the host had been silent, if that is why the transfer failed; otherwise 0. */
+static double silence_of(const struct transfer *transfer, CURLcode code)
+{
+	long cause = 0;
+
+	libcurl()->curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &cause);
+	if (transfer->result.connected && (code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR) &&
+	    (cause == ETIMEDOUT || cause == EHOSTUNREACH || cause == ENETUNREACH))
+		return SILENT_SECONDS;
+	return code == CURLE_OPERATION_TIMEDOUT ? CONNECT_SECONDS : 0;
 }
 
 static void end_transfer(CURL *easy, CURLcode code)
@@ -129,6 +158,9 @@ static void end_transfer(CURL *easy, CURLcode code)
 	transfer->result.connected = has_sent(transfer) && code != CURLE_COULDNT_CONNECT;
 	transfer->result.untrusted =
 		code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
+	transfer->result.silence = silence_of(transfer, code);
+	if (code != CURLE_OK)
+		hide_proxy(transfer, code);
 	transfer->ended = true;
 	if (code != CURLE_OK && !transfer->result.connected)
 		end_queue(transfer);

@@ -13,6 +13,8 @@ struct http_result {
 	bool connected;	     /* whether the server was reached at all */
 	bool untrusted;	     /* its certificate could not be verified */
 	bool overflowed;     /* the body grew past MAX_RECORD_BYTES */
+	bool bad_proxy;	     /* a proxy's URL is malformed */
+	double silence;	     /* if it failed because the host fell silent, for how many seconds */
 	struct buf body;
 };
 

@@ -59,6 +59,20 @@ char *url_public(const char *text)
 	return shown;
 }
 
+bool url_has_path(const char *text)
+{
+	CURLU *url = libcurl()->curl_url();
+
+	libcurl()->curl_url_set(url, CURLUPART_URL, text, 0);
+
+	char *path = part_of(url, CURLUPART_PATH);
+	bool has_path = path[strspn(path, "/")];
+
+	free(path);
+	libcurl()->curl_url_cleanup(url);
+	return has_path;
+}
+
 void url_add_secrets(jv *secrets, const char *text)
 {
 	CURLU *url = libcurl()->curl_url();

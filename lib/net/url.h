@@ -6,6 +6,8 @@
 int url_join(char **out, const char *base, const char *path, struct error *err);
 /* The URL without user, password and query, to be shown and stored. The caller frees it. */
 char *url_public(const char *url);
+/* Whether the URL's path is more than "/". */
+bool url_has_path(const char *url);
 /* Adds the URL's password, and the values in its query that may be keys, to the list. */
 void url_add_secrets(jv *secrets, const char *url);
 /* Whether two URLs have the same scheme, host and port. */

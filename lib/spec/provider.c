@@ -17,6 +17,7 @@ const struct field provider_fields[] = {
 	{ .key = "base_url", .kind = FIELD_TEXT },
 	{ .key = "base_url_env", .kind = FIELD_TEXT },
 	{ .key = "base_path", .kind = FIELD_TEXT },
+	{ .key = "default_path", .kind = FIELD_TEXT },
 	{ .key = "key_env", .kind = FIELD_TEXTS },
 	{ .key = "key_optional", .kind = FIELD_BOOLEAN },
 	{ .key = "key_header", .kind = FIELD_TEXT },
@@ -25,6 +26,7 @@ const struct field provider_fields[] = {
 	{ .key = "stream", .kind = FIELD_BOOLEAN },
 	{ .key = "concurrency", .kind = FIELD_INTEGER, .min = 1, .max = MAX_IN_FLIGHT },
 	{ .key = "prices", .kind = FIELD_MAPPING },
+	{ .key = "reports_cost", .kind = FIELD_BOOLEAN },
 	/* For check_keys to refuse. */
 	{ .key = "api_key", .kind = FIELD_ANY },
 	{ .key = "api_key_env", .kind = FIELD_ANY },

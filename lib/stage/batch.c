@@ -138,6 +138,9 @@ static void drop_spent_fields(jv *item)
 					       "unparsed" };
 	bool scored = json_given(json_get(*item, "checks"));
 
+	/* A record that holds no reply may have a field of this name for its own use. */
+	if (jv_is_valid(json_get(*item, "finish")))
+		json_set(item, "tool_calls", jv_invalid());
 	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
 		json_set(item, shared[i], jv_invalid());
 	for (const char *const *key = reply_keys; *key; key++)

@@ -127,6 +127,7 @@ int predict_begin(struct predicting *self, struct run *run, const char *repo, st
 	if (result < 0)
 		return -1;
 	self->run = run;
+	self->model->revision = revision_of(run->meta);
 	self->progress.total = self->batch->total = json_get_count(run->meta, "total");
 	json_replace(&self->batch->selection, json_or_null(json_get(run->meta, "selection")));
 	return 0;
@@ -321,6 +322,7 @@ static jv ticket_for(jv item)
 	json_set(&ticket, "label",
 		 jv_string_fmt("item %lld", (long long)json_get_count(item, "index")));
 	json_set(&ticket, "messages", jv_copy(json_get(item, "messages")));
+	json_set(&ticket, "repeat", jv_copy(json_get(item, "repeat")));
 	json_set(&ticket, "item", item);
 	return ticket;
 }

@@ -19,11 +19,14 @@ static void read_stream(struct buf *out, const struct protocol *protocol, struct
 	} while (input.len);
 	buf_format(out, "%d %d ", events.spoilt, events.gathering.ended);
 	for (int shell = 0; shell < 2 && events.gathering.ended; shell++) {
-		jv reply = protocol_reply(protocol, events.gathering.body, shell);
+		struct model model = { .protocol = protocol, .revision = REVISION_CURRENT };
+		jv ticket = JV_OBJECT(jv_string("shell"), jv_bool(shell));
+		jv reply = protocol_reply(&model, ticket, 200, events.gathering.body);
 
 		if (jv_is_valid(reply))
 			json_print(out, reply, JSON_CANONICAL);
 		jv_free(reply);
+		jv_free(ticket);
 	}
 	events_release(&events);
 	buf_release(&bytes);

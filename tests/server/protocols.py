@@ -183,10 +183,14 @@ class Messages:
     def read(self, request, headers):
         need("anthropic-version" in headers and "x-api-key" in headers, "a header is missing")
         only(request, "model messages system max_tokens temperature top_p top_k stop_sequences "
-                      "thinking output_config tools stream metadata")
+                      "thinking output_config tools stream metadata cache_control")
         need("max_tokens" in request, "max_tokens: field required")
         need(request.get("temperature", 0) <= 1, "temperature: at most 1")
+        for name, most in {"claude-3-5": 8192, "claude-opus-4-1": 32000, "claude-haiku-4-5": 64000}.items():
+            need(not request["model"].startswith(name) or request["max_tokens"] <= most, "max_tokens: too large")
         budget = request.get("thinking", {}).get("budget_tokens")
+        only(request.get("thinking", {}), "type" if request.get("thinking", {}).get("type") == "disabled"
+             else "type budget_tokens display")
         if request.get("thinking", {}).get("type", "disabled") != "disabled":
             need(request.get("temperature", 1) == 1, "temperature: only 1 with thinking")
         if request["model"].startswith("claude-opus-4-7"):

@@ -143,6 +143,40 @@ static void check_outage(void)
 	CHECK(outage_is_down(&outage, 1000, 1000), "but not one that never lifts");
 }
 
+/* Four calls that started at 0 fail at `now`, after so long a silence. */
+static struct outage after_timeouts(double heard_at, double silence, double now)
+{
+	struct outage outage = { .calls = 0 };
+
+	outage_heard(&outage, heard_at);
+	for (int i = 0; i < 4; i++) {
+		int64_t mark = 0;
+
+		outage_timed_out(&outage, silence, now);
+		outage_failed(&outage, &mark, 0, now, false, 0);
+	}
+	return outage;
+}
+
+static void check_silence(void)
+{
+	struct outage outage = after_timeouts(0, 600, 600);
+
+	CHECK(outage_is_down(&outage, 600, 600),
+	      "a server that never answers gets no second round");
+	CHECK(outage_is_likely(&outage), "and no new call meanwhile");
+	outage_heard(&outage, 601);
+	CHECK(!outage_is_likely(&outage), "until something comes");
+	outage = after_timeouts(590, 600, 600);
+	CHECK(!outage_is_down(&outage, 600, 600) && !outage_is_likely(&outage),
+	      "another call was being answered");
+	outage = after_timeouts(0, 0, 600);
+	CHECK(!outage_is_down(&outage, 610, 610), "a restart during long calls is sat out");
+	outage = after_timeouts(0, 2, 2);
+	CHECK(!outage_is_down(&outage, 20, 20) && !outage_is_likely(&outage),
+	      "and so is a pause under a short timeout");
+}
+
 int main(void)
 {
 	static const struct server servers[] = {
@@ -166,5 +200,6 @@ int main(void)
 		simulate(&servers[i]);
 	check_queue();
 	check_outage();
+	check_silence();
 	return 0;
 }

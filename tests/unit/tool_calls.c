@@ -2,6 +2,7 @@
  * Given a record's `evaluation`, talks to that model through the caller, answers each of its tool
  * calls, and prints the replies. Without one, checks how calls are read.
  */
+#include "model/tool_calls.h"
 #include "check.h"
 #include "model/caller.h"
 #include "model/reply.h"
@@ -70,9 +71,11 @@ static void check_arguments(void)
 			 " \"{\\\"command\\\": \\\"l\", \"\", null, {\"command\": [\"ls\"]}]");
 	jv calls = jv_array(), name = jv_string(SHELL_NAME), one;
 
-	json_each(cases, i, one) {
-		reply_add_call(&calls, jv_null(), name, one);
-		one = json_at(calls, i);
+	json_each(cases, i, one)
+		tool_calls_add(&calls, jv_null(), name, one);
+	json_replace(&calls, tool_calls_for_shell(calls));
+	CHECK(json_length(calls) == json_length(cases), "%d calls", json_length(calls));
+	json_each(calls, i, one) {
 		CHECK(json_is_text(json_get(one, "id")), "case %d", i);
 		CHECK(json_given(json_get(one, "command")) == (i < 2), "case %d", i);
 		CHECK(json_given(json_get(one, "error")) == (i >= 2), "case %d", i);

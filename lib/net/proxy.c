@@ -1,0 +1,99 @@
+#include "net/proxy.h"
+
+#include <sodium/utils.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const variables[] = { "https_proxy", "HTTPS_PROXY", "http_proxy",
+					 "HTTP_PROXY",	"all_proxy",   "ALL_PROXY" };
+
+/* What stands between the scheme and the last "@": the user and the password. */
+static struct span credentials_in(const char *url)
+{
+	size_t scheme = strcspn(url, ":");
+	const char *start = text_starts(url + scheme, "://") ? url + scheme + strlen("://") : url;
+	const char *at = strrchr(start, '@');
+
+	return (struct span){ start, at ? (size_t)(at - start) : 0 };
+}
+
+static void add_percent_decoded(struct buf *out, struct span text)
+{
+	for (size_t i = 0; i < text.len; i++) {
+		unsigned char byte;
+
+		if (text.data[i] == '%' && i + 2 < text.len &&
+		    sodium_hex2bin(&byte, 1, text.data + i + 1, 2, NULL, NULL, NULL) == 0)
+			i += 2;
+		else
+			byte = (unsigned char)text.data[i];
+		buf_add(out, &byte, 1);
+	}
+}
+
+/* Adds the credentials, and the password alone. Without a colon they are a token, secret as a
+ * whole. */
+static void add_both(jv *secrets, struct span credentials)
+{
+	const char *colon = span_find(credentials, span_of(":"));
+
+	json_append(secrets, json_from_span(credentials));
+	if (colon)
+		json_append(secrets, json_from_span(span_after(
+					     credentials, (size_t)(colon - credentials.data) + 1)));
+}
+
+/* As the header Proxy-Authorization holds them. */
+static jv basic_token(struct buf *credentials)
+{
+	if (!span_find(span_of_buf(credentials), span_of(":")))
+		buf_add_char(credentials, ':');
+
+	size_t size = sodium_base64_encoded_len(credentials->len, sodium_base64_VARIANT_ORIGINAL);
+	char *text = xalloc(size);
+	jv token = jv_string(sodium_bin2base64(text, size, (const unsigned char *)credentials->data,
+					       credentials->len, sodium_base64_VARIANT_ORIGINAL));
+
+	free(text);
+	return token;
+}
+
+jv proxy_secrets(void)
+{
+	jv secrets = jv_array();
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		const char *url = env_value(variables[i]);
+		struct span credentials = credentials_in(url ? url : "");
+		struct buf decoded = BUF_INIT;
+
+		if (!credentials.len)
+			continue;
+		/* The whole URL is long enough to be taken out of a reply, whatever the password.
+		 */
+		json_append(&secrets, jv_string(url));
+		add_percent_decoded(&decoded, credentials);
+		add_both(&secrets, credentials);
+		add_both(&secrets, span_of_buf(&decoded));
+		json_append(&secrets, basic_token(&decoded));
+		buf_release(&decoded);
+	}
+	return secrets;
+}
+
+const char *proxy_shown_in(const char *message)
+{
+	/* libcurl cuts a long message short, so only the start of what it quotes is compared. */
+	const char *quote = strchr(message, '\'');
+
+	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
+		const char *url = env_value(variables[i]);
+		struct span credentials = credentials_in(url ? url : "");
+
+		if (url && quote && strncmp(quote + 1, url, strnlen(url, 100)) == 0)
+			return variables[i];
+		if (strcspn(credentials.data, "/?#@") < credentials.len)
+			return variables[i];
+	}
+	return NULL;
+}
