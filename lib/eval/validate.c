@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/places.h"
+#include "model/extra_body.h"
 #include "run/run.h"
 #include "score/scorer.h"
 #include "spec/ref.h"
@@ -135,6 +136,15 @@ static int check_rule(jv task, const char *folder, struct error *err)
 	return result < 0 ? error_prefix(err, "%s/" TASK_FILE, folder) : 0;
 }
 
+static void warn_of_judges(jv rule)
+{
+	jv check;
+
+	extra_body_warn_of_judge(json_get(json_get(rule, "judge"), "model_params"));
+	json_each(json_get(rule, "checks"), i, check)
+		extra_body_warn_of_judge(json_get(json_get(check, "judge"), "model_params"));
+}
+
 int validate_task(jv *out, const char *folder, struct error *err)
 {
 	jv task = jv_invalid();
@@ -146,6 +156,7 @@ int validate_task(jv *out, const char *folder, struct error *err)
 		jv_free(task);
 		return -1;
 	}
+	warn_of_judges(json_get(task, "verification"));
 	*out = task;
 	return 0;
 }

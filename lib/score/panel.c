@@ -4,6 +4,7 @@
 
 #include "base/interrupt.h"
 #include "model/caller.h"
+#include "model/extra_body.h"
 
 #define WAIT_SECONDS 0.1
 /* Each caller has a loop of its own, so none may be waited on for long while another is busy. */
@@ -75,6 +76,7 @@ static struct seat *find_seat(struct panel *panel, jv named, struct error *err)
 		free_seat(seat);
 		return NULL;
 	}
+	extra_body_warn_of_judge(seat->model->settings);
 	seat->next = panel->seats;
 	panel->seats = seat;
 	return seat;

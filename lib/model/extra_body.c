@@ -1,0 +1,56 @@
+#include "model/extra_body.h"
+
+#include "spec/settings.h"
+
+#define SHOWN_COLUMNS 200
+
+static bool shapes_only_reply(const char *field)
+{
+	static const char *const known[] = {
+		"chat_template_kwargs",
+		"enable_thinking",
+		"generationConfig",
+		"include_reasoning",
+		"logit_bias",
+		"max_completion_tokens",
+		"max_output_tokens",
+		"min_p",
+		"min_tokens",
+		"output_config",
+		"reasoning",
+		"reasoning_format",
+		"repeat_penalty",
+		"repetition_penalty",
+		"response_format",
+		"stop_sequences",
+		"text",
+		"thinking",
+		"verbosity",
+		NULL,
+	};
+
+	return text_among(field, known) ||
+	       (field_find(settings_fields, field) && !text_starts(field, "extra_"));
+}
+
+void extra_body_warn_of_judge(jv model_params)
+{
+	struct buf fields = BUF_INIT, shown = BUF_INIT;
+	jv key, value;
+
+	json_each_member(json_get(model_params, "extra_body"), key, value) {
+		if (!shapes_only_reply(json_text(key)))
+			buf_format(&fields, "%s'%s'", fields.len ? ", " : "", json_text(key));
+	}
+	text_add_line(&shown, span_of_buf(&fields), SHOWN_COLUMNS);
+	if (fields.len)
+		warning("the task's 'judge.model_params.extra_body' sends %s to the judge's "
+			"provider, "
+			"with your key; such fields can switch on its own tools, such as web "
+			"search, "
+			"which cost more and can pass the answers on, so read them if the task is "
+			"not yours",
+			buf_text(&shown));
+	buf_release(&shown);
+	buf_release(&fields);
+}
