@@ -80,6 +80,11 @@ load providers
 		has "$output" 'the URL in https_proxy is malformed'
 		echo "$output" >>terminal
 	done
+	assay remote add team "https://$host/x.git"
+	for password in 'hunter2#x' x@hunter2; do
+		https_proxy=http://bob:$password@$host run -2 assay sync
+		echo "$output" >>terminal
+	done
 	# A proxy and a program that repeat it.
 	export http_proxy=http://bob:hunter2%23x@$host
 	token=$(printf 'bob:hunter2#x' | base64)

@@ -2,10 +2,12 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "net/proxy.h"
 
 bool cli_quiet;
 static const char *command_name = "";
@@ -23,10 +25,13 @@ static void say(const char *kind, const char *message, const char *hint)
 {
 	struct error ignored;
 	struct buf text = BUF_INIT;
+	/* Other programs, such as git, quote a proxy's URL with its password. */
+	jv redacted = strcasestr(message, "proxy") ? proxy_redact(message) : jv_invalid();
 
 	cli_status_line(NULL);
 	buf_format(&text, "assay%s%s: %s", *command_name ? " " : "", command_name, kind);
-	text_add_printable(&text, span_of(message));
+	text_add_printable(&text, span_of(jv_is_valid(redacted) ? json_text(redacted) : message));
+	jv_free(redacted);
 	if (*hint) {
 		buf_add_text(&text, "\nhint: ");
 		text_add_printable(&text, span_of(hint));

@@ -232,7 +232,8 @@ static void count_failure(struct caller *caller, struct call *call, const struct
 {
 	bool limited = member_is(json_get(call->reply, "error"), "kind", "rate_limit");
 
-	outage_timed_out(&caller->outage, outcome->silence, caller->now);
+	if (outcome->timed_out)
+		outage_timed_out(&caller->outage, caller->now - call->heard_at, caller->now);
 	outage_failed(&caller->outage, &call->outage_mark, call->started, caller->now, limited,
 		      outcome->wait);
 	json_replace(&caller->last_failure, jv_copy(call->reply));
@@ -378,7 +379,7 @@ static struct outcome timed_out(struct caller *caller, const struct call *call, 
 	free(message);
 	if (caller->transport->retry_timeouts) {
 		outcome.remedy = REMEDY_RETRY;
-		outcome.silence = caller->now - call->heard_at;
+		outcome.timed_out = true;
 		/* One that hangs among quick replies is no sign of a queue. */
 		if (caller->pace.latency > (caller->now - call->started) / 4)
 			pace_timed_out(&caller->pace, caller->now, call->started);

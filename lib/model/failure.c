@@ -123,7 +123,7 @@ struct outcome failure_of_transfer(const struct model *model, const struct http_
 		.reply = reply_error(result->untrusted ? "certificate" : "connection", message, 0),
 		.remedy = result->connected ? REMEDY_RETRY : REMEDY_UNREACHABLE,
 		.hint = "check the base URL, and that the server is up",
-		.silence = result->silence,
+		.timed_out = result->timed_out,
 	};
 
 	if (result->bad_proxy)

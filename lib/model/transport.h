@@ -18,7 +18,7 @@ struct outcome {
 	double wait;	     /* seconds that the server asks for before a retry, or 0 */
 	const char *hint;    /* what the user can do, if it stops the run */
 	bool may_be_general; /* a refused request, whose cause may be one that all items share */
-	double silence;	     /* for a timeout, the seconds for which nothing came */
+	bool timed_out;	     /* it failed because nothing came */
 };
 
 /* One way to make attempts at calls: over HTTP, or by running a program. */

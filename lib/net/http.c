@@ -114,7 +114,7 @@ static void end_queue(const struct transfer *failed)
 		other->result.failure = other->failure;
 		other->result.untrusted = failed->result.untrusted;
 		other->result.bad_proxy = failed->result.bad_proxy;
-		other->result.silence = failed->result.silence;
+		other->result.timed_out = failed->result.timed_out;
 		other->ended = true;
 	}
 }
@@ -132,16 +132,16 @@ static void hide_proxy(struct transfer *transfer, CURLcode code)
 		 libcurl()->curl_easy_strerror(code), variable);
 }
 
-/* For how long the host had been silent, if that is why the transfer failed; otherwise 0. */
-static double silence_of(const struct transfer *transfer, CURLcode code)
+/* libcurl tries a new connection when an old one dies, so a host that is gone may show as either.
+ */
+static bool has_timed_out(const struct transfer *transfer, CURLcode code)
 {
 	long cause = 0;
 
 	libcurl()->curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &cause);
-	if (transfer->result.connected && (code == CURLE_RECV_ERROR || code == CURLE_SEND_ERROR) &&
-	    (cause == ETIMEDOUT || cause == EHOSTUNREACH || cause == ENETUNREACH))
-		return SILENT_SECONDS;
-	return code == CURLE_OPERATION_TIMEDOUT ? CONNECT_SECONDS : 0;
+	return code == CURLE_OPERATION_TIMEDOUT ||
+	       (code != CURLE_OK &&
+		(cause == ETIMEDOUT || cause == EHOSTUNREACH || cause == ENETUNREACH));
 }
 
 static void end_transfer(CURL *easy, CURLcode code)
@@ -158,7 +158,7 @@ static void end_transfer(CURL *easy, CURLcode code)
 	transfer->result.connected = has_sent(transfer) && code != CURLE_COULDNT_CONNECT;
 	transfer->result.untrusted =
 		code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
-	transfer->result.silence = silence_of(transfer, code);
+	transfer->result.timed_out = has_timed_out(transfer, code);
 	if (code != CURLE_OK)
 		hide_proxy(transfer, code);
 	transfer->ended = true;

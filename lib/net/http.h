@@ -14,7 +14,7 @@ struct http_result {
 	bool untrusted;	     /* its certificate could not be verified */
 	bool overflowed;     /* the body grew past MAX_RECORD_BYTES */
 	bool bad_proxy;	     /* a proxy's URL is malformed */
-	double silence;	     /* if it failed because the host fell silent, for how many seconds */
+	bool timed_out;	     /* the host did not answer, or stopped acknowledging */
 	struct buf body;
 };
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #define LIBCURL "libcurl.so.4"
+#define CONNECT_SECONDS 10L
 #define EXIT_NOT_LOADED 127
 
 const struct libcurl *libcurl(void)

@@ -6,8 +6,6 @@
 
 #include "base/late.h"
 
-#define CONNECT_SECONDS 10L
-
 /* clang-format off */
 #define LIBCURL_FUNCTIONS(each) \
 	each(curl_easy_cleanup) each(curl_easy_escape) each(curl_easy_getinfo) \

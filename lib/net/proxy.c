@@ -4,6 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/redact.h"
+
+#define RESERVED "/?#@"
+/* A shorter secret is too often a part of other words. */
+#define SHORTEST_SECRET 4
+
 static const char *const variables[] = { "https_proxy", "HTTPS_PROXY", "http_proxy",
 					 "HTTP_PROXY",	"all_proxy",   "ALL_PROXY" };
 
@@ -43,6 +49,20 @@ static void add_both(jv *secrets, struct span credentials)
 					     credentials, (size_t)(colon - credentials.data) + 1)));
 }
 
+/* A program that misreads the URL parts the password at these characters, and may show a piece. */
+static void add_pieces(jv *secrets, struct span credentials)
+{
+	size_t start = strcspn(credentials.data, ":") + 1;
+
+	while (start < credentials.len) {
+		size_t len = strcspn(credentials.data + start, RESERVED);
+
+		json_append(secrets,
+			    json_from_span((struct span){ credentials.data + start, len }));
+		start += len + 1;
+	}
+}
+
 /* As the header Proxy-Authorization holds them. */
 static jv basic_token(struct buf *credentials)
 {
@@ -74,11 +94,28 @@ jv proxy_secrets(void)
 		json_append(&secrets, jv_string(url));
 		add_percent_decoded(&decoded, credentials);
 		add_both(&secrets, credentials);
+		add_pieces(&secrets, credentials);
 		add_both(&secrets, span_of_buf(&decoded));
 		json_append(&secrets, basic_token(&decoded));
 		buf_release(&decoded);
 	}
 	return secrets;
+}
+
+jv proxy_redact(const char *message)
+{
+	jv secrets = proxy_secrets(), marks = jv_object(), secret;
+
+	json_each(secrets, i, secret) {
+		if (json_span(secret).len >= SHORTEST_SECRET)
+			marks = jv_object_set(marks, jv_copy(secret), jv_string("[key]"));
+	}
+
+	jv clean = redact(jv_string(message), marks, false);
+
+	jv_free(marks);
+	jv_free(secrets);
+	return clean;
 }
 
 const char *proxy_shown_in(const char *message)
@@ -92,7 +129,7 @@ const char *proxy_shown_in(const char *message)
 
 		if (url && quote && strncmp(quote + 1, url, strnlen(url, 100)) == 0)
 			return variables[i];
-		if (strcspn(credentials.data, "/?#@") < credentials.len)
+		if (strcspn(credentials.data, RESERVED) < credentials.len)
 			return variables[i];
 	}
 	return NULL;

@@ -7,6 +7,8 @@
 
 /* A list of every form in which one of those passwords may be repeated. */
 jv proxy_secrets(void);
+/* The message as a new string, without any of those. */
+jv proxy_redact(const char *message);
 /* The name of a malformed proxy variable, some of which libcurl's message may show; or NULL. */
 const char *proxy_shown_in(const char *message);
 #endif
