@@ -6,18 +6,18 @@
 #include "check.h"
 #include "spec/item.h"
 
-#define HARMONY_END "<|end|><|start|>assistant<|channel|>final"
-
 /* Each has the reasoning "Lyon? No." and the answer "Paris". */
 static const char *const whole[] = {
 	"<think>Lyon? No.</think>\nParis",
 	"Lyon? No.\n</think>\n\nParis",
 	"Lyon? No. </think> Paris",
 	"<think></think><think>Lyon? No.</think>Paris",
-	"<|channel|>analysis<|message|>Lyon? No." HARMONY_END "<|message|>Paris",
-	"<|start|>assistant<|channel|>analysis<|message|>Lyon? No." HARMONY_END
-	" <|constrain|>json<|message|>Paris<|return|>",
-	"Lyon? No." HARMONY_END "<|message|>Paris",
+	("<|channel|>analysis<|message|>Lyon? "
+	 "No.<|end|><|start|>assistant<|channel|>final<|message|>Paris"),
+	("<|start|>assistant<|channel|>analysis<|message|>Lyon? "
+	 "No.<|end|><|start|>assistant<|channel|>final "
+	 "<|constrain|>json<|message|>Paris<|return|>"),
+	"Lyon? No.<|end|><|start|>assistant<|channel|>final<|message|>Paris",
 	"analysisLyon? No.assistantfinalParis",
 	"assistantanalysis Lyon? No.assistantfinal Paris",
 	"<|channel>thought\nLyon? No.<channel|>Paris<turn|>",
@@ -27,8 +27,8 @@ static const char *const whole[] = {
 	"<seed:think>Lyon? No.</seed:think>Paris",
 	"Lyon? No.<|END_THINKING|><|START_RESPONSE|>Paris<|END_RESPONSE|>",
 	" to=self<|message|>Lyon? No.<|eom|><|start|>assistant to=user<|message|>Paris<|eot|>",
-	"<|message_model|><|content_thinking|>Lyon? "
-	"No.<|end_message|><|message_model|><|content_text|>Paris<|end_message|>",
+	("<|message_model|><|content_thinking|>Lyon? "
+	 "No.<|end_message|><|message_model|><|content_text|>Paris<|end_message|>"),
 	"Lyon? No.\n</thought>\n\nParis",
 	"<reasoning>Lyon? No.</reasoning>Paris",
 	"Here is my thought process: Lyon? No. Here is my response: Paris",
@@ -58,7 +58,9 @@ static const char *const mentions[] = {
 	"<think> and </think> are the tags.",
 	"It ends so:\n```\n</think>\n```\nThat is all.",
 	"gpt-oss answers after <|channel|>final<|message|> as a rule.",
-	"It writes\n<|channel|>analysis<|message|>Hm." HARMONY_END "<|message|>Paris",
+	("It "
+	 "writes\n<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|"
+	 "message|>Paris"),
 	"<doc><reasoning>Hm.</reasoning></doc>",
 	"Thank you. Here is my response: Paris",
 };
