@@ -100,3 +100,17 @@ figures() { jq -c "$1"' | walk(if type == "number" then . * 1e4 | round / 1e4 el
 	same "$(figures '[.groups.subject.logic.mean, .macro.groups.subject.count, .added]')" \
 		'[0.5,3,["metrics.tasks.*.groups","metrics.tasks.*.macro"]]'
 }
+
+@test "the summary and the exports keep two tasks' groups apart" {
+	echo_task math 2
+	echo_task mmlu 2
+	echo 'group_by: [q]' | tee -a math/task.yaml >>mmlu/task.yaml
+	sed -i 's/"a":"q1"/"a":"no"/' mmlu/rows.jsonl
+	run -0 assay evaluation create suite --task ./math --task ./mmlu --model exec/cat
+	same "$(grep -o '[01].[0-9]*  over 2 values of [a-z: ]*' <<<"$output")" \
+		$'1.0000  over 2 values of math: q\n0.5000  over 2 values of mmlu: q'
+	same "$(awk '/ score +95/ { title = $1 } $1 == "q1" { print title, $2 }' <<<"$output" | xargs)" \
+		'math: 1.0000 mmlu: 0.0000'
+	has "$(assay evaluation export suite --format markdown)" 'mmlu: q'
+	assay verify suite
+}

@@ -75,13 +75,31 @@ static void add_score(struct lines_of_run *self, jv metrics)
 	end_line(self, "");
 }
 
+/*
+ * The metrics that hold the groups to show, by the words that go before a field's name. Two tasks
+ * may mean different things by one field, so in a run of several each has its own.
+ */
+static jv grouped_parts(jv metrics)
+{
+	jv tasks = json_get(metrics, "tasks"), parts = jv_object(), name, task;
+
+	json_each_member(tasks, name, task) {
+		if (json_length(tasks) > 1 && json_length(json_get(task, "groups")))
+			parts = jv_object_set(parts, jv_string_fmt("%s: ", json_text(name)),
+					      jv_copy(task));
+	}
+	if (!json_length(parts))
+		json_set(&parts, "", json_or_null(metrics));
+	return parts;
+}
+
 static void add_macro(struct lines_of_run *self, const char **label, jv figures, const char *over,
-		      const char *field)
+		      const char *task, const char *field)
 {
 	if (!json_given(json_get(figures, "mean")) || fact_count(figures, "count") < 2)
 		return;
-	buf_format(&self->text, "%.4f  over %lld %s%s", fact_figure(figures, "mean"),
-		   fact_count(figures, "count"), over, field);
+	buf_format(&self->text, "%.4f  over %lld %s%s%s", fact_figure(figures, "mean"),
+		   fact_count(figures, "count"), over, task, field);
 	add_interval(&self->text, figures);
 	end_line(self, *label);
 	*label = "";
@@ -89,7 +107,8 @@ static void add_macro(struct lines_of_run *self, const char **label, jv figures,
 
 static void add_averages(struct lines_of_run *self, jv metrics)
 {
-	jv macro = json_get(metrics, "macro"), key, value;
+	jv macro = json_get(metrics, "macro"), parts = grouped_parts(metrics), task, part, key,
+	   value;
 	const char *label = "macro";
 
 	json_each_member(json_get(metrics, "pass_at_k"), key, value) {
@@ -99,9 +118,13 @@ static void add_averages(struct lines_of_run *self, jv metrics)
 	}
 	if (self->text.len)
 		end_line(self, "repeats");
-	add_macro(self, &label, json_get(macro, "tasks"), "tasks", "");
-	json_each_member(json_get(macro, "groups"), key, value)
-		add_macro(self, &label, value, "values of ", json_text(key));
+	add_macro(self, &label, json_get(macro, "tasks"), "tasks", "", "");
+	json_each_member(parts, task, part) {
+		json_each_member(json_get(json_get(part, "macro"), "groups"), key, value)
+			add_macro(self, &label, value, "values of ", json_text(task),
+				  json_text(key));
+	}
+	jv_free(parts);
 }
 
 static void add_gate(struct lines_of_run *self, jv gate)
@@ -381,14 +404,22 @@ static jv table_of(const char *title, jv groups)
 jv summary_tables(jv run)
 {
 	jv metrics = json_get(run, "metrics"), tables = jv_array(), field, groups;
+	jv parts = grouped_parts(metrics), task, part;
 	bool many_tasks = json_length(json_get(metrics, "tasks")) > 1;
 
 	if (json_length(json_get(metrics, "checks")) > 1)
 		json_append(&tables, table_of("check", json_get(metrics, "checks")));
 	if (many_tasks)
 		json_append(&tables, table_of("task", json_get(metrics, "tasks")));
-	json_each_member(json_get(metrics, "groups"), field, groups)
-		json_append(&tables, table_of(json_text(field), groups));
+	json_each_member(parts, task, part) {
+		json_each_member(json_get(part, "groups"), field, groups) {
+			jv title = jv_string_concat(jv_copy(task), jv_copy(field));
+
+			json_append(&tables, table_of(json_text(title), groups));
+			jv_free(title);
+		}
+	}
+	jv_free(parts);
 	return tables;
 }
 
