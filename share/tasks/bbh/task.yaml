@@ -1,7 +1,7 @@
 # Suzgun et al., "Challenging BIG-Bench Tasks and Whether Chain-of-Thought Can Solve Them", 2022,
 # arXiv:2210.09261.
 name: bbh
-version: 1.0.0
+version: 1.1.0
 description: |-
   BIG-Bench Hard: 27 sets of puzzles.
   The paper shows three worked examples of each kind, and averages over tasks. Here there are no
@@ -26,6 +26,17 @@ dataset:
 verification:
   method: exact
   ignore_case: true
-  extract: '(?i)answer\**:[\s*`$]*(?:[(\[](?=[A-Z][)\]]))?([A-Z](?=[)\]]|\. )|[^\n]*[^\s*`$.])'
+  extract: |-
+    (?xi)
+    (?: answer \** [:：] [\s*`$]* (?: (?: the \s )? (?: final \s )? answer \s is :? [\s*`$]* )?
+      | \A (?! (?s:.*) answer \** [:：] ) (?s:.*) (?= \\boxed ) )    # or else the last box
+    (?> (?: \\ [(\[] \s* | \\ (?: boxed | fbox | text[a-z]* | math[a-z]+ ) \s* \{ \s* )* )
+    (?: [(\[]? ( [A-Z] ) (?= [)\]] | \.\ )                           # an option's letter,
+        (?! [^\n]{0,80}? \b or \W+ [A-Z] [)\]] )                     #   and not the first of two
+      | (?: (?<= \{ ) | (?<= \{\s | \\[(\[] ) | (?<= \\[(\[]\s ) )   # what LaTeX encloses
+        ( (?: [^{}\n\\] | \\[^)\]\n] ){1,1000}? ) \.? \s* (?: \} | \\[)\]] )
+        (?= [\s}*$\\)\]]{0,40} (?: \. | $ | \n ) )
+      | ( [^\n]* [^\s*`$.] ) )                                       # the rest of the line
+  delete: '\'
   target: '{{answer}}'
 group_by: [subtask]

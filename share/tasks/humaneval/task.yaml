@@ -1,6 +1,6 @@
 # Chen et al., "Evaluating Large Language Models Trained on Code", 2021, arXiv:2107.03374.
 name: humaneval
-version: 1.0.0
+version: 1.1.0
 description: Python functions to be written from their docstrings, and checked by unit tests.
 source: https://github.com/openai/human-eval
 license: MIT
