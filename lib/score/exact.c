@@ -11,4 +11,9 @@ static int grade(struct grading *grading, struct error *err)
 	return 0;
 }
 
-const struct method method_exact = { .name = "exact", .keys = normalize_keys, .grade = grade };
+const struct method method_exact = {
+	.name = "exact",
+	.compares_visible = true,
+	.keys = normalize_keys,
+	.grade = grade,
+};

@@ -1,7 +1,72 @@
 /* The overlap of the answer's words with the target's, as in SQuAD (Rajpurkar et al. 2016). */
 #include <math.h>
+#include <utf8proc.h>
 
+#include "score/characters.h"
 #include "score/normalize.h"
+
+static bool is_punctuation(int32_t character)
+{
+	utf8proc_category_t category = utf8proc_category(character);
+
+	return category >= UTF8PROC_CATEGORY_PC && category <= UTF8PROC_CATEGORY_PO;
+}
+
+/* Whether the character counts as a word by itself. Digits stay together, in Thai too. */
+static bool stands_alone(int32_t character)
+{
+	return character_is_unspaced(character) && !is_punctuation(character) &&
+	       character_digit(character) < 0;
+}
+
+static bool holds(struct span text, bool (*test)(int32_t), bool wanted)
+{
+	while (text.len) {
+		if (test(character_take(&text)) == wanted)
+			return true;
+	}
+	return false;
+}
+
+static bool ends_piece(int32_t character)
+{
+	return stands_alone(character) || (character >= 0x80 && is_punctuation(character));
+}
+
+/* Takes one such character with its marks, or else all that comes before the next one. */
+static struct span take_piece(struct span *word)
+{
+	struct span piece = *word;
+	bool single = ends_piece(character_take(word));
+
+	while (word->len && (single ? character_is_mark(character_first(*word))
+				    : !ends_piece(character_first(*word))))
+		character_take(word);
+	piece.len -= word->len;
+	return piece;
+}
+
+/* The text with spaces where its script has none, and without the punctuation there. */
+static struct span spaced(struct buf *room, struct span text)
+{
+	for (struct span word; (word = next_word(&text)).len;) {
+		bool unspaced = holds(word, stands_alone, true);
+
+		while (word.len) {
+			struct span piece = word;
+
+			if (unspaced)
+				piece = take_piece(&word);
+			else
+				word.len = 0;
+			if (unspaced && !holds(piece, is_punctuation, false))
+				continue;
+			buf_add(room, piece.data, piece.len);
+			buf_add_char(room, ' ');
+		}
+	}
+	return span_of_buf(room);
+}
 
 static double f1(struct span answer, struct span target)
 {
@@ -32,13 +97,24 @@ static double f1(struct span answer, struct span target)
 
 static int grade(struct grading *grading, struct error *err)
 {
+	struct buf answer = BUF_INIT, target = BUF_INIT;
 	struct normal_pair pair;
 
 	(void)err;
 	normalize_pair(&pair, grading);
-	grading->score = f1(pair.answer, pair.target);
+	if (grading->revision == REVISION_1)
+		grading->score = f1(pair.answer, pair.target);
+	else
+		grading->score = f1(spaced(&answer, pair.answer), spaced(&target, pair.target));
+	buf_release(&answer);
+	buf_release(&target);
 	normal_pair_release(&pair);
 	return 0;
 }
 
-const struct method method_f1 = { .name = "f1", .keys = normalize_keys, .grade = grade };
+const struct method method_f1 = {
+	.name = "f1",
+	.compares_visible = true,
+	.keys = normalize_keys,
+	.grade = grade,
+};

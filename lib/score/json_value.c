@@ -1,6 +1,8 @@
 /* The JSON in the answer, equal to the target as a value. */
 #include <string.h>
 
+#include "score/characters.h"
+#include "score/citation.h"
 #include "score/method.h"
 
 /* Each try may read to the end of the text, so there must not be one for each bracket. */
@@ -82,10 +84,11 @@ static bool awaits_member(struct span text)
 }
 
 /* Narrows *text to the JSON in it: all of it, its last code block, or its last object or list. */
-static jv find_value(struct span *text)
+static jv find_value(struct span *text, int revision)
 {
 	struct span rest = span_trim(*text), tries[] = { rest, last_fenced(rest) };
 	const char *start = rest.data;
+	enum citation found_as = CITATION_LIKELY;
 	jv found = jv_invalid();
 
 	for (size_t i = 0; i < ARRAY_SIZE(tries); i++) {
@@ -103,8 +106,16 @@ static jv find_value(struct span *text)
 
 		failed += opens && !part.len;
 		if (jv_is_valid(value)) {
-			json_replace(&found, value);
-			*text = part;
+			enum citation kind = revision == REVISION_1
+						     ? CITATION_NONE
+						     : citation_kind(tries[0], part, found);
+
+			if (kind >= found_as) {
+				json_replace(&found, jv_copy(value));
+				found_as = kind;
+				*text = part;
+			}
+			jv_free(value);
 		}
 		rest = span_after(rest, part.len ? part.len : 1);
 	}
@@ -117,6 +128,25 @@ static jv alternatives(const struct grading *grading)
 
 	return any && json_is_list(grading->targets) ? jv_copy(grading->targets)
 						     : JV_ARRAY(jv_copy(grading->targets));
+}
+
+/* Consumes value, and returns it with every text and key as text_visible has it. */
+static jv visible(jv value)
+{
+	struct buf room = BUF_INIT;
+	jv made = json_is_text(value)	  ? json_from_span(text_visible(&room, json_span(value)))
+		  : json_is_object(value) ? jv_object()
+		  : json_is_list(value)	  ? jv_array()
+					  : jv_copy(value);
+	jv key, member;
+
+	json_each_member(value, key, member)
+		made = jv_object_set(made, visible(jv_copy(key)), visible(jv_copy(member)));
+	json_each(value, i, member)
+		json_append(&made, visible(jv_copy(member)));
+	buf_release(&room);
+	jv_free(value);
+	return made;
 }
 
 /* A target that is text spells its value. */
@@ -149,12 +179,14 @@ static int check_item(struct grading *grading, struct error *err)
 
 static int grade(struct grading *grading, struct error *err)
 {
-	jv answer = find_value(&grading->answer), targets = alternatives(grading), target;
+	jv answer = find_value(&grading->answer, grading->revision);
+	jv targets = alternatives(grading), target;
 
 	(void)err;
+	answer = grading->verbatim ? answer : visible(answer);
 	grading->unparsed = !jv_is_valid(answer);
 	json_each(targets, i, target) {
-		jv value = value_of(target);
+		jv value = grading->verbatim ? value_of(target) : visible(value_of(target));
 
 		if (same(answer, value))
 			grading->score = 1;
@@ -168,6 +200,7 @@ static int grade(struct grading *grading, struct error *err)
 const struct method method_json = {
 	.name = "json",
 	.target = TARGET_VALUE,
+	.compares_visible = true,
 	.keys = (const char *const[]){ "any_of", NULL },
 	.check_item = check_item,
 	.grade = grade,

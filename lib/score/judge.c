@@ -1,10 +1,10 @@
 #include "score/judge.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/digest.h"
 #include "model/reply.h"
+#include "score/judge_verdict.h"
 #include "spec/item.h"
 #include "spec/settings.h"
 #include "spec/verification.h"
@@ -19,8 +19,6 @@
 	"Decide whether the %s meets the rubric. Give your reasons briefly, then end with a last " \
 	"line that is exactly \"VERDICT: PASS\" or \"VERDICT: FAIL\"."
 #define FENCE_DIGITS 12
-#define MARK "verdict"
-#define DECORATION " \t*_`"
 
 static int read_settings(jv *out, jv check, struct error *err)
 {
@@ -158,92 +156,25 @@ static jv messages_of(const struct grading *grading, struct span rubric, const c
 	return JV_ARRAY(message_of("system", &system), message_of("user", &user));
 }
 
-static struct span skip(struct span text, const char *among)
-{
-	while (text.len && *text.data && strchr(among, *text.data))
-		text = span_after(text, 1);
-	return text;
-}
-
-/* If the text starts with a verdict, returns its score and steps past it; otherwise -1. */
-static int take_verdict(struct span *text)
-{
-	struct span rest = *text;
-
-	if (!span_take(&rest, MARK))
-		return -1;
-	rest = skip(rest, DECORATION);
-	if (!span_take(&rest, ":"))
-		return -1;
-	rest = skip(rest, DECORATION "\r\n");
-
-	int score = span_take(&rest, "pass") ? 1 : span_take(&rest, "fail") ? 0 : -1;
-
-	if (score < 0 || (rest.len && isalnum((uint8_t)*rest.data)))
-		return -1;
-	*text = skip(rest, DECORATION ".!\r");
-	return score;
-}
-
-struct verdicts {
-	int last; /* of those that end a line; -1 if there is none */
-	bool any, mixed;
-	bool closes; /* the last one ends the text, and is not set off as a quotation */
+/* The work that a judge was asked about, and whose rules its reply is read by. */
+struct asked {
+	struct span work;
+	int revision;
 };
 
-static struct verdicts find_verdicts(struct span text)
+static int read_verdict(jv reply, const struct asked *asked)
 {
-	struct verdicts found = { .last = -1 };
-	bool quoted = span_starts(text, ">");
-
-	while (text.len) {
-		int score = take_verdict(&text);
-
-		if (score < 0) {
-			quoted = *text.data == '\n' ? span_starts(text, "\n>") : quoted;
-			text = span_after(text, 1);
-			continue;
-		}
-		found.any = true;
-		if (text.len && *text.data != '\n')
-			continue;
-		found.mixed = found.mixed || (found.last >= 0 && found.last != score);
-		found.last = score;
-		found.closes = !quoted && !text.len;
-	}
-	return found;
-}
-
-/* Whether the reply ends as the work does, for longer than a verdict takes. */
-static bool ends_in_quotation(struct span said, struct span work)
-{
-	size_t same = 0;
-
-	while (same < said.len && same < work.len &&
-	       said.data[said.len - 1 - same] == work.data[work.len - 1 - same])
-		same++;
-	return same == work.len || same > strlen(".\n\n**VERDICT: PASS**") + 20;
-}
-
-/* The judge's own verdict on the work; -1 if its reply has none. */
-static int read_verdict(jv reply, struct span work)
-{
-	struct span said = span_trim(json_span(json_get(reply, "output")));
-	struct verdicts own = find_verdicts(said);
+	struct span said = json_span(json_get(reply, "output"));
 
 	if (strcmp(json_get_text(reply, "finish", ""), "length") == 0)
 		return -1;
-	if (!find_verdicts(work).any)
-		return own.closes || !own.mixed ? own.last : -1;
-	/* The work holds a verdict, which the judge may only be quoting. */
-	if (!own.closes || (own.last == 1 && ends_in_quotation(said, span_trim(work))))
-		return -1;
-	return own.last;
+	return asked->revision == REVISION_1 ? judge_verdict_v1(said, asked->work)
+					     : judge_verdict(said, asked->work);
 }
 
-static bool has_verdict(jv reply, const void *work)
+static bool has_verdict(jv reply, const void *asked)
 {
-	return read_verdict(reply, *(const struct span *)work) >= 0;
+	return read_verdict(reply, asked) >= 0;
 }
 
 static int refuse_reply(struct grading *grading, jv reply, struct error *err)
@@ -262,6 +193,7 @@ static int refuse_reply(struct grading *grading, jv reply, struct error *err)
 int judge_grade(struct grading *grading, const char *default_rubric, const char *noun,
 		struct span work, struct error *err)
 {
+	struct asked asked = { work, grading->revision };
 	jv question, rubric, reply;
 
 	if (fill_rubric(&rubric, grading, err) < 0)
@@ -281,9 +213,9 @@ int judge_grade(struct grading *grading, const char *default_rubric, const char 
 
 	json_set(&question, "digest", jv_string(digest.hex));
 
-	int got = grading_ask(&reply, grading, question, has_verdict, &work, err);
+	int got = grading_ask(&reply, grading, question, has_verdict, &asked, err);
 
-	if (got == 0 && (grading->score = read_verdict(reply, work)) < 0)
+	if (got == 0 && (grading->score = read_verdict(reply, &asked)) < 0)
 		got = refuse_reply(grading, reply, err);
 	if (got == 0)
 		json_set(&grading->details, "reason", jv_copy(json_get(reply, "output")));

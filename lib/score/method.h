@@ -13,6 +13,9 @@ struct grading {
 	struct span target;  /* for TARGET_TEXT, one of those that would do */
 	/* After `parse` and `extract`. A method that scores only a part of it narrows it. */
 	struct span answer;
+	/* Whether differences that cannot be seen count. If not, the answer and the target of a
+	 * method that `compares_visible` come without them; see text_visible. */
+	bool verbatim;
 
 	/* What the method finds. */
 	double score;
@@ -36,7 +39,10 @@ enum target_use {
 struct method {
 	const char *name;
 	enum target_use target;
-	bool judged;		 /* it may ask a judge */
+	bool judged;	       /* it may ask a judge */
+	bool compares_visible; /* see `verbatim` */
+	const struct method
+		*v1; /* what takes its place in revision 1; NULL if it has not changed */
 	const char *const *keys; /* the options that it alone takes; NULL-terminated, or NULL */
 	/* Optional. These refuse, before any call, a check or an item that could never be scored.
 	 */
@@ -48,6 +54,7 @@ struct method {
 
 extern const struct method method_choice, method_exact, method_exec, method_f1, method_includes,
 	method_jq, method_json, method_judge, method_number, method_point, method_regex;
+extern const struct method method_choice_v1, method_number_v1;
 
 int method_find(const struct method **out, const char *name, struct error *err);
 /* Whether the key is one that only some methods take. */

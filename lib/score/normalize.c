@@ -5,44 +5,27 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "score/characters.h"
 #include "score/gptnt_answer.h"
 
 const char *const normalize_keys[] = { "ignore_case", "normalize", "delete", NULL };
 
 int normalize_check(jv check, struct error *err)
 {
-	static const char *const forms[] = { "none", "squad", "gptnt", "gptnt-ocr", NULL };
+	static const char *const forms[] = { "none", "bytes", "squad", "gptnt", "gptnt-ocr", NULL };
 	const char *form = json_get_text(check, "normalize", "none");
 
 	if (text_among(form, forms))
 		return 0;
 	error_format(err, "unknown 'normalize' form '%s'", form);
-	return error_hint(err, "use one of: squad, gptnt, gptnt-ocr, none");
+	return error_hint(err, "use one of: squad, gptnt, gptnt-ocr, none, bytes");
 }
 
-/* Takes the first character off the text, which is not empty. */
-static int32_t next_character(struct span *text)
+bool normalize_is_verbatim(jv check)
 {
-	int32_t character;
-	ssize_t len = utf8proc_iterate((const uint8_t *)text->data, (ssize_t)text->len, &character);
+	static const char *const forms[] = { "none", "bytes", NULL };
 
-	*text = span_after(*text, len > 0 ? (size_t)len : 1);
-	return len > 0 ? character : 0xFFFD;
-}
-
-static void add_character(struct buf *out, int32_t character)
-{
-	uint8_t bytes[4];
-
-	buf_add(out, bytes, (size_t)utf8proc_encode_char(character, bytes));
-}
-
-static bool is_space(int32_t character)
-{
-	utf8proc_category_t category = utf8proc_category(character);
-
-	return (character >= '\t' && character <= '\r') || character == 0x85 ||
-	       (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+	return text_among(json_get_text(check, "normalize", ""), forms);
 }
 
 static bool is_letter_or_digit(int32_t character)
@@ -58,7 +41,7 @@ static struct span take_while(struct span *text, bool (*test)(int32_t), bool wan
 {
 	struct span taken = *text, rest = *text;
 
-	while (rest.len && test(next_character(&rest)) == wanted)
+	while (rest.len && test(character_take(&rest)) == wanted)
 		*text = rest;
 	taken.len -= text->len;
 	return taken;
@@ -66,8 +49,8 @@ static struct span take_while(struct span *text, bool (*test)(int32_t), bool wan
 
 struct span next_word(struct span *text)
 {
-	take_while(text, is_space, true);
-	return take_while(text, is_space, false);
+	take_while(text, character_is_space, true);
+	return take_while(text, character_is_space, false);
 }
 
 /* Each of these appends its form of the text. */
@@ -76,10 +59,15 @@ typedef void rewriter(struct buf *out, struct span text);
 static void lower(struct buf *out, struct span text)
 {
 	while (text.len)
-		add_character(out, utf8proc_tolower(next_character(&text)));
+		character_add(out, utf8proc_tolower(character_take(&text)));
 }
 
 static void fold_case(struct buf *out, struct span text)
+{
+	text_add_mapped(out, text, UTF8PROC_CASEFOLD | UTF8PROC_COMPOSE);
+}
+
+static void fold_case_v1(struct buf *out, struct span text)
 {
 	uint8_t *folded = NULL;
 	ssize_t len = utf8proc_map((const uint8_t *)text.data, (ssize_t)text.len, &folded,
@@ -165,10 +153,8 @@ static struct span rewrite(struct buf *room, struct span text, rewriter *step)
 	return span_of_buf(room);
 }
 
-static struct span normal_form(struct buf *room, struct span text, const char *form, bool fold)
+static struct span normal_form(struct buf *room, struct span text, const char *form)
 {
-	if (fold)
-		text = rewrite(room, text, fold_case);
 	if (strcmp(form, "none") == 0)
 		return text;
 	text = rewrite(room, text, lower);
@@ -200,26 +186,82 @@ static void delete_from_answer(struct normal_pair *pair, struct span cut)
 	pair->answer = span_trim(span_of_buf(&kept));
 }
 
-void normalize_pair(struct normal_pair *out, struct grading *grading)
+static const char *form_of(const struct grading *grading)
 {
-	const char *form = json_get_text(grading->check, "normalize", "none");
-	bool fold = json_is_true(json_get(grading->check, "ignore_case"));
+	return normalize_is_verbatim(grading->check)
+		       ? "none"
+		       : json_get_text(grading->check, "normalize", "none");
+}
+
+static struct span trimmed(const struct grading *grading, struct span text)
+{
+	return strcmp(json_get_text(grading->check, "normalize", ""), "bytes") == 0
+		       ? text
+		       : span_trim(text);
+}
+
+static struct span normal_text(struct buf *room, const struct grading *grading, struct span text)
+{
+	if (json_is_true(json_get(grading->check, "ignore_case")))
+		text = rewrite(room, text,
+			       grading->revision == REVISION_1 ? fold_case_v1 : fold_case);
+	return normal_form(room, text, form_of(grading));
+}
+
+void normalize_answer(struct normal_pair *out, struct grading *grading)
+{
 	jv cut = json_get(grading->check, "delete");
 	struct error checked_before;
 
 	*out = (struct normal_pair){ .answer_room = BUF_INIT };
-	grading->answer = span_trim(grading->answer);
-	out->answer = normal_form(&out->answer_room, grading->answer, form, fold);
-	out->target = normal_form(&out->target_room, span_trim(grading->target), form, fold);
+	grading->answer = trimmed(grading, grading->answer);
+	out->answer = normal_text(&out->answer_room, grading, grading->answer);
 	if (json_given(cut) && grading_fill(&cut, grading, cut, true, &checked_before) == 0) {
 		struct buf room = BUF_INIT;
-		struct span normal = normal_form(&room, json_span(cut), form, fold);
+		struct span normal = normal_text(
+			&room, grading,
+			grading->verbatim ? json_span(cut) : text_visible(&room, json_span(cut)));
 
 		if (normal.len)
 			delete_from_answer(out, normal);
 		buf_release(&room);
 		jv_free(cut);
 	}
+}
+
+static struct span strip(struct span text, const char *among)
+{
+	while (text.len && *text.data && strchr(among, *text.data))
+		text = span_after(text, 1);
+	while (text.len && text.data[text.len - 1] && strchr(among, text.data[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+/* Lower case and single spaces, without as much of the punctuation around it as can be spared. */
+static struct span mild_form(struct buf *room, struct span text)
+{
+	static const char *const spared[] = { " .,;:!?\"'`*_()[]", " .\"'`" };
+
+	text = rewrite(room, text, lower);
+	text = rewrite(room, text, single_spaces);
+	for (size_t i = 0; i < ARRAY_SIZE(spared); i++) {
+		if (strip(text, spared[i]).len)
+			return strip(text, spared[i]);
+	}
+	return text;
+}
+
+void normalize_pair(struct normal_pair *out, struct grading *grading)
+{
+	normalize_answer(out, grading);
+	out->target = normal_text(&out->target_room, grading, trimmed(grading, grading->target));
+	if (grading->revision == REVISION_1 || span_trim(out->answer).len ||
+	    span_trim(out->target).len)
+		return;
+	out->answer = mild_form(&out->answer_room, grading->answer);
+	out->target = mild_form(&out->target_room, grading->target);
+	out->emptied = true;
 }
 
 void normal_pair_release(struct normal_pair *pair)

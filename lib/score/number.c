@@ -1,223 +1,285 @@
-/* The last number in the answer, compared with the target digit for digit. */
+/* The number that the answer gives, in its last box or else last of all, compared with the target.
+ */
 #include <ctype.h>
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "score/characters.h"
 #include "score/method.h"
+#include "score/number_text.h"
+#include "score/term_scan.h"
+#include "score/words.h"
 
-#define MINUS_SIGN "\xE2\x88\x92"
+#define LONGEST_BOX 1024
 
-/* digits * 10^exponent, with no zero at either end of the digits. */
-struct decimal {
-	struct buf digits;
-	int64_t exponent;
+enum {
+	BOX = 1,
+	TEXT = 2,     /* commands whose argument is words */
+	HARMLESS = 4, /* what else may stand beside a number in a box */
+	EQUALS = 8,
+	ALTERNATIVE = 16,
+	STATEMENT = 32,
 };
 
-struct number {
-	struct span text;
-	bool negative;
-	struct decimal value, divisor; /* the divisor has digits only in a fraction such as 3/4 */
+static const struct word_list lists[] = {
+	{ BOX, "\\boxed|\\fbox|\\framebox" },
+	{ TEXT, "\\text|\\mbox|\\textrm|\\textnormal|\\textit|\\textbf|\\mathrm|\\operatorname" },
+	{ HARMLESS,
+	  "m|g|s|h|l|t|°c|°f|° c|° f|\\circ c|\\circ f|^\\circ|^{\\circ}|^\\circ c|^{\\circ} c|"
+	  "^{\\circ}c|^\\circ f|^{\\circ} f|^{\\circ}f|r$|/h|/s|\\!|p.m|a.m" },
+	{ EQUALS, "=|\\approx" },
+	{ ALTERNATIVE, ",|;|or|and|oder|ou|или|或|、" },
+	{ STATEMENT, "answer is|answer:|answer**:|answer should be|####|答案是|答案：|答案为" },
+	{ 0 },
 };
+static struct vocabulary vocabulary = { .lists = lists };
 
-static bool digit_at(struct span text, size_t at)
+/* Sets *last to the text's last number, if it has one, and returns how many it has. */
+static size_t find_last(struct term *last, struct span text)
 {
-	return at < text.len && isdigit((uint8_t)text.data[at]);
-}
+	struct term_scan scan = { .text = text, .rest = text };
 
-static size_t take_digits(struct decimal *out, struct span text, size_t at)
-{
-	for (; digit_at(text, at); at++) {
-		if (out->digits.len || text.data[at] != '0')
-			buf_add_char(&out->digits, text.data[at]);
-	}
-	return at;
-}
-
-/* The length of a thousands separator, plain or LaTeX's, that has exactly three digits after it. */
-static size_t separator_length(struct span text)
-{
-	static const char *const separators[] = { ",", "{,}", ",\\!", "\\,", "\xE2\x80\xAF" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(separators); i++) {
-		size_t len = strlen(separators[i]);
-
-		if (span_starts(text, separators[i]) && digit_at(text, len) &&
-		    digit_at(text, len + 1) && digit_at(text, len + 2) && !digit_at(text, len + 3))
-			return len;
-	}
-	return 0;
-}
-
-static size_t take_exponent(struct decimal *out, struct span text, size_t at)
-{
-	struct span rest = span_after(text, at);
-	bool negative = span_starts(rest, "e-") || span_starts(rest, "E-");
-	size_t start = 1 + (negative || span_starts(rest, "e+") || span_starts(rest, "E+")),
-	       end = start;
-	int64_t value;
-
-	if (!span_starts(rest, "e") && !span_starts(rest, "E"))
-		return at;
-	while (digit_at(rest, end))
-		end++;
-	if (end - start > 9 ||
-	    !text_to_count(&value, (struct span){ rest.data + start, end - start }))
-		return at;
-	out->exponent += negative ? -value : value;
-	return at + end;
-}
-
-static size_t take_decimal(struct decimal *out, struct span text, size_t start)
-{
-	buf_truncate(&out->digits, 0);
-	out->exponent = 0;
-
-	size_t at = take_digits(out, text, start), len;
-	bool grouped = at - start <= 3 && out->digits.len;
-
-	while (grouped && (len = separator_length(span_after(text, at))))
-		at = take_digits(out, text, at + len);
-	if (digit_at(text, at + 1) && text.data[at] == '.') {
-		size_t end = take_digits(out, text, at + 1);
-
-		out->exponent = -(int64_t)(end - at - 1);
-		at = end;
-	}
-	at = take_exponent(out, text, at);
-	while (out->digits.len && out->digits.data[out->digits.len - 1] == '0') {
-		buf_truncate(&out->digits, out->digits.len - 1);
-		out->exponent++;
-	}
-	return at;
-}
-
-static bool drop_ending(struct span *text, const char *ending)
-{
-	size_t len = strlen(ending);
-	bool found = text->len >= len && memcmp(text->data + text->len - len, ending, len) == 0;
-
-	text->len -= found ? len : 0;
-	return found;
-}
-
-static bool ends_in_operand(struct span text)
-{
-	uint8_t last = text.len ? (uint8_t)text.data[text.len - 1] : ' ';
-
-	return isalnum(last) || strchr(")]%-", last);
-}
-
-/* Where the sign of the number at `at` starts; `at` if it has none. In 3-7 there is none. */
-static size_t sign_start(struct span text, size_t at)
-{
-	static const char *const currencies[] = { "\\$", "$", "€", "£", "¥", "₹" };
-	struct span before = { text.data, at };
-
-	for (size_t i = 0; i < ARRAY_SIZE(currencies) && !drop_ending(&before, currencies[i]); i++)
+	while (term_scan_next(&scan))
 		continue;
-	if (!drop_ending(&before, "-") && !drop_ending(&before, MINUS_SIGN))
-		return at;
-	return ends_in_operand(before) ? at : before.len;
+	if (scan.count)
+		*last = scan.term;
+	return scan.count;
 }
 
-/* In "done.5 left" and "so...5" the point ends a sentence. */
-static bool starts_number(struct span text, size_t at)
+static bool starts_with_letter(struct span text)
 {
-	return digit_at(text, at) ||
-	       (text.data[at] == '.' && digit_at(text, at + 1) &&
-		(!at || !(isalnum((uint8_t)text.data[at - 1]) || strchr(".)", text.data[at - 1]))));
+	int32_t first = character_first(text);
+
+	return character_continues_word(first) && character_digit(first) < 0;
 }
 
-/* The number so far ends at `at`. If it is the top of a \frac{3}{4}, this takes in the rest. */
-static size_t take_latex_divisor(struct number *out, struct span text, size_t at)
+/* Takes a word or a command, or else one character. */
+static void skip_word(struct span *text)
 {
-	struct span before = { text.data, (size_t)(out->text.data - text.data) };
+	bool is_word = starts_with_letter(*text) || *text->data == '\\';
 
-	if (!span_starts(span_after(text, at), "}{") || !digit_at(text, at + 2) ||
-	    !(drop_ending(&before, "\\frac{") || drop_ending(&before, "\\dfrac{") ||
-	      drop_ending(&before, "\\tfrac{")))
-		return at;
+	do
+		character_take(text);
+	while (is_word && starts_with_letter(*text));
+}
 
-	size_t end = take_decimal(&out->divisor, text, at + 2),
-	       start = sign_start(text, before.len);
+static bool take_words_group(struct span *inside, struct span *text)
+{
+	struct span rest = *text;
 
-	if (!out->divisor.digits.len || !span_starts(span_after(text, end), "}")) {
-		buf_truncate(&out->divisor.digits, 0);
-		return at;
+	if (!words_take(&rest, &vocabulary, TEXT) || !latex_take_group(inside, &rest, LONGEST_BOX))
+		return false;
+	*text = rest;
+	return true;
+}
+
+/* Whether what stands beside a number in a box makes it part of something else, as in 2x or 5!. */
+static bool is_mathematics(struct span text, bool before)
+{
+	static const char *const commands[] = { "\\le",	  "\\ge",     "\\ne",	 "\\infty",
+						"\\pm",	  "\\cup",    "\\theta", "\\alpha",
+						"\\beta", "\\lfloor", "\\lceil", "\\{" };
+	struct span words;
+
+	while (text.len) {
+		struct span rest = text;
+		int first = (uint8_t)*text.data;
+
+		if (take_words_group(&words, &text) || term_skip_units(&text) ||
+		    (!before && words_take(&text, &vocabulary, HARMLESS)) ||
+		    (first == '^' && term_skip_script(&text)))
+			continue;
+		for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+			if (span_starts(text, commands[i]) && !span_starts(text, "\\left"))
+				return true;
+		}
+		skip_word(&text);
+		if ((first && strchr(before ? "+-<>|" : "+<>|!", first)) ||
+		    (islower(first) && rest.len == text.len + 1 &&
+		     !(first == 'a' && span_starts(text, " "))))
+			return true;
 	}
-	out->negative ^= start < before.len;
-	out->text.data = text.data + start;
-	return end + 1;
+	return false;
 }
 
-/* Returns how many numbers the text has, and sets *out to the last. */
-static size_t find_last(struct number *out, struct span text)
+/* The box's last number outside words, as the 5 of "5 \text{ in 2 days}"; and how many those are.
+ */
+static size_t find_outside_words(struct term *last, struct span box)
 {
+	struct term_scan scan = { .text = box, .rest = box };
+	struct span rest = box, words = { box.data, 0 };
 	size_t count = 0;
 
-	for (size_t at = 0; at < text.len;) {
-		if (!starts_number(text, at)) {
-			at++;
-			continue;
+	for (size_t seen = 0; term_scan_next(&scan); seen = scan.count) {
+		while (rest.len && rest.data < scan.term.text.data) {
+			if (!take_words_group(&words, &rest))
+				skip_word(&rest);
 		}
-
-		size_t start = sign_start(text, at);
-
-		out->negative = start < at;
-		out->text.data = text.data + start;
-		at = take_decimal(&out->value, text, at);
-		buf_truncate(&out->divisor.digits, 0);
-		if (digit_at(text, at + 1) && text.data[at] == '/' && text.data[at + 1] != '0')
-			at = take_decimal(&out->divisor, text, at + 1);
-		else
-			at = take_latex_divisor(out, text, at);
-		out->text.len = (size_t)(text.data + at - out->text.data);
-		count++;
+		if (words.len && scan.term.text.data < words.data + words.len &&
+		    scan.term.text.data >= words.data)
+			continue;
+		*last = scan.term;
+		count += scan.count > seen || !count;
 	}
 	return count;
 }
 
-static long double approximate(const struct decimal *decimal)
+/* What follows the box's last equals sign. All of it, if it offers alternatives: x=3 or x=5. */
+static struct span right_side(struct span box)
 {
-	char *text = xformat("0%se%lld", buf_text(&decimal->digits), (long long)decimal->exponent);
-	long double value = strtold(text, NULL);
+	struct span side = box, rest = box;
+	bool equated = false, offered = false;
 
-	free(text);
-	return value;
+	while (rest.len) {
+		/* The comma of 1,000 parts nothing. */
+		bool in_number = rest.len > 1 && (isdigit((uint8_t)rest.data[1]) ||
+						  rest.data[1] == '}' || span_starts(rest, ",\\!"));
+
+		if (words_take(&rest, &vocabulary, EQUALS)) {
+			if (offered)
+				return box;
+			side = rest;
+			equated = true;
+		} else if (!in_number && words_take(&rest, &vocabulary, ALTERNATIVE)) {
+			offered = equated;
+		} else {
+			rest = span_after(rest, *rest.data == '\\' && rest.len > 1 &&
+							!isalpha((uint8_t)rest.data[1]));
+			skip_word(&rest);
+		}
+	}
+	return side;
 }
 
-static long double quotient(const struct number *number)
+/* A box is the answer as a whole, so it has a value only if it is one number, with its unit. */
+static bool read_box(struct term *out, struct span box)
 {
-	return approximate(&number->value) /
-	       (number->divisor.digits.len ? approximate(&number->divisor) : 1);
-}
+	struct span side = right_side(box);
+	size_t count = find_outside_words(out, side);
+	bool in_words = !count;
 
-static bool equal(const struct number *a, const struct number *b)
-{
-	if (!a->value.digits.len || !b->value.digits.len)
-		return a->value.digits.len == b->value.digits.len;
-	if (a->negative != b->negative)
+	if (in_words && !(count = find_last(out, side)))
 		return false;
-	if (a->divisor.digits.len || b->divisor.digits.len)
-		return fabsl(quotient(a) / quotient(b) - 1) < 1e-15L;
-	return a->value.exponent == b->value.exponent &&
-	       span_equal(span_of_buf(&a->value.digits), span_of_buf(&b->value.digits));
+
+	struct span before = { side.data, (size_t)(out->text.data - side.data) };
+	struct span after = span_after(side, before.len + out->text.len), sign = before;
+
+	latex_skip_spaces(&sign);
+
+	bool minus = span_take(&sign, "-");
+
+	latex_skip_spaces(&sign);
+	if (minus && !sign.len) {
+		out->value.negative = !out->value.negative;
+		out->text = (struct span){ side.data, side.len - after.len };
+		before.len = 0;
+	}
+	if (count > 1 || out->value.kind == VALUE_UNKNOWN ||
+	    (!in_words && (is_mathematics(before, true) || is_mathematics(after, false)))) {
+		out->value.kind = VALUE_UNKNOWN;
+		out->text = span_trim(side);
+	}
+	return true;
 }
 
-static void release(struct number *number)
+/* Sets *box to what is in the text's last box that is not empty, and steps past that. */
+static bool take_last_box(struct span *box, struct span *text)
 {
-	buf_release(&number->value.digits);
-	buf_release(&number->divisor.digits);
+	struct span rest = *text, inside;
+	bool found = false;
+
+	for (const char *at; (at = memchr(rest.data, '\\', rest.len));) {
+		rest = span_after(rest, (size_t)(at - rest.data));
+		if (!words_take(&rest, &vocabulary, BOX)) {
+			rest = span_after(rest, 1);
+			continue;
+		}
+		latex_skip_spaces(&rest);
+		if (latex_take_group(&inside, &rest, LONGEST_BOX) && span_trim(inside).len) {
+			*box = inside;
+			*text = rest;
+			found = true;
+		}
+	}
+	return found;
+}
+
+/* Whether the text states an answer anew, as in "No, the answer is 7". */
+static bool restates(struct span text)
+{
+	while (text.len) {
+		if (!words_take(&text, &vocabulary, STATEMENT)) {
+			skip_word(&text);
+			continue;
+		}
+		while (text.len && *text.data && strchr(" *$\\(-\n", *text.data))
+			text = span_after(text, 1);
+		if (text.len && isdigit((uint8_t)*text.data))
+			return true;
+	}
+	return false;
+}
+
+/* Sets *out to the number that the text gives, and returns how many it had to choose from. */
+static size_t choose(struct term *out, struct span text)
+{
+	struct span box = text;
+
+	if (take_last_box(&box, &text) && !restates(text) && read_box(out, box))
+		return 1;
+	return find_last(out, text);
+}
+
+/* The same. *text, which holds the number's own, is to be released. */
+static size_t read_number(struct term *out, struct number_text *text, struct span source)
+{
+	size_t count;
+
+	*text = (struct number_text){ .source = source };
+	number_text_make(text);
+	if ((count = choose(out, span_of_buf(&text->plain))))
+		return count;
+	/* Chinese numerals are parts of ordinary words too, so digits come first. */
+	text->numerals = true;
+	number_text_make(text);
+	return choose(out, span_of_buf(&text->plain));
+}
+
+/* A target is the answer as a whole, as a box is, so that 2x is not taken for 2. */
+static size_t read_target(struct term *out, struct number_text *text, struct span source)
+{
+	size_t count = read_number(out, text, source);
+
+	if (count == 1 && !span_find(source, span_of("\\boxed")))
+		read_box(out, span_of_buf(&text->plain));
+	return count;
+}
+
+static struct span skip_spacing(struct span text)
+{
+	while (text.len && (*text.data == ' ' || *text.data == '$'))
+		text = span_after(text, 1);
+	return text;
+}
+
+/* For values that cannot be worked out: whether they are written alike, apart from spaces. */
+static bool same_text(struct span a, struct span b)
+{
+	for (;; a = span_after(a, 1), b = span_after(b, 1)) {
+		a = skip_spacing(a);
+		b = skip_spacing(b);
+		if (!a.len || !b.len || *a.data != *b.data)
+			return !a.len && !b.len;
+	}
 }
 
 static int check_item(struct grading *grading, struct error *err)
 {
-	struct number target = { .negative = false };
-	size_t count = find_last(&target, grading->target);
+	struct number_text text;
+	struct term target;
+	size_t count = read_target(&target, &text, grading->target);
 	struct buf shown = BUF_INIT;
 
-	release(&target);
+	buf_release(&text.plain);
 	if (count == 1)
 		return 0;
 	text_add_line(&shown, grading->target, 60);
@@ -230,16 +292,27 @@ static int check_item(struct grading *grading, struct error *err)
 
 static int grade(struct grading *grading, struct error *err)
 {
-	struct number answer = { .negative = false }, target = { .negative = false };
+	struct number_text reply, wanted;
+	struct term answer, target;
 
 	(void)err;
-	grading->unparsed = !find_last(&answer, grading->answer);
-	find_last(&target, grading->target);
-	grading->score = !grading->unparsed && equal(&answer, &target);
-	grading->answer = answer.text;
-	release(&answer);
-	release(&target);
+	grading->unparsed = !read_number(&answer, &reply, grading->answer);
+	grading->score = 0;
+	if (read_target(&target, &wanted, grading->target) && !grading->unparsed) {
+		grading->score = target.value.kind == VALUE_UNKNOWN
+					 ? same_text(answer.text, target.text)
+					 : value_equal(&answer.value, &target.value);
+		grading->answer = number_text_source(&reply, answer.text);
+	}
+	buf_release(&reply.plain);
+	buf_release(&wanted.plain);
 	return 0;
 }
 
-const struct method method_number = { .name = "number", .check_item = check_item, .grade = grade };
+const struct method method_number = {
+	.name = "number",
+	.compares_visible = true,
+	.v1 = &method_number_v1,
+	.check_item = check_item,
+	.grade = grade,
+};

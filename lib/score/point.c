@@ -232,6 +232,7 @@ static int grade(struct grading *grading, struct error *err)
 const struct method method_point = {
 	.name = "point",
 	.target = TARGET_VALUE,
+	.compares_visible = true,
 	.keys = (const char *const[]){ "x_max", "y_max", "width", "height", NULL },
 	.check_item = check_item,
 	.grade = grade,

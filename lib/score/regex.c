@@ -30,7 +30,7 @@ static int grade(struct grading *grading, struct error *err)
 
 	if (compile(&pattern, grading, err) < 0)
 		return -1;
-	normalize_pair(&pair, grading);
+	normalize_answer(&pair, grading);
 	grading->score = pattern_test(pattern, pair.answer, err);
 	normal_pair_release(&pair);
 	return grading->score < 0 ? -1 : 0;
@@ -38,6 +38,7 @@ static int grade(struct grading *grading, struct error *err)
 
 const struct method method_regex = {
 	.name = "regex",
+	.compares_visible = true,
 	.keys = normalize_keys,
 	.check_item = check_item,
 	.grade = grade,

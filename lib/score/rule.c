@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "score/characters.h"
 #include "score/normalize.h"
 #include "spec/verification.h"
 
@@ -14,16 +15,26 @@ const struct method *check_method(jv check)
 	return method;
 }
 
-int check_extract(struct pattern **out, struct scorer *scorer, jv check, struct error *err)
+int check_extract(struct pattern **out, struct scorer *scorer, jv check, bool visible,
+		  struct error *err)
 {
 	struct span source = json_span(json_get(check, "extract"));
 
 	/* A YAML block ends in a newline, which is no part of the pattern. */
 	source.len -= source.len && source.data[source.len - 1] == '\n';
 	*out = NULL;
-	if (source.len && pattern_cached(out, &scorer->patterns, source, err) < 0)
-		return error_prefix(err, "'extract'");
-	return 0;
+	if (!source.len)
+		return 0;
+
+	struct buf room = BUF_INIT;
+
+	if (visible)
+		source = text_visible(&room, source);
+
+	int result = pattern_cached(out, &scorer->patterns, source, err);
+
+	buf_release(&room);
+	return result < 0 ? error_prefix(err, "'extract'") : 0;
 }
 
 static int check_for_task(jv own, jv check, const struct method *method, struct error *err)
@@ -40,7 +51,8 @@ static int check_for_task(jv own, jv check, const struct method *method, struct 
 		const char *name = json_text(key);
 
 		if (!json_given(value) || !method_key_is_particular(name) ||
-		    (method->keys && text_among(name, method->keys)))
+		    (method->keys && text_among(name, method->keys)) ||
+		    (strcmp(name, "normalize") == 0 && normalize_is_verbatim(own)))
 			continue;
 		error_format(err, "the method '%s' does not take '%s'", method->name, name);
 		return error_hint(err, "remove that key, or choose another method");
@@ -67,7 +79,8 @@ static int settle(jv *check, struct scorer *scorer, jv own, bool of_task, struct
 		error_format(err, "unknown 'parse' format '%s'", parse);
 		return error_hint(err, "the only one is gptnt; 'extract' takes a pattern of yours");
 	}
-	if (normalize_check(*check, err) < 0 || check_extract(&extract, scorer, *check, err) < 0 ||
+	if (normalize_check(*check, err) < 0 ||
+	    check_extract(&extract, scorer, *check, false, err) < 0 ||
 	    (method->check_rule && method->check_rule(scorer, *check, err) < 0))
 		return -1;
 	if (!json_given(json_get(*check, "name")))

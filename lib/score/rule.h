@@ -12,8 +12,9 @@
 int rule_checks(jv *out, struct scorer *scorer, jv rule, bool of_task, struct error *err);
 /* The method of one of those checks. */
 const struct method *check_method(jv check);
-/* Sets *out to NULL if the check extracts nothing. */
-int check_extract(struct pattern **out, struct scorer *scorer, jv check, struct error *err);
+/* Sets *out to NULL if the check extracts nothing. `visible`: it is for text from text_visible. */
+int check_extract(struct pattern **out, struct scorer *scorer, jv check, bool visible,
+		  struct error *err);
 
 /* Whether one of the rule's checks may ask a judge or a program. */
 bool rule_asks(jv rule);

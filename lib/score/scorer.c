@@ -3,7 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+#include "score/characters.h"
 #include "score/gptnt_answer.h"
+#include "score/normalize.h"
 #include "score/rule.h"
 
 /* So that an F1 of 4/5 reaches a threshold of 0.8. */
@@ -65,8 +67,15 @@ struct attempt {
 	struct grading grading;
 	const struct method *method;
 	jv target, texts;
-	struct buf parsed;
+	struct buf parsed, visible_answer, visible_target;
 };
+
+static struct span comparable(const struct attempt *attempt, struct buf *room, struct span text)
+{
+	return attempt->method->compares_visible && !attempt->grading.verbatim
+		       ? text_visible(room, text)
+		       : text;
+}
 
 static int add_text(struct attempt *attempt, jv target, struct error *err)
 {
@@ -79,7 +88,11 @@ static int add_text(struct attempt *attempt, jv target, struct error *err)
 		return error_hint(err,
 				  "give each item a target: text, a number, or a list of them");
 	}
-	attempt->grading.target = json_span(text);
+	/* Nothing would be left of such a target, and the empty reply would equal it. */
+	if (!span_trim(comparable(attempt, &attempt->visible_target, json_span(text))).len ||
+	    (attempt->method == &method_regex && pattern_names_invisible(json_span(text))))
+		attempt->grading.verbatim = true;
+	attempt->grading.target = comparable(attempt, &attempt->visible_target, json_span(text));
 	json_append(&attempt->texts, text);
 	return attempt->method->check_item ? attempt->method->check_item(&attempt->grading, err)
 					   : 0;
@@ -116,6 +129,9 @@ static int prepare(struct attempt *attempt, struct scorer *scorer, jv check, jv 
 						  .trial = trial,
 						  .revision = scorer_revision(scorer) },
 				     .method = check_method(check) };
+	grading->verbatim = grading->revision == REVISION_1 || normalize_is_verbatim(check);
+	if (grading->revision == REVISION_1 && attempt->method->v1)
+		attempt->method = attempt->method->v1;
 	if (!json_given(own))
 		attempt->target = jv_copy(json_get(record, "target"));
 	else if (grading_fill(&attempt->target, grading, own, false, err) < 0)
@@ -143,6 +159,8 @@ static void release(struct attempt *attempt)
 	jv_free(attempt->grading.figures);
 	buf_release(&attempt->grading.text);
 	buf_release(&attempt->parsed);
+	buf_release(&attempt->visible_answer);
+	buf_release(&attempt->visible_target);
 }
 
 int scorer_check_item(struct scorer *scorer, jv rule, jv item, struct error *err)
@@ -165,7 +183,8 @@ static int grade_texts(struct attempt *attempt, struct error *err)
 
 	for (int i = 0; best < 1 && i < json_length(attempt->texts); i++) {
 		grading->answer = answer;
-		grading->target = json_span(json_at(attempt->texts, i));
+		grading->target = comparable(attempt, &attempt->visible_target,
+					     json_span(json_at(attempt->texts, i)));
 		if (attempt->method->grade(grading, err) < 0)
 			return -1;
 		best = fmax(best, grading->score);
@@ -174,19 +193,51 @@ static int grade_texts(struct attempt *attempt, struct error *err)
 	return 0;
 }
 
-static int grade(struct attempt *attempt, struct span output, struct error *err)
+/* Narrows the answer to what `extract` finds, if there is one. Returns 0 if it finds nothing. */
+static int extract_from(struct attempt *attempt, bool visible, struct error *err)
 {
 	struct grading *grading = &attempt->grading;
 	struct pattern *extract;
-	int found = 1;
+
+	if (check_extract(&extract, grading->scorer, grading->check, visible, err) < 0)
+		return -1;
+	if (visible)
+		grading->answer = text_visible(&attempt->visible_answer, grading->answer);
+	return extract ? pattern_last(&grading->answer, extract, grading->answer, err) : 1;
+}
+
+/* The same, without what cannot be seen. Judges and programs get the reply's own bytes if they can.
+ */
+static int find_answer(struct attempt *attempt, struct error *err)
+{
+	struct grading *grading = &attempt->grading;
+	jv extract = json_get(grading->check, "extract");
+	bool may_ignore = !grading->verbatim &&
+			  !(json_given(extract) && pattern_names_invisible(json_span(extract)));
+
+	if (may_ignore && attempt->method->compares_visible)
+		return extract_from(attempt, true, err);
+
+	int found = extract_from(attempt, false, err);
+
+	if (found == 0 && may_ignore)
+		return extract_from(attempt, true, err);
+	grading->answer = comparable(attempt, &attempt->visible_answer, grading->answer);
+	return found;
+}
+
+static int grade(struct attempt *attempt, struct span output, struct error *err)
+{
+	struct grading *grading = &attempt->grading;
 
 	grading->details = jv_object();
 	grading->answer = output;
 	if (json_given(json_get(grading->check, "parse")))
 		grading->answer = gptnt_answer(&attempt->parsed, output);
-	if (check_extract(&extract, grading->scorer, grading->check, err) < 0 ||
-	    (extract &&
-	     (found = pattern_last(&grading->answer, extract, grading->answer, err)) < 0))
+
+	int found = find_answer(attempt, err);
+
+	if (found < 0)
 		return -1;
 	grading->unparsed = !found;
 	if (!found)

@@ -1,4 +1,5 @@
-/* The first line is a `verification` block with its target, and the rest a model's reply. */
+/* The first line is a `verification` block with its target and options, and the rest a model's
+ * reply. */
 #include "fuzz.h"
 #include "score/scorer.h"
 
@@ -23,12 +24,31 @@ static int score(jv *out, struct scorer *scorer, jv rule, jv record, struct erro
 	return got;
 }
 
-static void judge(jv rule, jv record)
+/* A character of no width before the reply changes no verdict, unless a pattern looks for it. */
+static void check_invisible(struct scorer *scorer, jv rule, jv record, jv verdict)
+{
+	static const char *const methods[] = { "number", "choice", NULL };
+	struct error err;
+	jv again;
+
+	if (json_length(rule) > 1 || !text_among(json_get_text(rule, "method", ""), methods))
+		return;
+	record = jv_copy(record);
+	json_set(&record, "output",
+		 jv_string_concat(jv_string("\u200b"), jv_copy(json_get(record, "output"))));
+	REQUIRE(score(&again, scorer, rule, record, &err) == 1);
+	REQUIRE(json_equal(verdict, again));
+	jv_free(again);
+	jv_free(record);
+}
+
+static void judge(jv rule, jv record, int revision)
 {
 	struct scorer scorer = { .rule = jv_invalid() };
 	struct error err;
 	jv verdict, again;
 
+	scorer_use_revision(&scorer, revision);
 	if (scorer_check_rule(&scorer, rule, &err) == 0 &&
 	    scorer_check_item(&scorer, rule, record, &err) == 0 &&
 	    score(&verdict, &scorer, rule, record, &err) == 1) {
@@ -38,6 +58,8 @@ static void judge(jv rule, jv record)
 		REQUIRE(is_utf8(json_span(json_get(verdict, "scored_output"))));
 		REQUIRE(score(&again, &scorer, rule, record, &err) == 1);
 		REQUIRE(json_equal(verdict, again));
+		if (revision > REVISION_1)
+			check_invisible(&scorer, rule, record, verdict);
 		jv_free(verdict);
 		jv_free(again);
 	}
@@ -61,7 +83,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		json_set(&record, "target", jv_copy(json_get(rule, "target")));
 		json_set(&rule, "target", jv_invalid());
-		judge(rule, record);
+		json_set(&record, "options", jv_copy(json_get(rule, "options")));
+		json_set(&rule, "options", jv_invalid());
+		judge(rule, record, REVISION_1);
+		judge(rule, record, REVISION_CURRENT);
 		jv_free(record);
 	}
 	jv_free(rule);

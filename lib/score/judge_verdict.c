@@ -1,0 +1,169 @@
+#include "score/judge_verdict.h"
+
+#include <string.h>
+#include <utf8proc.h>
+
+#include "score/characters.h"
+
+/* A reply that shares more than this with the end of the work is quoting it. */
+#define LONGEST_VERDICT 40
+#define MOST_DECORATIONS 64
+
+static const char *const emphasis[] = { " ",   "\t",   "\r",	   "*",		"_", "`",
+					"<b>", "</b>", "<strong>", "</strong>", NULL };
+static const char *const links[] = { ":", "：", "=", "-", "–", "—", "→", NULL };
+static const char *const openers[] = { "\n", "[",	 "(",	    "\"",	 "“", "【",
+				       "$",  "\\boxed{", "\\text{", "\\textbf{", NULL };
+static const char *const stops[] = { ".", "!", "。", "！", NULL };
+/* These may also be the end of a quotation. */
+static const char *const closers[] = { "]", ")",    "】",	  "}",	  "$", "|",
+				       "#", "</p>", "</verdict>", "<br>", NULL };
+static const char *const quotes[] = { "\"", "”", NULL };
+#define FAILURE_PICTURES "❌❎✗✘✖🚫⛔👎🔴"
+#define DOUBT_PICTURES "❓❔🤔🤷"
+
+/* What stands around the word PASS or FAIL. */
+struct decoration {
+	bool crossed; /* it has one of the pictures of failure */
+	bool opened, closed;
+};
+
+static bool take_any(struct span *text, const char *const *words)
+{
+	for (; *words; words++) {
+		if (span_take(text, *words))
+			return true;
+	}
+	return false;
+}
+
+/* Takes an emoji or a like symbol, or a mark of emphasis. */
+static bool take_ornament(struct span *text, struct decoration *around)
+{
+	struct span rest = *text;
+
+	if (take_any(text, emphasis))
+		return true;
+	if (!rest.len || (uint8_t)*rest.data < 0x80)
+		return false;
+
+	utf8proc_category_t category = utf8proc_category(character_take(&rest));
+	struct span symbol = { text->data, text->len - rest.len };
+
+	if ((category != UTF8PROC_CATEGORY_SO && category != UTF8PROC_CATEGORY_SK &&
+	     category != UTF8PROC_CATEGORY_CF) ||
+	    span_find(span_of(DOUBT_PICTURES), symbol))
+		return false;
+	around->crossed |= span_find(span_of(FAILURE_PICTURES), symbol) != NULL;
+	*text = rest;
+	return true;
+}
+
+static void skip_before(struct span *text, struct decoration *around)
+{
+	for (int i = 0; i < MOST_DECORATIONS; i++) {
+		if (take_any(text, openers))
+			around->opened |= text->data[-1] != '\n';
+		else if (!take_ornament(text, around))
+			break;
+	}
+}
+
+static void skip_after(struct span *text, struct decoration *around)
+{
+	for (int i = 0; i < MOST_DECORATIONS; i++) {
+		if (take_any(text, closers) || (around->opened && take_any(text, quotes)))
+			around->closed = true;
+		else if (!take_any(text, stops) && !take_ornament(text, around))
+			break;
+	}
+}
+
+/* If the text starts with a verdict, returns its score and steps past it; otherwise -1. */
+static int take_verdict(struct span *text, struct decoration *around)
+{
+	struct span rest = *text;
+
+	if ((*rest.data | ' ') != 'v' || !span_take(&rest, "verdict"))
+		return -1;
+	while (take_any(&rest, emphasis))
+		continue;
+	if (!take_any(&rest, links))
+		return -1;
+	skip_before(&rest, around);
+
+	int score = span_take(&rest, "pass") ? 1 : span_take(&rest, "fail") ? 0 : -1;
+
+	span_take(&rest, "ed");
+	if (score < 0 || character_continues_word(character_first(rest)))
+		return -1;
+	skip_after(&rest, around);
+	*text = rest;
+	return score;
+}
+
+struct verdicts {
+	int last; /* of those that end a line; -1 if there is none */
+	bool any, mixed;
+	bool closes; /* the last one ends the text, and is not set off as a quotation */
+};
+
+static struct verdicts find_verdicts(struct span text)
+{
+	struct verdicts found = { .last = -1 };
+	bool quoted = span_starts(text, ">");
+
+	while (text.len) {
+		struct decoration around = { .opened = false };
+		int score = take_verdict(&text, &around);
+
+		if (score < 0) {
+			quoted = *text.data == '\n' ? span_starts(text, "\n>") : quoted;
+			text = span_after(text, 1);
+			continue;
+		}
+		found.any = true;
+		if (text.len && *text.data != '\n')
+			continue;
+		/* "PASS ❌" says both, and so nothing. */
+		if (score && around.crossed)
+			score = -1;
+		found.mixed = found.mixed || (found.last >= 0 && found.last != score);
+		found.last = score;
+		found.closes = !quoted && !text.len && (around.opened || !around.closed);
+	}
+	return found;
+}
+
+static bool ends_in_quotation(struct span said, struct span work)
+{
+	size_t same = 0;
+
+	while (same < said.len && same < work.len &&
+	       said.data[said.len - 1 - same] == work.data[work.len - 1 - same])
+		same++;
+	return same == work.len || same > LONGEST_VERDICT;
+}
+
+static int verdict_of(struct span said, struct span work)
+{
+	struct verdicts own = find_verdicts(said);
+
+	if (!find_verdicts(work).any)
+		return own.closes || !own.mixed ? own.last : -1;
+	/* The work holds a verdict, which the judge may only be quoting. */
+	if (!own.closes || (own.last == 1 && ends_in_quotation(said, work)))
+		return -1;
+	return own.last;
+}
+
+int judge_verdict(struct span reply, struct span work)
+{
+	struct buf said = BUF_INIT, done = BUF_INIT;
+	int verdict = verdict_of(span_trim(text_visible(&said, reply)),
+				 span_trim(text_visible(&done, work)));
+
+	buf_release(&said);
+	buf_release(&done);
+	return verdict;
+}
