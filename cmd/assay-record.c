@@ -1,4 +1,5 @@
 #include "cli/groups.h"
+#include "eval/catch_up.h"
 #include "eval/cluster.h"
 #include "eval/record.h"
 
@@ -27,8 +28,9 @@ int main(int argc, char **argv)
 	int status = EXIT_REFUSED;
 
 	cli_parse(argc, argv, &command, groups);
-	if (open_run(&run, argv[0], &err) == 0 && repo_open(&repo, repo_path, &err) == 0 &&
-	    cluster_reclaim(run, &err) == 0 && record_run(&commit, repo, run, &err) == 0 &&
+	if (catch_up(repo_path, argv[0], &err) == 0 && open_run(&run, argv[0], &err) == 0 &&
+	    repo_open(&repo, repo_path, &err) == 0 && cluster_reclaim(run, &err) == 0 &&
+	    record_run(&commit, repo, run, &err) == 0 &&
 	    run_remove(argv[0], RUN_UNRECORDED_FILE, &err) == 0) {
 		buf_format(&text, "%s\n", json_text(commit));
 		status = cli_print(&text, &err) < 0 ? EXIT_REFUSED : EXIT_DONE;

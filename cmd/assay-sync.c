@@ -61,10 +61,12 @@ static bool tell(struct cli_registry *use, jv remote, const struct asked *asked)
 		cli_report(&err);
 		return false;
 	}
-	json_each(json_get(remote, "clashes"), i, clash)
-		warning("%s: %s stands; the other side's stays in 'git log assay/registry'",
-			json_text(clash),
-			asked->options.prefer == SYNC_OURS ? "yours" : "the remote's");
+	json_each(json_get(remote, "clashes"), i, clash) {
+		if (!text_starts(json_text(clash), SYNC_RUN_CLASH))
+			warning("%s: %s stands; the other side's stays in 'git log assay/registry'",
+				json_text(clash),
+				asked->options.prefer == SYNC_OURS ? "yours" : "the remote's");
+	}
 	if (is_origin && !asked->options.fetch_only) {
 		const char *org = json_get_text(remote, "org", "");
 		bool is_named = strcmp(org, DEFAULT_ORG) != 0;

@@ -135,3 +135,29 @@ create() { assay evaluation create --task ./t --model exec/cat --quiet "$@"; }
 	assay evaluation create --task ./t --model openai/m
 	git fsck --strict
 }
+
+@test "long replies are split into files of at most 32 MiB, which read back in order" {
+	echo_task t 4
+	sed -i /verification/d t/task.yaml
+	script long 'cat; head -c 9000000 /dev/zero | tr "\0" x'
+	assay evaluation create --task ./t --model exec/./long --quiet
+	branch=$(git branch --format '%(refname)' --list 'assay/runs/*')
+	same "$(git ls-tree -l "$branch:predictions" | awk '{ print $5, int($4 / 9e6) }' | xargs)" \
+		'0000.jsonl 3 0000.part001.jsonl 1'
+	same "$(assay evaluation get-sample t/3 --json | grep -o '"output": "q...')" '"output": "q3xx'
+}
+
+@test "a sample is read from a very large file of the first release without loading all of it" {
+	need_plain_build
+	echo_task t 150
+	create
+	branch=refs/heads/assay/runs/t/exec-cat
+	blob=$(git show "$branch:predictions/0000.jsonl" |
+		awk '{ printf "%s%1000000s\n", $0, "" }' | git -c core.compression=1 hash-object -w --stdin)
+	export GIT_INDEX_FILE=$SCRATCH/index
+	git read-tree "$branch"
+	git update-index --cacheinfo "100644,$blob,predictions/0000.jsonl"
+	commit=$(user_git commit-tree -m long "$(git write-tree)")
+	same "$(ulimit -d 100000 && assay evaluation get-sample "$commit" 149 --json | jq -r .output)" q149
+	assay verify "$commit"
+}

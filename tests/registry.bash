@@ -43,6 +43,16 @@ repository() {
 bare() { git init -q --template= -b main --bare "$SCRATCH/$1"; }
 tip() { git rev-parse "${1:-assay/registry}"; }
 
+# teammate NAME: a repository of the org acme, bound to the team's remote.
+teammate() {
+	[ -d "$SCRATCH/team.git" ] || bare team.git
+	repository "$1" acme
+	assay remote add -q acme "$SCRATCH/team.git"
+}
+
+# as NAME COMMAND...: runs it in that repository.
+as() { (cd "$SCRATCH/$1" && "${@:2}"); }
+
 # outcome COMMAND...: its stdout, stderr and exit status.
 outcome() {
 	"$@" 2>"$SCRATCH/stderr" && echo "status 0" || echo "status $?"

@@ -122,3 +122,17 @@ queue_is_empty() { [ -z "$(squeue --noheader)" ]; }
 	has "$stderr" 'nvalid partition'
 	same "$(calls):$(squeue --noheader)" 0:
 }
+
+@test "the user's defaults for Slurm's programs neither hide the jobs nor keep the key from them" {
+	export SQUEUE_PARTITION=none SQUEUE_STATES=COMPLETED SCANCEL_PARTITION=none SBATCH_EXPORT=NONE \
+		SBATCH_WAIT=1 SBATCH_ARRAY_INX=1-3
+	run -0 create --on slurm --shards 2
+	has "$output" '8/9'
+	same "$(requests .headers.authorization | uniq -c | xargs)" "9 Bearer $OPENAI_API_KEY"
+
+	create --on slurm --shards 2 --detach --sbatch=--begin=now+1hour
+	unset SQUEUE_PARTITION SQUEUE_STATES
+	same "$(squeue --noheader --array --format %j | grep -c merge)" 1
+	assay evaluation cancel n
+	await queue_is_empty
+}

@@ -2,15 +2,6 @@
 load common
 load registry
 
-# teammate NAME: a repository of the org acme, bound to the team's remote.
-teammate() {
-	[ -d "$SCRATCH/team.git" ] || bare team.git
-	repository "$1" acme
-	assay remote add -q acme "$SCRATCH/team.git"
-}
-
-# as NAME COMMAND...: runs it in that repository.
-as() { (cd "$SCRATCH/$1" && "${@:2}"); }
 branches() { git -C "$SCRATCH/$1" for-each-ref --format='%(refname:short)' refs/heads refs/tags | xargs; }
 
 @test "teammates who pushed different things and ran the same evaluation both keep their work" {
@@ -291,4 +282,113 @@ branches() { git -C "$SCRATCH/$1" for-each-ref --format='%(refname:short)' refs/
 	run -2 assay sync
 	has "$output" "the remote 'aaa'"
 	same "$(branches team.git)" assay/registry
+}
+
+@test "what only the team ever had stays out of the history of a public remote that is added later" {
+	teammate ann
+	pushed open 1.0.0
+	pushed zebra 1.0.0
+	assay task publish -q open zebra
+	assay sync
+	assay task unpublish -q zebra
+	assay sync
+	bare public.git
+	assay remote add --public ../public.git
+	assay sync
+	same "$(assay sync)" $'acme: nothing new\npublic: nothing new'
+
+	# A teammate who has no public remote does the same, and another clone sends on.
+	teammate bob
+	assay sync
+	pushed open 2.0.0 zebra
+	assay sync
+	assay task delete -y open@2.0.0
+	pushed open 2.0.1
+	assay sync
+	git clone -q "$SCRATCH/team.git" "$SCRATCH/third"
+	cd "$SCRATCH/third"
+	assay remote add acme origin
+	assay remote add --public ../public.git
+	assay sync
+	as ann assay sync
+	same "$(as ann assay sync)" $'acme: nothing new\npublic: nothing new'
+	lacks "$(as public.git git cat-file --batch-all-objects --batch | tr -d '\0')" zebra
+	repository beta beta
+	assay remote add acme ../public.git
+	assay sync
+	same "$(tasks --include-public)" acme/open@2.0.1
+
+	as ann assay task publish -q zebra
+	as ann assay sync
+	assay sync
+	same "$(tasks --include-public)" 'acme/open@2.0.1 acme/zebra@1.0.0'
+}
+
+# refuse_pushes TEST: the team's remote refuses a whole push if the shell test holds for a $ref and $new.
+refuse_pushes() {
+	mkdir -p "$SCRATCH/team.git/hooks"
+	script "$SCRATCH/team.git/hooks/pre-receive" \
+		"while read -r _ new ref; do if $1; then echo 'not here'; exit 1; fi; done"
+}
+
+@test "a branch that the remote refuses is named and left behind, and the others go" {
+	bare public.git
+	teammate ann
+	assay remote add --public ../public.git
+	pushed one 1.0.0
+	assay task publish -q one
+	assay evaluation create -q small --task one -m exec/cat
+	id=$(assay evaluation create -q big --task one -m exec/cat --json | jq -r .run_id)
+	# As the first release stored long replies.
+	blob=$(head -c 101000000 /dev/zero | git -c core.compression=1 hash-object -w --stdin)
+	tree=$({ git ls-tree assay/runs/big/exec-cat && printf '100644 blob %s\tlong.jsonl\n' "$blob"; } | git mktree)
+	git update-ref refs/heads/assay/runs/big/exec-cat "$(user_git commit-tree -m big -m "Run-Id: $id" "$tree")"
+	# shellcheck disable=SC2016 # for the hook
+	refuse_pushes '[ "$ref" = refs/heads/assay/runs/big/exec-cat ]'
+	git config core.compression 1
+	run -2 --separate-stderr assay sync --json
+	# shellcheck disable=SC2154 # run sets it
+	has "$stderr" "assay/runs/big/exec-cat, with the run ${id:0:8};"
+	has "$stderr" 'long.jsonl has 101 MB'
+	has "$stderr" 'not here'
+	same "$(jq -c '.[0].left_behind | map([.runs, .large_file.path])' <<<"$output")" "[[[\"$id\"],\"long.jsonl\"]]"
+	same "$(branches team.git)" 'assay/public assay/registry assay/runs/small/exec-cat'
+	same "$(branches public.git)" assay/public
+	git branch -m assay/runs/big/exec-cat too-large
+	assay sync
+
+	# Nothing is published from a registry that the team lacks.
+	# shellcheck disable=SC2016 # for the hook
+	refuse_pushes '[ "$ref" = refs/heads/assay/registry ]'
+	published=$(tip assay/public)
+	pushed one 2.0.0
+	assay evaluation create -q small --task one -m exec/cat
+	run -2 assay sync
+	same "$(as team.git tip assay/public) $(as public.git tip assay/public)" "$published $published"
+	same "$(as team.git tip assay/runs/small/exec-cat)" "$(tip assay/runs/small/exec-cat)"
+}
+
+@test "a sync recovers from the lock files that a killed one left" {
+	teammate ann
+	pushed one 1.0.0
+	assay evaluation create -q --task one -m exec/cat
+	assay sync
+	teammate bob
+	mkdir .git/hooks
+	# shellcheck disable=SC2016 # for the script
+	script .git/hooks/reference-transaction '[ "$1" != prepared ] || kill -9 0'
+	run ! setsid --wait assay sync
+	rm .git/hooks/reference-transaction
+	[ -n "$(find .git/refs/assay/incoming -name '*.lock')" ]
+	touch .git/packed-refs.lock
+	find .git -name '*.lock' -exec touch -d '-1 minute' {} +
+	assay sync
+	same "$(tasks)$(find .git -name '*.lock')" acme/one@1.0.0
+
+	# After a sync that came to its end, this one is somebody else's; and so is a remote's.
+	touch -d '-1 minute' .git/packed-refs.lock "$SCRATCH/team.git/refs/heads/assay/registry.lock"
+	pushed two 1.0.0
+	run -2 assay sync
+	has "$output" 'remove it and sync again'
+	[ -e .git/packed-refs.lock ]
 }

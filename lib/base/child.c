@@ -215,6 +215,12 @@ void child_free(struct child *child)
 
 int child_run(struct buf *output, jv words, struct span input, struct error *err)
 {
+	return child_run_in(output, words, environ, input, err);
+}
+
+int child_run_in(struct buf *output, jv words, char *const envp[], struct span input,
+		 struct error *err)
+{
 	char **argv = (char **)xalloc(((size_t)json_length(words) + 1) * sizeof(*argv));
 	const char *name = json_text(json_at(words, 0));
 	const struct child_result *ended = NULL;
@@ -225,7 +231,7 @@ int child_run(struct buf *output, jv words, struct span input, struct error *err
 	for (int i = 1; i < json_length(words); i++)
 		argv[i] = (char *)json_text(json_at(words, i));
 	if (child_find_program(argv, name, err) == 0 && loop_new(&loop, 16, err) == 0 &&
-	    child_start(&child, loop, argv, environ, input, err) == 0) {
+	    child_start(&child, loop, argv, envp, input, err) == 0) {
 		while (!(ended = child_result(child)))
 			loop_turn(loop, 1);
 
@@ -243,4 +249,22 @@ int child_run(struct buf *output, jv words, struct span input, struct error *err
 	free((void *)argv);
 	jv_free(words);
 	return result;
+}
+
+char **child_environment_without(const char *const *prefixes)
+{
+	size_t count = 0, capacity = 0;
+	char **kept = (char **)xgrow(NULL, &capacity, 0, sizeof(*kept));
+
+	for (char **entry = environ; *entry; entry++) {
+		const char *const *prefix = prefixes;
+
+		while (*prefix && !text_starts(*entry, *prefix))
+			prefix++;
+		if (*prefix)
+			continue;
+		kept = (char **)xgrow((void *)kept, &capacity, count + 1, sizeof(*kept));
+		kept[count++] = *entry;
+	}
+	return kept;
 }

@@ -27,4 +27,10 @@ void child_free(struct child *child);
  * Fails, quoting its stderr, unless it exits with 0. Consumes words, the program and its arguments.
  */
 int child_run(struct buf *output, jv words, struct span input, struct error *err);
+/* Runs a program as child_run does, with `envp` as its environment. */
+int child_run_in(struct buf *output, jv words, char *const envp[], struct span input,
+		 struct error *err);
+/* This process's environment, less each NAME=VALUE that starts with one of the NULL-terminated
+ * prefixes. The caller frees the array alone. */
+char **child_environment_without(const char *const *prefixes);
 #endif

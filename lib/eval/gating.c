@@ -4,6 +4,7 @@
 
 #include "eval/compare.h"
 #include "eval/history.h"
+#include "eval/order.h"
 
 static bool is_complete(jv run)
 {
@@ -29,6 +30,7 @@ static int latest_good(jv *out, struct repo *repo, const char *name, jv own_id, 
 	json_each(runs, i, run) {
 		if (is_good(run) && !json_equal(json_get(run, "run_id"), own_id)) {
 			*out = jv_copy(run);
+			order_warn_of_date(runs, i);
 			jv_free(runs);
 			return 1;
 		}

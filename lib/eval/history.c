@@ -3,25 +3,24 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/file.h"
 #include "eval/cluster.h"
 #include "eval/items.h"
+#include "eval/order.h"
 #include "eval/stored.h"
 #include "run/run.h"
 #include "run/shard.h"
 #include "spec/ref.h"
 #include "store/runs.h"
 
-#define OUTPUT "output"
 #define SHORTEST_ID 4
 
 char *history_directory(jv about, const char *kind)
 {
 	char *name = name_slug(json_get_text(about, "name", ""));
 	char *model = name_slug(json_get_text(about, "model", ""));
-	char *directory = xformat(OUTPUT "/%s_%s/%s", name, kind, model);
+	char *directory = xformat(RUNS_OUTPUT "/%s_%s/%s", name, kind, model);
 
 	free(model);
 	free(name);
@@ -46,7 +45,7 @@ jv history_run(jv meta, jv metrics)
 	return run;
 }
 
-static int read_commit(jv *out, struct repo *repo, const char *commit, struct error *err)
+int history_read_commit(jv *out, struct repo *repo, const char *commit, struct error *err)
 {
 	jv meta = jv_invalid(), metrics = jv_invalid();
 	int result = repo_read_json(&meta, repo, commit, RUN_META_FILE, err);
@@ -67,8 +66,7 @@ static int read_commit(jv *out, struct repo *repo, const char *commit, struct er
 	return result;
 }
 
-/* Borrows meta. */
-static int read_directory(jv *out, const char *directory, jv meta, struct error *err)
+int history_read_directory(jv *out, const char *directory, jv meta, struct error *err)
 {
 	jv metrics;
 
@@ -91,6 +89,7 @@ struct listing {
 	const char *model;
 	int64_t wanted; /* only so many of the latest need be found */
 	jv runs;	/* by run_id */
+	jv places;	/* likewise, of all the recorded runs, read or not */
 };
 
 static bool is_selected(const struct listing *listing, jv meta)
@@ -107,38 +106,13 @@ static bool is_selected(const struct listing *listing, jv meta)
 	return same;
 }
 
-static int later_first(const void *a, const void *b)
-{
-	double first = json_number(json_get(*(const jv *)a, "time"));
-	double second = json_number(json_get(*(const jv *)b, "time"));
-
-	return (first < second) - (first > second);
-}
-
-/* A run begins before it is committed. So once enough runs are known that began after a commit's
- * time, neither that commit nor an earlier one need be read. */
-static bool has_enough(const struct listing *listing, jv place)
-{
-	time_t after = (time_t)json_number(json_get(place, "time")) + 1;
-	int64_t later = 0;
-	struct tm parts;
-	char date[32];
-	jv id, run;
-
-	if (json_length(listing->runs) < listing->wanted || !gmtime_r(&after, &parts) ||
-	    !strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%S", &parts))
-		return false;
-	json_each_member(listing->runs, id, run)
-		later += strcmp(json_get_text(run, "run_date", ""), date) > 0;
-	return later >= listing->wanted;
-}
-
 static void add_commit(struct listing *listing, jv place)
 {
 	struct error err;
 	jv run;
 
-	if (read_commit(&run, listing->repo, json_get_text(place, "commit", ""), &err) < 0) {
+	if (history_read_commit(&run, listing->repo, json_get_text(place, "commit", ""), &err) <
+	    0) {
 		warning("a run is left out: %s", err.message);
 		return;
 	}
@@ -155,15 +129,14 @@ static int add_recorded(struct listing *listing, struct error *err)
 	if (runs_list(&places, listing->repo, listing->name, err) < 0)
 		return -1;
 
-	size_t count = (size_t)json_length(places);
-	jv *sorted = xalloc((count + 1) * sizeof(*sorted));
-
 	json_each(places, i, place)
-		sorted[i] = place;
-	qsort(sorted, count, sizeof(*sorted), later_first);
-	for (size_t i = 0; i < count && !has_enough(listing, sorted[i]); i++)
-		add_commit(listing, sorted[i]);
-	free(sorted);
+		json_set(&listing->places, json_get_text(place, "run_id", ""), jv_copy(place));
+	json_replace(&places, order_for_reading(listing->places));
+	json_each(places, i, place) {
+		if (order_has_latest(listing->runs, listing->places, place, listing->wanted))
+			break;
+		add_commit(listing, place);
+	}
 	jv_free(places);
 	return 0;
 }
@@ -176,47 +149,34 @@ static bool is_recorded(jv run, jv recorded)
 	       json_equal(json_get(run, "status"), json_get(recorded, "status"));
 }
 
-static int64_t answered(jv run)
+/* Whether the directory's run has the totals of an attempt that does not stand. */
+static bool is_superseded(struct repo *repo, jv run, jv place)
 {
-	jv metrics = json_get(run, "metrics");
+	struct error ignored;
+	bool is_found = false;
+	jv commit, metrics;
 
-	return json_get_count(metrics, "scored") + json_get_count(metrics, "unscored");
+	json_each(json_get(place, "others"), i, commit) {
+		if (is_found || repo_read_json(&metrics, repo, json_text(commit), RUN_METRICS_FILE,
+					       &ignored) < 0)
+			continue;
+		is_found = json_equal(metrics, json_get(run, "metrics"));
+		jv_free(metrics);
+	}
+	return is_found;
 }
 
-/* Whether a directory's run has been taken further elsewhere, by a teammate's retry perhaps. */
-static bool is_overtaken(jv run, jv recorded)
+bool history_is_overtaken(struct repo *repo, jv run, jv recorded, jv place)
 {
-	int ours = json_length(json_get(run, "retried_failed"));
-	int theirs = json_length(json_get(recorded, "retried_failed"));
-
 	if (!json_given(json_get(recorded, "commit")) || !json_given(json_get(run, "metrics")) ||
 	    strcmp(json_get_text(run, "status", ""), "running") == 0)
 		return false;
-	return ours == theirs ? answered(run) < answered(recorded) : ours < theirs;
-}
 
-int history_overtaking(jv *out, struct repo *repo, const char *directory, struct error *err)
-{
-	jv meta = jv_invalid(), places = jv_invalid(), place;
-	jv run = jv_invalid(), recorded = jv_invalid();
-	int got = run_read_meta(&meta, directory, err);
+	int order = jv_cmp(runs_progress(run, json_get(run, "metrics")),
+			   runs_progress(recorded, json_get(recorded, "metrics")));
 
-	if (jv_is_valid(meta) && !run_is_shard(meta) && !stored_is_tree(directory))
-		got = runs_list(&places, repo, json_get_text(meta, "name", ""), err);
-	json_each(places, i, place) {
-		if (!json_equal(json_get(place, "run_id"), json_get(meta, "run_id")))
-			continue;
-		if (read_commit(&recorded, repo, json_get_text(place, "commit", ""), err) < 0 ||
-		    read_directory(&run, directory, meta, err) < 0)
-			got = -1;
-		else if ((got = is_overtaken(run, recorded)))
-			*out = jv_copy(recorded);
-	}
-	jv_free(recorded);
-	jv_free(run);
-	jv_free(places);
-	jv_free(meta);
-	return got;
+	return order < 0 ||
+	       (order == 0 && !is_recorded(run, recorded) && is_superseded(repo, run, place));
 }
 
 static void add_directory(struct listing *listing, const char *directory)
@@ -226,13 +186,19 @@ static void add_directory(struct listing *listing, const char *directory)
 
 	if (run_read_meta(&meta, directory, &err) < 0 ||
 	    (jv_is_valid(meta) && is_selected(listing, meta) && !run_is_shard(meta) &&
-	     read_directory(&run, directory, meta, &err) < 0))
+	     history_read_directory(&run, directory, meta, &err) < 0))
 		warning("a run is left out: %s", err.message);
 
 	const char *id = json_get_text(run, "run_id", NULL);
+	jv place = id ? json_get(listing->places, id) : jv_invalid();
+
+	if (jv_is_valid(place) && !jv_is_valid(json_get(listing->runs, id)))
+		add_commit(listing, place);
+
 	jv recorded = id ? json_get(listing->runs, id) : jv_invalid();
 
-	if (id && !is_recorded(run, recorded) && !is_overtaken(run, recorded))
+	if (id && !is_recorded(run, recorded) &&
+	    !history_is_overtaken(listing->repo, run, recorded, place))
 		json_set(&listing->runs, id, jv_copy(run));
 	jv_free(run);
 	jv_free(meta);
@@ -241,12 +207,12 @@ static void add_directory(struct listing *listing, const char *directory)
 static void add_directories(struct listing *listing)
 {
 	jv noted = listing->repo ? runs_noted_directories(listing->repo) : jv_array();
-	jv names = directory_names(OUTPUT), name, model;
+	jv names = directory_names(RUNS_OUTPUT), name, model;
 
 	json_each(noted, i, name)
 		add_directory(listing, json_text(name));
 	json_each(names, i, name) {
-		char *parent = path_join(OUTPUT, json_text(name));
+		char *parent = path_join(RUNS_OUTPUT, json_text(name));
 		jv models =
 			text_ends(parent, "_predictions") ? directory_names(parent) : jv_array();
 
@@ -263,29 +229,10 @@ static void add_directories(struct listing *listing)
 	jv_free(noted);
 }
 
-static jv latest_first(jv runs)
-{
-	jv by_date = jv_object(), sorted = jv_array(), id, run;
-
-	json_each_member(runs, id, run)
-		by_date = jv_object_set(
-			by_date,
-			jv_string_fmt("%s %s %s", json_get_text(run, "run_date", ""),
-				      json_get_text(json_get(run, "rescore"), "date", ""),
-				      json_text(id)),
-			jv_copy(run));
-
-	jv keys = json_sorted_keys(by_date);
-
-	for (int i = json_length(keys); i-- > 0;)
-		json_append(&sorted, jv_copy(json_get_by(by_date, json_at(keys, i))));
-	jv_free(keys);
-	jv_free(by_date);
-	return sorted;
-}
-
-int history_latest(jv *out, struct repo *repo, const char *selector, int64_t count,
-		   struct error *err)
+/* Sets *out to the runs that were read to find the latest `count`, the latest first. The caller
+ * frees *places, which is as in struct listing, in any case. */
+static int list(jv *out, jv *places, struct repo *repo, const char *selector, int64_t count,
+		struct error *err)
 {
 	const char *slash = selector ? strchr(selector, '/') : NULL;
 	struct listing listing = {
@@ -294,22 +241,57 @@ int history_latest(jv *out, struct repo *repo, const char *selector, int64_t cou
 		.model = slash ? slash + 1 : NULL,
 		.wanted = count,
 		.runs = jv_object(),
+		.places = jv_object(),
 	};
 	int result = repo ? add_recorded(&listing, err) : 0;
 
 	if (result == 0) {
 		add_directories(&listing);
-		*out = jv_array_slice(latest_first(listing.runs), 0,
-				      count < INT_MAX ? (int)count : INT_MAX);
+		*out = order_latest_first(listing.runs, listing.places);
 	}
+	*places = listing.places;
 	jv_free(listing.runs);
 	free(listing.name);
 	return result;
 }
 
+int history_latest(jv *out, struct repo *repo, const char *selector, int64_t count,
+		   struct error *err)
+{
+	jv places;
+	int result = list(out, &places, repo, selector, count, err);
+
+	if (result == 0) {
+		*out = jv_array_slice(*out, 0, count < INT_MAX ? (int)count : INT_MAX);
+		order_warn_of_clocks(*out, places);
+	}
+	jv_free(places);
+	return result;
+}
+
 int history_list(jv *out, struct repo *repo, const char *selector, struct error *err)
 {
-	return history_latest(out, repo, selector, INT_MAX, err);
+	jv places;
+	int result = list(out, &places, repo, selector, INT_MAX, err);
+
+	jv_free(places);
+	return result;
+}
+
+/* Two complete attempts give one run two scores, and whoever reads one should know of the other. */
+static void warn_of_rivals(jv run, jv places)
+{
+	jv place = json_get(places, json_get_text(run, "run_id", "")), rival;
+
+	json_each(json_get(place, "rivals"), i, rival) {
+		if (json_is_true(json_get(rival, "complete")))
+			warning("the run %.8s was finished in two places: the commit %.12s stands, "
+				"and %.12s has %s",
+				json_get_text(run, "run_id", ""),
+				json_get_text(place, "commit", ""),
+				json_get_text(rival, "commit", ""),
+				json_get_text(rival, "outcome", ""));
+	}
 }
 
 static int by_directory(jv *out, struct repo *repo, const char *directory, struct error *err)
@@ -322,7 +304,7 @@ static int by_directory(jv *out, struct repo *repo, const char *directory, struc
 	if ((exported && stored_check_tree(directory, err) < 0) ||
 	    run_read_meta(&meta, directory, err) < 0 ||
 	    (!exported && history_list(&runs, repo, json_get_text(meta, "name", ""), err) < 0) ||
-	    read_directory(out, directory, meta, err) < 0)
+	    history_read_directory(out, directory, meta, err) < 0)
 		result = -1;
 	json_each(runs, i, listed) {
 		if (result == 0 &&
@@ -348,16 +330,20 @@ static int by_name(jv *out, struct repo *repo, const char *text, struct error *e
 
 	char *selector =
 		xformat("%.*s", (int)(tilde ? (size_t)(tilde - text) : strlen(text)), text);
-	jv runs = jv_invalid();
-	int got = history_latest(&runs, repo, selector, back < INT_MAX ? back + 1 : back, err);
+	jv runs = jv_invalid(), places;
+	/* One more than is needed, whose date may disagree with the order. */
+	int got = list(&runs, &places, repo, selector, back < INT_MAX ? back + 2 : back, err);
 
 	if (back < json_length(runs)) {
 		*out = jv_copy(json_at(runs, (int)back));
+		order_warn_of_date(runs, (int)back);
+		warn_of_rivals(*out, places);
 		got = 1;
 	} else if (json_length(runs)) {
 		error_format(err, "there is no run '%s'", text);
 		got = error_hint(err, "the earliest is '%s~%d'", selector, json_length(runs) - 1);
 	}
+	jv_free(places);
 	jv_free(runs);
 	free(selector);
 	return got;
@@ -381,11 +367,13 @@ static int no_such_run(jv runs, struct repo *repo, const char *text, struct erro
 
 static int by_id(jv *out, struct repo *repo, const char *text, struct error *err)
 {
-	jv runs, run, found = jv_invalid();
+	jv runs, places, run, found = jv_invalid();
 	int matches = 0, result = 0;
 
-	if (history_list(&runs, repo, NULL, err) < 0)
+	if (list(&runs, &places, repo, NULL, INT_MAX, err) < 0) {
+		jv_free(places);
 		return -1;
+	}
 
 	jv commit = repo ? repo_commit_of(repo, text) : jv_invalid();
 
@@ -399,14 +387,17 @@ static int by_id(jv *out, struct repo *repo, const char *text, struct error *err
 	}
 	if (matches == 1) {
 		*out = jv_copy(found);
+		warn_of_rivals(found, places);
 	} else if (matches) {
 		error_format(err, "'%s' could mean %d runs", text, matches);
 		result = error_hint(err, "give more of the id");
 	} else {
-		result = jv_is_valid(commit) ? read_commit(out, repo, json_text(commit), err)
-					     : no_such_run(runs, repo, text, err);
+		result = jv_is_valid(commit)
+				 ? history_read_commit(out, repo, json_text(commit), err)
+				 : no_such_run(runs, repo, text, err);
 	}
 	jv_free(commit);
+	jv_free(places);
 	jv_free(runs);
 	return result;
 }

@@ -5,11 +5,11 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "eval/catch_up.h"
 #include "eval/gating.h"
 #include "eval/history.h"
 #include "eval/intact.h"
 #include "eval/items.h"
-#include "eval/recall.h"
 #include "eval/record.h"
 #include "eval/seal.h"
 #include "model/model.h"
@@ -162,7 +162,7 @@ static int prepare(struct working *work, struct error *err)
 {
 	const struct job *job = work->job;
 
-	if ((!job->options.no_record && recall_catch_up(job->repo, work->directory, err) < 0) ||
+	if ((!job->options.no_record && catch_up(job->repo, work->directory, err) < 0) ||
 	    open_gate(work, err) < 0 ||
 	    (run_has(work->directory, RUN_META_FILE) && open_run(work, err) < 0) ||
 	    job->read(&work->batch, job->context, work->resuming ? work->directory : NULL, err) <

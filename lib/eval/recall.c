@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "data/restore.h"
-#include "eval/history.h"
 #include "eval/stored.h"
 #include "run/judgements.h"
 #include "run/replies.h"
@@ -265,33 +264,12 @@ int recall_directory(struct repo *repo, jv run, const char *to, struct error *er
 	return result;
 }
 
-/* What the directory held goes to earlier/, where an earlier time may have left the tasks. */
-static int replace(struct repo *repo, jv run, const char *directory, struct error *err)
+int recall_over(struct repo *repo, jv run, struct run *working, struct error *err)
 {
-	char *kept = xformat("%s/earlier/%s/" RUN_TASKS_FOLDER, directory,
-			     json_get_text(run, "run_id", ""));
-	struct run *working = NULL;
-	int result = 0;
+	const char *directory = working->directory;
 
-	if (stored_cache_tasks(repo, run, err) < 0 ||
-	    run_open(&working, directory, RUN_PREDICTING | RUN_SCORING, err) < 0 ||
-	    directory_remove(kept, err) < 0 || run_retire(working, true, err) < 0 ||
+	if (stored_cache_tasks(repo, run, err) < 0 || run_retire(working, true, err) < 0 ||
 	    fill(repo, run, directory, err) < 0)
-		result = -1;
-	run_free(working);
-	free(kept);
-	return result;
-}
-
-int recall_catch_up(const char *repo_path, const char *directory, struct error *err)
-{
-	struct repo *repo = NULL;
-	jv run = jv_invalid();
-	int got = run_has(directory, RUN_META_FILE) ? repo_open_if_any(&repo, repo_path, err) : 0;
-
-	if (repo && (got = history_overtaking(&run, repo, directory, err)) > 0)
-		got = replace(repo, run, directory, err);
-	jv_free(run);
-	repo_free(repo);
-	return got;
+		return -1;
+	return run_read_meta(&working->meta, directory, err);
 }

@@ -1,5 +1,6 @@
 #ifndef EVAL_RECALL_H
 #define EVAL_RECALL_H
+#include "run/run.h"
 #include "stage/batch.h"
 #include "store/repo.h"
 
@@ -18,8 +19,7 @@ int recall_evaluation(jv *out, jv run, jv flags, struct error *err);
 int recall_batch(struct batch *out, struct repo *repo, jv run, jv evaluation, struct error *err);
 /* Makes a working directory of the run at `to`, which is new, and appears whole or not at all. */
 int recall_directory(struct repo *repo, jv run, const char *to, struct error *err);
-/* If the directory's run has been taken further elsewhere, makes it hold that commit, so that no
- * reply is paid for again and the older attempt is not recorded over the newer. `repo_path` is as
- * for repo_open. */
-int recall_catch_up(const char *repo_path, const char *directory, struct error *err);
+/* Makes a working directory hold the run in place of its own attempt, whose files go to
+ * earlier/RUN_ID, which must be new. The caller holds both locks. */
+int recall_over(struct repo *repo, jv run, struct run *working, struct error *err);
 #endif

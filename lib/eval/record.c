@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/lines.h"
+#include "eval/catch_up.h"
 #include "eval/history.h"
 #include "eval/intact.h"
 #include "eval/items.h"
@@ -170,8 +171,10 @@ static int record(jv *out, struct repo *repo, const struct run *run, const uint6
 	if (result == 0)
 		result = runs_commit(out, repo, branch, tree, subject,
 				     json_get_text(run->meta, "run_id", ""), err);
-	if (result == 0)
+	if (result == 0) {
 		runs_forget_directory(repo, run->directory);
+		catch_up_note_commit(run->directory, *out);
+	}
 	tree_free(tree);
 	free(subject);
 	free(branch);

@@ -34,6 +34,19 @@ int slurm_check(struct error *err)
 	return 0;
 }
 
+/* Runs one of Slurm's programs as child_run does. It does not see the user's defaults that would
+ * hide the run's jobs from squeue and scancel, make sbatch wait, or make the merge an array. */
+static int run_slurm(struct buf *output, jv words, struct span input, struct error *err)
+{
+	static const char *const hidden[] = { "SQUEUE_", "SCANCEL_",
+					      "SBATCH_WAIT=", "SBATCH_ARRAY_INX=", NULL };
+	char **environment = child_environment_without(hidden);
+	int result = child_run_in(output, words, environment, input, err);
+
+	free((void *)environment);
+	return result;
+}
+
 static void add_variable(struct buf *script, const char *name, const char *value)
 {
 	buf_format(script, "%s=", name);
@@ -67,7 +80,8 @@ static int submit(int64_t *out, const struct slurm_run *run, const char *body, j
 		  struct error *err)
 {
 	char *logs = path_join(run->directory, SLURM_LOG_FOLDER), *whole = realpath(logs, NULL);
-	jv words = JV_ARRAY(jv_string("sbatch"), jv_string("--requeue")), option;
+	jv words = JV_ARRAY(jv_string("sbatch"), jv_string("--requeue"), jv_string("--export=ALL")),
+	   option;
 	struct buf script = BUF_INIT, said = BUF_INIT;
 	int result = begin_script(&script, run, err);
 
@@ -79,7 +93,7 @@ static int submit(int64_t *out, const struct slurm_run *run, const char *body, j
 	words = jv_array_concat(words, own);
 	buf_add_text(&script, body);
 	if (result == 0)
-		result = child_run(&said, jv_copy(words), span_of_buf(&script), err);
+		result = run_slurm(&said, jv_copy(words), span_of_buf(&script), err);
 	if (result == 0 &&
 	    !text_to_count(out, (struct span){ buf_text(&said), strcspn(buf_text(&said), ";\n") }))
 		result = error_set(err, "sbatch gave no job id, but '%.200s'", buf_text(&said));
@@ -149,7 +163,7 @@ int slurm_submit(int64_t *out, const struct slurm_run *run, struct error *err)
 
 int slurm_release(int64_t array, struct error *err)
 {
-	return child_run(NULL,
+	return run_slurm(NULL,
 			 JV_ARRAY(jv_string("scontrol"), jv_string("release"),
 				  jv_string_fmt("%lld", (long long)array)),
 			 span_of(""), err);
@@ -159,7 +173,7 @@ int slurm_is_queued(const char *run_id, struct error *err)
 {
 	struct buf jobs = BUF_INIT;
 	int got =
-		child_run(&jobs,
+		run_slurm(&jobs,
 			  JV_ARRAY(jv_string("squeue"), jv_string("--noheader"), jv_string("--all"),
 				   jv_string("--format=%i"),
 				   jv_string_fmt("--name=assay-%s,assay-%s-merge", run_id, run_id)),
@@ -183,7 +197,7 @@ bool slurm_is_merging(const char *run_id)
 
 int slurm_cancel(const char *run_id, struct error *err)
 {
-	return child_run(NULL,
+	return run_slurm(NULL,
 			 JV_ARRAY(jv_string("scancel"), jv_string_fmt("--name=assay-%s", run_id)),
 			 span_of(""), err);
 }

@@ -27,6 +27,16 @@ void branch_read(struct branch *out, struct repo *repo, const char *name)
 	free(local);
 }
 
+enum relation branch_relate(struct repo *repo, const struct branch *ours, const git_oid *theirs)
+{
+	if (!ours->has_tip)
+		return BEHIND;
+	if (git_oid_equal(&ours->tip, theirs) ||
+	    git_graph_descendant_of(repo->git, &ours->tip, theirs) == 1)
+		return AHEAD;
+	return git_graph_descendant_of(repo->git, theirs, &ours->tip) == 1 ? BEHIND : DIVERGED;
+}
+
 int branch_lock(struct repo *repo, struct error *err)
 {
 	return repo_lock(repo, "lock", err);
@@ -85,9 +95,8 @@ int branch_check(struct repo *repo, const char *name, struct error *err)
 	return check_writable(xformat("%s" HEADS "%s", directory, name), err);
 }
 
-static void clear_stale_lock(struct repo *repo, const char *reference)
+void stale_lock_remove(const char *path)
 {
-	char *path = xformat("%s%s.lock", git_repository_commondir(repo->git), reference);
 	struct stat info;
 
 	for (int waited = 0; stat(path, &info) == 0; waited++) {
@@ -97,48 +106,56 @@ static void clear_stale_lock(struct repo *repo, const char *reference)
 		}
 		usleep(50000);
 	}
-	free(path);
 }
 
 int branch_move(struct repo *repo, const struct branch *branch, const git_oid *to,
 		struct error *err)
 {
 	char *full = xformat(HEADS "%s", branch->name);
+	char *lock = xformat("%s%s.lock", git_repository_commondir(repo->git), full);
 	git_reference *moved = NULL;
 	int result = 0;
 
-	clear_stale_lock(repo, full);
+	stale_lock_remove(lock);
 	if (git_reference_create_matching(&moved, repo->git, full, to, branch->is_local,
 					  branch->is_local ? &branch->local : NULL, "assay") < 0)
 		result = git_failure(err, "cannot move the branch '%s'", branch->name);
 	git_reference_free(moved);
+	free(lock);
 	free(full);
+	return result;
+}
+
+int repo_commit(git_oid *out, struct repo *repo, const git_oid *parent, const git_oid *other,
+		const git_oid *tree, const char *message, struct error *err)
+{
+	git_signature *who = NULL;
+	git_commit *first = NULL, *second = NULL;
+	git_tree *root = NULL;
+	int result = 0;
+
+	if ((git_signature_default(&who, repo->git) < 0 &&
+	     git_signature_now(&who, "assay", "assay@localhost") < 0) ||
+	    git_tree_lookup(&root, repo->git, tree) < 0 ||
+	    (parent && git_commit_lookup(&first, repo->git, parent) < 0) ||
+	    (other && git_commit_lookup(&second, repo->git, other) < 0) ||
+	    git_commit_create_v(out, repo->git, NULL, who, who, NULL, message, root,
+				other ? 2 : parent != NULL, first, second) < 0)
+		result = git_failure(err, "cannot make a commit");
+	git_tree_free(root);
+	git_commit_free(second);
+	git_commit_free(first);
+	git_signature_free(who);
 	return result;
 }
 
 static int commit(git_oid *out, struct repo *repo, const struct branch *branch,
 		  const git_oid *other, const git_oid *tree, const char *message, struct error *err)
 {
-	git_signature *who = NULL;
-	git_commit *parent = NULL, *second = NULL;
-	git_tree *root = NULL;
-	int result;
-
-	if ((git_signature_default(&who, repo->git) < 0 &&
-	     git_signature_now(&who, "assay", "assay@localhost") < 0) ||
-	    git_tree_lookup(&root, repo->git, tree) < 0 ||
-	    (branch->has_tip && git_commit_lookup(&parent, repo->git, &branch->tip) < 0) ||
-	    (other && git_commit_lookup(&second, repo->git, other) < 0) ||
-	    git_commit_create_v(out, repo->git, NULL, who, who, NULL, message, root,
-				other ? 2 : branch->has_tip, parent, second) < 0)
-		result = git_failure(err, "cannot commit to '%s'", branch->name);
-	else
-		result = branch_move(repo, branch, out, err);
-	git_tree_free(root);
-	git_commit_free(second);
-	git_commit_free(parent);
-	git_signature_free(who);
-	return result;
+	if (repo_commit(out, repo, branch->has_tip ? &branch->tip : NULL, other, tree, message,
+			err) < 0)
+		return -1;
+	return branch_move(repo, branch, out, err);
 }
 
 int branch_commit(git_oid *out, struct repo *repo, const struct branch *branch, const git_oid *tree,

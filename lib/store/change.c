@@ -49,7 +49,10 @@ int registry_lock(struct registry *registry, struct error *err)
 	    branch_check(registry->repo, PUBLIC_BRANCH, err) < 0)
 		return -1;
 	registry->lock = branch_lock(registry->repo, err);
-	return registry->lock < 0 ? -1 : registry_refresh(registry, err);
+	if (registry->lock < 0)
+		return -1;
+	shared_begin(registry->repo);
+	return registry_refresh(registry, err);
 }
 
 static int parse_own(struct ref *out, const struct registry *registry, const char *reference,

@@ -2,15 +2,30 @@
 #define STORE_GIT_H
 /* What the files of lib/store share. Nothing above them sees libgit2. */
 #include <git2.h>
+#include <sys/types.h>
 
 #include "store/repo.h"
 
 struct repo {
 	git_repository *git;
+	int writers; /* how many calls of shared_begin have not been ended */
+	jv bases;    /* from a branch of runs to its tip, or null, when work on it began here */
+	mode_t own_umask; /* as it was before the first of them */
 };
 
 /* In place of git_libgit2_init, and paired with git_libgit2_shutdown. */
 void store_start(void);
+/* In place of git_repository_open_ext. Without a path, git's variables say where to look. */
+int store_open(git_repository **out, const char *path, unsigned flags);
+
+/* Between these, new files get the permissions that core.sharedRepository asks for. They change the
+ * umask, so only the repository is written to meanwhile. Pairs may nest. */
+void shared_begin(struct repo *repo);
+void shared_end(struct repo *repo);
+/* Adds those permissions to a file or directory that is there, if this user owns it. */
+void shared_adjust(struct repo *repo, const char *path);
+/* Adds them to a directory and all that is in it. */
+void shared_adjust_all(struct repo *repo, const char *directory);
 
 /* Sets the message, followed by libgit2's own. */
 void git_failure_format(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
@@ -34,6 +49,12 @@ int tree_unpack(struct repo *repo, const git_oid *tree, const char *shown, const
 		struct error *err);
 struct span blob_span(const git_object *blob);
 
+/* Makes a commit that is on no branch yet. `parent` and `other`, its second, may be NULL. */
+int repo_commit(git_oid *out, struct repo *repo, const git_oid *parent, const git_oid *other,
+		const git_oid *tree, const char *message, struct error *err);
+/* Waits a moment for one of git's lock files to go, and removes it if it stays. */
+void stale_lock_remove(const char *path);
+
 #define HEADS "refs/heads/"
 
 /* A branch as it stands here and at origin. */
@@ -44,7 +65,15 @@ struct branch {
 	git_oid tip; /* the local one, or origin's where that is ahead or alone */
 };
 
+/* How a branch stands to another commit. */
+enum relation {
+	AHEAD, /* or the same */
+	BEHIND,
+	DIVERGED,
+};
+
 void branch_read(struct branch *out, struct repo *repo, const char *name);
+enum relation branch_relate(struct repo *repo, const struct branch *ours, const git_oid *theirs);
 /* As repo_lock, for the one that assay's writers share. */
 int branch_lock(struct repo *repo, struct error *err);
 /* Fails if the branch could not be moved. */
@@ -59,6 +88,9 @@ int branch_merge(struct repo *repo, const struct branch *branch, const git_oid *
 /* Moves the branch to a commit, on the same terms. */
 int branch_move(struct repo *repo, const struct branch *branch, const git_oid *to,
 		struct error *err);
+
+/* Git hosts commonly refuse a file that is larger. */
+#define LARGE_FILE_BYTES ((size_t)100000000)
 
 struct tree;
 int tree_write(git_oid *out, struct tree *tree, struct error *err);

@@ -12,22 +12,6 @@ char *join_incoming(const char *org)
 	return xformat(INCOMING_REFS "%s%s/", org ? "orgs/" : "public", org ? org : "");
 }
 
-enum relation {
-	AHEAD, /* or the same */
-	BEHIND,
-	DIVERGED,
-};
-
-static enum relation relate(struct repo *repo, const struct branch *ours, const git_oid *theirs)
-{
-	if (!ours->has_tip)
-		return BEHIND;
-	if (git_oid_equal(&ours->tip, theirs) ||
-	    git_graph_descendant_of(repo->git, &ours->tip, theirs) == 1)
-		return AHEAD;
-	return git_graph_descendant_of(repo->git, theirs, &ours->tip) == 1 ? BEHIND : DIVERGED;
-}
-
 /* A clone may have the branch only as origin's, which is not what gets pushed. */
 static int make_local(struct repo *repo, const struct branch *branch, struct error *err)
 {
@@ -163,7 +147,8 @@ static int merge(struct merging *self, struct registry *registry, const git_oid 
 int join_registry(jv *clashes, struct registry *registry, const git_oid *theirs,
 		  enum sync_side prefer, struct error *err)
 {
-	enum relation relation = theirs ? relate(registry->repo, &registry->branch, theirs) : AHEAD;
+	enum relation relation =
+		theirs ? branch_relate(registry->repo, &registry->branch, theirs) : AHEAD;
 	struct merging self = { .clashes = clashes, .prefer = prefer };
 	int result = relation == AHEAD ? make_local(registry->repo, &registry->branch, err)
 				       : read_sides(&self, registry, theirs, err);
@@ -196,10 +181,10 @@ int join_public(struct registry *registry, const git_oid *theirs, bool sends, st
 
 	public_read(&branch, registry);
 
-	enum relation relation = theirs ? relate(repo, &branch, theirs) : AHEAD;
+	enum relation relation = theirs ? branch_relate(repo, &branch, theirs) : AHEAD;
 	bool received = relation != AHEAD;
 	bool may_leave = relation == DIVERGED || (relation == AHEAD && sends && branch.has_tip);
-	int withdrawn = may_leave ? public_withdraws(registry, &branch.tip, err) : 0;
+	int withdrawn = may_leave ? public_withdraws(registry, &branch.tip, NULL, true, err) : 0;
 
 	/* What was withdrawn, here or by a teammate, before it was ever sent must not leave through
 	 * the history. The branch is made from the registry, so unsent commits can be dropped. */
@@ -216,41 +201,43 @@ int join_public(struct registry *registry, const git_oid *theirs, bool sends, st
 	return failed ? -1 : received;
 }
 
-/* Each run is a commit that stays in the history. The merge shows the later of the two tips. */
-static int merge_runs(struct repo *repo, const struct branch *branch, const git_oid *theirs,
-		      struct error *err)
-{
-	git_commit *first = NULL, *second = NULL;
-	int result;
-
-	if (git_commit_lookup(&first, repo->git, &branch->tip) < 0 ||
-	    git_commit_lookup(&second, repo->git, theirs) < 0)
-		result = git_failure(err, "cannot read '%s'", branch->name);
-	else
-		result = branch_merge(
-			repo, branch, theirs,
-			git_commit_tree_id(
-				git_commit_time(second) > git_commit_time(first) ? second : first),
-			"Merge the team's runs\n", err);
-	git_commit_free(second);
-	git_commit_free(first);
-	return result;
-}
-
-int join_runs(struct repo *repo, const char *name, const git_oid *theirs, struct error *err)
+/* Returns 1 if the branch's history would show the public remote what is no longer public. */
+static int would_disclose(struct registry *registry, const git_oid *theirs, bool anywhere,
+			  struct error *err)
 {
 	struct branch branch;
 
-	branch_read(&branch, repo, name);
+	public_read(&branch, registry);
+	return branch.has_tip ? public_withdraws(registry, &branch.tip, theirs, anywhere, err) : 0;
+}
 
-	enum relation relation = relate(repo, &branch, theirs);
+int join_outlet_public(jv *outgoing, struct registry *registry, const git_oid *theirs,
+		       struct error *err)
+{
+	int discloses = would_disclose(registry, theirs, false, err);
+	int can_drop = discloses > 0 ? would_disclose(registry, theirs, true, err) : 0,
+	    received = 0;
+	struct branch branch;
+	git_oid made;
 
-	if (relation == AHEAD)
-		return 0;
-	if (branch_check(repo, name, err) < 0 ||
-	    (relation == BEHIND ? branch_move : merge_runs)(repo, &branch, theirs, err) < 0)
+	if (discloses < 0 || can_drop < 0)
 		return -1;
-	return 1;
+	if ((!discloses || can_drop) &&
+	    ((received = join_public(registry, theirs, true, err)) < 0 ||
+	     (discloses = would_disclose(registry, theirs, false, err)) < 0))
+		return -1;
+	public_read(&branch, registry);
+	if (!discloses) {
+		*outgoing = json_from_text(branch.has_tip ? git_oid_tostr_s(&branch.tip) : NULL);
+		return received;
+	}
+
+	/* The team has that history, so it stays here, and the public remote gets one of its own.
+	 */
+	int got = public_commit(&made, registry, theirs, NULL, err);
+
+	*outgoing = json_from_text(got > 0 ? git_oid_tostr_s(&made) : NULL);
+	return got < 0 ? -1 : received;
 }
 
 static int check_unchanged(jv before, jv after, const char *org, struct error *err)

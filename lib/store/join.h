@@ -20,7 +20,14 @@ int join_registry(jv *clashes, struct registry *registry, const git_oid *theirs,
 /* Joins the history of assay/public, if `theirs` is not NULL, and brings it up to date. `sends`
  * is whether that remote is one that gets the branch. */
 int join_public(struct registry *registry, const git_oid *theirs, bool sends, struct error *err);
-int join_runs(struct repo *repo, const char *branch, const git_oid *theirs, struct error *err);
+/* Joins the public remote's assay/public, and sets *outgoing to the commit that it is to get, or to
+ * null. That commit's history holds nothing that was withdrawn before this remote had it. */
+int join_outlet_public(jv *outgoing, struct registry *registry, const git_oid *theirs,
+		       struct error *err);
+/* Joins a branch of runs. Each run that turns out to have been continued on both sides is warned
+ * of, and named in *clashes. */
+int join_runs(jv *clashes, struct repo *repo, const char *branch, const git_oid *theirs,
+	      struct error *err);
 /* Makes a commit of another org's assay/public the one that speaks for it. Needs no lock. */
 int join_org(struct repo *repo, const char *org, const git_oid *theirs, struct error *err);
 #endif

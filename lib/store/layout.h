@@ -99,8 +99,14 @@ void public_read(struct branch *out, struct registry *registry);
 /* Makes assay/public hold the public part of the registry, with `other`, if it is not NULL, joined
  * to its history. The caller holds the lock. */
 int public_update(struct registry *registry, const git_oid *other, struct error *err);
-/* Returns 1 if a commit up to `tip` that no remote has yet holds what is no longer public. */
-int public_withdraws(struct registry *registry, const git_oid *tip, struct error *err);
+/* Returns 1 and a commit of the registry's public part on those parents, which may be NULL; or 0 if
+ * there is no `other`, and `parent` holds just that. No branch is moved. */
+int public_commit(git_oid *out, struct registry *registry, const git_oid *parent,
+		  const git_oid *other, struct error *err);
+/* Returns 1 if an unsent commit up to `tip` holds what is no longer public. Those up to `theirs`,
+ * which may be NULL, count as sent; and if `anywhere`, so do those that any remote has. */
+int public_withdraws(struct registry *registry, const git_oid *tip, const git_oid *theirs,
+		     bool anywhere, struct error *err);
 /* Returns 1 if a commit of assay/public was made from this registry, as it is or was. */
 int public_is_ours(struct registry *registry, const git_oid *commit, struct error *err);
 #endif

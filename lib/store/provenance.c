@@ -238,7 +238,7 @@ int provenance_of_path(jv *out, const char *folder, const char *copy, struct err
 
 	store_start();
 
-	int result = git_repository_open_ext(&release.git, folder, 0, NULL);
+	int result = store_open(&release.git, folder, 0);
 
 	if (result == GIT_ENOTFOUND) {
 		error_format(err, "its folder is in no git repository");

@@ -98,27 +98,26 @@ static int list_changes(struct buf *out, jv before, jv after)
 	return count;
 }
 
-static int commit(struct part *wanted, const struct part *held, const struct branch *branch,
-		  const git_oid *from, const git_oid *other, struct error *err)
+/* Returns 1 and a commit of what is public now, on `parent` and `other`, which may be NULL. Returns
+ * 0 if there is no `other`, and the parent holds just that. */
+static int commit(git_oid *out, struct part *wanted, const struct part *held, const git_oid *parent,
+		  const git_oid *other, const git_oid *from, struct error *err)
 {
 	struct buf changes = BUF_INIT;
-	int count = list_changes(&changes, held->names, wanted->names), result = 0;
+	int count = list_changes(&changes, held->names, wanted->names), got = count || other;
 	const char *subject = other ? "Merge what is public\n" : "Update what is public\n";
 	bool has_subject = count != 1 || other;
 	char *message = xformat("%s%s%s" TRAILER "%s\n", has_subject ? subject : "",
 				has_subject && count ? "\n" : "", buf_text(&changes),
 				git_oid_tostr_s(from));
-	git_oid tree, made;
+	git_oid tree;
 
-	if (count || other)
-		result = edits_apply(&tree, &wanted->edits, wanted->repo, NULL, err);
-	if (result == 0 && other)
-		result = branch_merge(wanted->repo, branch, other, &tree, message, err);
-	else if (result == 0 && count)
-		result = branch_commit(&made, wanted->repo, branch, &tree, message, err);
+	if (got && (edits_apply(&tree, &wanted->edits, wanted->repo, NULL, err) < 0 ||
+		    repo_commit(out, wanted->repo, parent, other, &tree, message, err) < 0))
+		got = -1;
 	free(message);
 	buf_release(&changes);
-	return result;
+	return got;
 }
 
 void public_read(struct branch *out, struct registry *registry)
@@ -134,24 +133,33 @@ void public_read(struct branch *out, struct registry *registry)
 	}
 }
 
-int public_update(struct registry *registry, const git_oid *other, struct error *err)
+int public_commit(git_oid *out, struct registry *registry, const git_oid *parent,
+		  const git_oid *other, struct error *err)
 {
 	struct part wanted = { .repo = registry->repo, .names = jv_object() };
 	struct part held = { .repo = registry->repo, .names = jv_object() };
 	git_tree *root = NULL;
-	struct branch branch;
-	int result = 0;
+	int got = -1;
 
-	public_read(&branch, registry);
-	if ((branch.has_tip &&
-	     layout_open(&root, registry->repo, &branch.tip, PUBLIC_BRANCH, err) < 0) ||
-	    gather(&held, root, err) < 0 || gather(&wanted, registry->root, err) < 0 ||
-	    commit(&wanted, &held, &branch, &registry->branch.tip, other, err) < 0)
-		result = -1;
+	if ((!parent || layout_open(&root, registry->repo, parent, PUBLIC_BRANCH, err) == 0) &&
+	    gather(&held, root, err) == 0 && gather(&wanted, registry->root, err) == 0)
+		got = commit(out, &wanted, &held, parent, other, &registry->branch.tip, err);
 	git_tree_free(root);
 	release_part(&held);
 	release_part(&wanted);
-	return result;
+	return got;
+}
+
+int public_update(struct registry *registry, const git_oid *other, struct error *err)
+{
+	struct branch branch;
+	git_oid made;
+
+	public_read(&branch, registry);
+
+	int got = public_commit(&made, registry, branch.has_tip ? &branch.tip : NULL, other, err);
+
+	return got > 0 ? branch_move(registry->repo, &branch, &made, err) : got;
 }
 
 /* Whether all that one tree holds is in another. */
@@ -178,7 +186,16 @@ static bool lies_within(git_repository *git, const git_oid *part_id, const git_o
 	return within;
 }
 
-int public_withdraws(struct registry *registry, const git_oid *tip, struct error *err)
+static int hide_sent(git_revwalk *walk, const git_oid *theirs, bool anywhere)
+{
+	if (anywhere && (git_revwalk_hide_glob(walk, INCOMING_REFS "*/public") < 0 ||
+			 git_revwalk_hide_glob(walk, "refs/remotes/*/" PUBLIC_BRANCH) < 0))
+		return -1;
+	return theirs ? git_revwalk_hide(walk, theirs) : 0;
+}
+
+int public_withdraws(struct registry *registry, const git_oid *tip, const git_oid *theirs,
+		     bool anywhere, struct error *err)
 {
 	struct part wanted = { .repo = registry->repo, .names = jv_object() };
 	git_repository *git = registry->repo->git;
@@ -190,8 +207,7 @@ int public_withdraws(struct registry *registry, const git_oid *tip, struct error
 	    edits_apply(&now, &wanted.edits, wanted.repo, NULL, err) < 0)
 		got = -1;
 	else if (git_revwalk_new(&unsent, git) < 0 || git_revwalk_push(unsent, tip) < 0 ||
-		 git_revwalk_hide_glob(unsent, INCOMING_REFS "*/public") < 0 ||
-		 git_revwalk_hide_glob(unsent, "refs/remotes/*/" PUBLIC_BRANCH) < 0)
+		 hide_sent(unsent, theirs, anywhere) < 0)
 		got = git_failure(err, "cannot read " PUBLIC_BRANCH);
 	for (int code; got == 0 && (code = git_revwalk_next(&id, unsent)) != GIT_ITEROVER;) {
 		git_commit *found = NULL;

@@ -112,8 +112,10 @@ const char *registry_org(const struct registry *registry)
 
 void registry_unlock(struct registry *registry)
 {
-	if (registry->lock >= 0)
-		close(registry->lock);
+	if (registry->lock < 0)
+		return;
+	shared_end(registry->repo);
+	close(registry->lock);
 	registry->lock = -1;
 }
 

@@ -206,9 +206,11 @@ int remotes_add(jv *out, struct registry *registry, const char *org, const char 
 	char *url_key = key_of(org, "url"), *by_key = key_of(org, "addedby");
 	int result = check_new(registry, org, stored, err);
 
+	shared_begin(registry->repo);
 	if (result == 0 && ((org && git_config_set_string(config, by_key, registry->org) < 0) ||
 			    git_config_set_string(config, url_key, stored) < 0))
 		result = git_failure(err, "cannot change the repository's settings");
+	shared_end(registry->repo);
 	if (result == 0)
 		*out = remote_of(registry, org);
 	git_remote_free(named);
@@ -249,6 +251,7 @@ int remotes_remove(jv *out, struct registry *registry, const char *org, struct e
 	jv remote = remote_of(registry, org);
 	int result = 0;
 
+	shared_begin(registry->repo);
 	if (!jv_is_valid(remote)) {
 		error_format(err, "there is no remote '%s'", org ? org : "--public");
 		result = error_hint(err, "'assay remote list' shows them");
@@ -259,6 +262,7 @@ int remotes_remove(jv *out, struct registry *registry, const char *org, struct e
 		git_config_delete_entry(config, by_key);
 		*out = jv_copy(remote);
 	}
+	shared_end(registry->repo);
 	jv_free(remote);
 	git_config_free(config);
 	free(by_key);

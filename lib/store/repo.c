@@ -5,18 +5,38 @@
 #include "base/file.h"
 #include "store/git.h"
 
+/* libgit2 reports some failed writes in its message, and others only by leaving errno set. Returns
+ * the code of one that lacked room, or 0. */
+static int lack_of_room(const git_error *cause, int code)
+{
+	static const int codes[] = { ENOSPC, EDQUOT, EFBIG };
+
+	for (size_t i = 0; i < ARRAY_SIZE(codes); i++) {
+		if (code == codes[i] || (cause && text_ends(cause->message, strerror(codes[i]))))
+			return codes[i];
+	}
+	return 0;
+}
+
 void git_failure_format(struct error *err, const char *format, ...)
 {
+	int code = errno;
 	const git_error *cause = git_error_last();
-	bool from_system = cause && cause->klass == GIT_ERROR_OS;
 	struct buf text = BUF_INIT;
 	va_list args;
 
 	va_start(args, format);
 	buf_vformat(&text, format, args);
 	va_end(args);
-	error_format(err, "%s: %s", buf_text(&text), cause ? cause->message : "git failed");
-	if (from_system)
+	errno = code = lack_of_room(cause, code);
+	if (code)
+		error_format_system(err, "%s", buf_text(&text));
+	else
+		error_format(err, "%s: %s", buf_text(&text), cause ? cause->message : "git failed");
+	if (code == ENOSPC || code == EDQUOT)
+		error_format_hint(err, "free some space on the disk that holds the git repository, "
+				       "then run the same command again");
+	else if (!code && cause && cause->klass == GIT_ERROR_OS)
 		error_format_hint(err, "check the repository's permissions and free space");
 	buf_release(&text);
 }
@@ -39,68 +59,6 @@ static void explain_missing(struct repo *repo, struct error *err)
 	git_config_free(config);
 }
 
-static void explain_unopened(int code, const char *path, struct error *err)
-{
-	const git_error *cause = git_error_last();
-	const char *said = cause ? cause->message : "";
-	bool is_sha256 = strstr(said, "objectformat") || strstr(said, "object format");
-
-	/* Where no safe.directory is set, libgit2 1.5 answers that this setting was not found. */
-	if (code == GIT_EOWNER || strstr(said, "'safe.directory'")) {
-		error_format(err, "the git repository belongs to another user");
-		error_format_hint(err, "if you trust it, name its top directory in full: "
-				       "git config --global --add safe.directory DIR");
-	} else if (is_sha256 || strstr(said, "refstorage")) {
-		error_format(err, "the git repository uses %s, which assay cannot read or write",
-			     is_sha256 ? "SHA-256 object ids" : "a reftable");
-		error_format_hint(err,
-				  "make another with 'git init --%s DIR', and name it with --repo "
-				  "or ASSAY_REPO",
-				  is_sha256 ? "object-format=sha1" : "ref-format=files");
-	} else if (code != GIT_ENOTFOUND) {
-		git_failure_format(err, "cannot open the git repository");
-	} else if (path) {
-		error_format(err, "'%s' is not a git repository", path);
-		error_format_hint(err,
-				  "name a repository's top directory, or make one with 'git init'");
-	} else {
-		error_format(err,
-			     "this directory is not in a git repository, where runs are recorded");
-		error_format_hint(err, "run 'git init', or pass --repo DIR");
-		err->system_code = ENOENT;
-	}
-}
-
-int repo_open(struct repo **out, const char *path, struct error *err)
-{
-	git_repository *git;
-
-	if (!path)
-		path = env_value("ASSAY_REPO");
-	store_start();
-	/* A run's files are removed once it is recorded, so the record must outlast a power cut. */
-	git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1);
-
-	int code = git_repository_open_ext(
-		&git, path, path ? GIT_REPOSITORY_OPEN_NO_SEARCH : GIT_REPOSITORY_OPEN_FROM_ENV,
-		NULL);
-
-	if (code == 0) {
-		*out = xalloc(sizeof(**out));
-		(*out)->git = git;
-		return 0;
-	}
-	explain_unopened(code, path, err);
-	git_libgit2_shutdown();
-	return -1;
-}
-
-int repo_open_if_any(struct repo **out, const char *path, struct error *err)
-{
-	*out = NULL;
-	return repo_open(out, path, err) < 0 && err->system_code != ENOENT ? -1 : 0;
-}
-
 char *repo_own_path(const struct repo *repo, const char *name)
 {
 	return xformat("%sassay/%s", git_repository_commondir(repo->git), name);
@@ -109,8 +67,15 @@ char *repo_own_path(const struct repo *repo, const char *name)
 int repo_lock(struct repo *repo, const char *name, struct error *err)
 {
 	char *directory = repo_own_path(repo, ""), *path = repo_own_path(repo, name);
+
+	shared_begin(repo);
+
 	int fd = directory_make(directory, err) < 0 ? -1 : file_lock(path, true, err);
 
+	/* An earlier release made these for their owner alone. */
+	shared_adjust(repo, directory);
+	shared_adjust(repo, path);
+	shared_end(repo);
 	free(path);
 	free(directory);
 	return fd;
@@ -121,6 +86,7 @@ void repo_free(struct repo *repo)
 	if (!repo)
 		return;
 	git_repository_free(repo->git);
+	jv_free(repo->bases);
 	free(repo);
 	git_libgit2_shutdown();
 }

@@ -9,10 +9,10 @@
 #include "base/file.h"
 #include "base/writer.h"
 #include "spec/ref.h"
-#include "store/git.h"
+#include "store/attempts.h"
 
 #define RUNS "assay/runs/"
-#define TRAILER "\nRun-Id: "
+#define ORIGIN "refs/remotes/origin/"
 #define NOTES "unrecorded"
 
 char *runs_branch(const char *name, const char *model)
@@ -25,91 +25,92 @@ char *runs_branch(const char *name, const char *model)
 	return branch;
 }
 
+/* Notes where the branch is now, as what the next attempt made here starts from. */
+static void note_base(struct repo *repo, const char *branch)
+{
+	struct branch state;
+
+	branch_read(&state, repo, branch);
+	json_set(&repo->bases, branch,
+		 json_from_text(state.has_tip ? git_oid_tostr_s(&state.tip) : NULL));
+}
+
 int runs_check(struct repo *repo, const char *branch, struct error *err)
 {
 	int lock = branch_check(repo, branch, err) < 0 ? -1 : branch_lock(repo, err);
 
 	if (lock < 0)
 		return -1;
+	note_base(repo, branch);
 	close(lock);
 	return 0;
 }
 
-/* Absent for a commit that is no attempt at a run, such as a merge. */
-static jv run_id_of(const git_commit *commit)
+jv runs_progress(jv meta, jv metrics)
 {
-	const char *trailer = strstr(git_commit_message(commit), TRAILER);
-
-	if (!trailer || git_commit_parentcount(commit) > 1)
-		return jv_invalid();
-	trailer += strlen(TRAILER);
-	return jv_string_sized(trailer, (int)strcspn(trailer, "\n"));
+	return JV_ARRAY(jv_number(json_length(json_get(meta, "retried_failed"))),
+			jv_number((double)json_get_count(meta, "total")),
+			jv_bool(json_is_true(json_get(metrics, "complete"))),
+			jv_number((double)(json_get_count(metrics, "scored") +
+					   json_get_count(metrics, "unscored"))));
 }
 
-struct history {
-	git_oid *queue;
-	size_t count, capacity;
-	jv seen;
-};
-
-static void history_add(struct history *history, const git_oid *id)
+/* The run's place in the history of a commit, which may be NULL; absent if it has none there. */
+static jv place_at(struct repo *repo, const git_oid *tip, const char *branch, const char *run_id)
 {
-	if (json_given(json_get(history->seen, git_oid_tostr_s(id))))
-		return;
-	json_set(&history->seen, git_oid_tostr_s(id), jv_true());
-	history->queue = xgrow(history->queue, &history->capacity, history->count, sizeof(git_oid));
-	history->queue[history->count++] = *id;
+	struct attempts *attempts = attempts_new(repo);
+
+	if (tip)
+		attempts_add(attempts, tip, branch);
+
+	jv places = attempts_finish(attempts), place = jv_copy(json_get(places, run_id));
+
+	jv_free(places);
+	return place;
 }
 
-static bool supersedes(struct repo *repo, const git_commit *commit, jv known)
+/* The standing or rival attempt that has this tree; absent if none has. Borrows place. */
+static jv commit_with(jv place, const git_oid *tree)
 {
-	double time = json_number(json_get(known, "time")), ours = (double)git_commit_time(commit);
-	git_oid id;
+	jv id = jv_string(git_oid_tostr_s(tree)), found = jv_invalid(), other;
 
-	git_oid_fromstr(&id, json_get_text(known, "commit", ""));
-	if (git_graph_descendant_of(repo->git, &id, git_commit_id(commit)) == 1)
-		return false;
-	return git_graph_descendant_of(repo->git, git_commit_id(commit), &id) == 1 || ours > time;
-}
-
-/* Adds each run's last attempt to the object *runs, by run_id. libgit2's own walk is not used,
- * because it fails where a shallow clone's history ends. */
-static void read_history(jv *runs, struct repo *repo, const git_oid *tip, const char *branch)
-{
-	struct history history = { .seen = jv_object() };
-	jv met = jv_object(); /* on the way down from the tip, before any merge */
-	bool straight = true;
-	git_commit *commit;
-
-	history_add(&history, tip);
-	for (size_t at = 0; at < history.count; at++) {
-		if (git_commit_lookup(&commit, repo->git, &history.queue[at]) < 0)
-			continue;
-
-		jv id = run_id_of(commit), known = json_get_by(*runs, id);
-
-		if (jv_is_valid(id) && !(straight && json_given(json_get_by(met, id))) &&
-		    (!jv_is_valid(known) || supersedes(repo, commit, known))) {
-			jv run = jv_object();
-
-			json_set(&run, "commit", jv_string(git_oid_tostr_s(git_commit_id(commit))));
-			json_set(&run, "branch", jv_string(branch));
-			json_set(&run, "run_id", jv_copy(id));
-			json_set(&run, "tree",
-				 jv_string(git_oid_tostr_s(git_commit_tree_id(commit))));
-			json_set(&run, "time", jv_number((double)git_commit_time(commit)));
-			json_set(runs, json_text(id), run);
-			json_set(&met, json_text(id), jv_true());
-		}
-		straight = straight && git_commit_parentcount(commit) < 2;
-		for (unsigned i = 0; i < git_commit_parentcount(commit); i++)
-			history_add(&history, git_commit_parent_id(commit, i));
-		jv_free(id);
-		git_commit_free(commit);
+	json_each(json_get(place, "rivals"), i, other) {
+		if (json_equal(json_get(other, "tree"), id))
+			found = other;
 	}
-	jv_free(met);
-	jv_free(history.seen);
-	free(history.queue);
+	if (json_equal(json_get(place, "tree"), id))
+		found = place;
+	jv_free(id);
+	return jv_copy(json_get(found, "commit"));
+}
+
+/*
+ * Commits an attempt. If a sync has brought another at the same run since this one began, this one
+ * does not descend from that: it is made on the branch as it was then, and merged.
+ */
+static int commit_attempt(git_oid *out, struct repo *repo, const struct branch *branch,
+			  const git_oid *tree, const char *message, jv place, struct error *err)
+{
+	jv noted = json_get(repo->bases, branch->name);
+	git_oid id;
+	const git_oid *base =
+		json_is_text(noted) && git_oid_fromstr(&id, json_text(noted)) == 0 ? &id : NULL;
+	jv then = jv_is_valid(noted) && jv_is_valid(place)
+			  ? place_at(repo, base, branch->name, json_get_text(place, "run_id", ""))
+			  : jv_copy(place);
+	bool has_diverged = !json_equal(json_get(then, "commit"), json_get(place, "commit"));
+	struct branch own = *branch;
+
+	jv_free(then);
+	if (!has_diverged)
+		return branch_commit(out, repo, branch, tree, message, err);
+	if (repo_commit(out, repo, base, NULL, tree, message, err) < 0)
+		return -1;
+	own.tip = *out;
+	warning("the run was continued elsewhere meanwhile, in the commit %.12s; both attempts are "
+		"kept, and the one that went further stands",
+		json_get_text(place, "commit", ""));
+	return attempts_merge(repo, &own, &branch->tip, err);
 }
 
 int runs_commit(jv *out, struct repo *repo, const char *branch, struct tree *tree,
@@ -124,37 +125,51 @@ int runs_commit(jv *out, struct repo *repo, const char *branch, struct tree *tre
 	lock = branch_lock(repo, err);
 	if (lock < 0)
 		return -1;
-
-	char *message = xformat("%s\n" TRAILER "%s\n", subject, run_id);
-	jv runs = jv_object();
-
 	branch_read(&state, repo, branch);
-	if (state.has_tip)
-		read_history(&runs, repo, &state.tip, branch);
-	if (strcmp(json_get_text(json_get(runs, run_id), "tree", ""), git_oid_tostr_s(&root)) == 0)
-		*out = jv_copy(json_get(json_get(runs, run_id), "commit"));
-	else if (branch_commit(&commit, repo, &state, &root, message, err) == 0)
+
+	char *message = xformat("%s\n" ATTEMPT_TRAILER "%s\n", subject, run_id);
+	jv place = place_at(repo, state.has_tip ? &state.tip : NULL, branch, run_id),
+	   known = commit_with(place, &root);
+
+	if (jv_is_valid(known)) {
+		*out = known;
+	} else if ((result = commit_attempt(&commit, repo, &state, &root, message, place, err)) ==
+		   0) {
 		*out = jv_string(git_oid_tostr_s(&commit));
-	else
-		result = -1;
-	jv_free(runs);
+		note_base(repo, branch);
+	}
+	jv_free(place);
 	free(message);
 	close(lock);
 	return result;
 }
 
-static int read_branches(jv *runs, struct repo *repo, const char *prefix, const char *slug,
-			 struct error *err)
+/* Origin's branch adds nothing to a local one that descends from it, and must not be read first. */
+static bool is_behind_local(struct repo *repo, const char *branch, const git_oid *tip)
+{
+	char *name = xformat(HEADS "%s", branch);
+	git_oid local;
+	bool is_behind = git_reference_name_to_id(&local, repo->git, name) == 0 &&
+			 git_graph_descendant_of(repo->git, &local, tip) == 1;
+
+	free(name);
+	return is_behind;
+}
+
+static int read_branches(struct attempts *attempts, struct repo *repo, const char *prefix,
+			 const char *slug, struct error *err)
 {
 	char *wanted = xformat("%s" RUNS "%s%s*", prefix, slug ? slug : "", slug ? "/" : "");
+	bool is_local = strcmp(prefix, HEADS) == 0;
 	git_reference_iterator *names = NULL;
 	const char *name;
 	git_oid tip;
 	int code = git_reference_iterator_glob_new(&names, repo->git, wanted);
 
 	while (code == 0 && (code = git_reference_next_name(&name, names)) == 0) {
-		if (git_reference_name_to_id(&tip, repo->git, name) == 0)
-			read_history(runs, repo, &tip, name + strlen(prefix));
+		if (git_reference_name_to_id(&tip, repo->git, name) == 0 &&
+		    (is_local || !is_behind_local(repo, name + strlen(prefix), &tip)))
+			attempts_add(attempts, &tip, name + strlen(prefix));
 	}
 	if (code != GIT_ITEROVER)
 		git_failure_format(err, "cannot list the branches");
@@ -165,21 +180,20 @@ static int read_branches(jv *runs, struct repo *repo, const char *prefix, const 
 
 int runs_list(jv *out, struct repo *repo, const char *name, struct error *err)
 {
-	static const char *const keys[] = { "commit", "branch", "time", "run_id", NULL };
 	char *slug = name ? name_slug(name) : NULL;
-	jv runs = jv_object(), id, run;
-	int result = -1;
+	struct attempts *attempts = attempts_new(repo);
+	bool failed = read_branches(attempts, repo, ORIGIN, slug, err) < 0 ||
+		      read_branches(attempts, repo, HEADS, slug, err) < 0;
+	jv places = attempts_finish(attempts), id, place;
 
-	if (read_branches(&runs, repo, "refs/heads/", slug, err) == 0 &&
-	    read_branches(&runs, repo, "refs/remotes/origin/", slug, err) == 0) {
+	if (!failed) {
 		*out = jv_array();
-		json_each_member(runs, id, run)
-			json_append(out, json_pick(run, keys));
-		result = 0;
+		json_each_member(places, id, place)
+			json_append(out, jv_copy(place));
 	}
-	jv_free(runs);
+	jv_free(places);
 	free(slug);
-	return result;
+	return failed ? -1 : 0;
 }
 
 /* Sets *whole to the directory's absolute path. The caller frees both. */
@@ -196,13 +210,36 @@ static char *note_path(char **whole, struct repo *repo, const char *directory)
 	return path;
 }
 
+/* Those who share a work tree take turns in the same default directories. One that the user named,
+ * or that lies elsewhere, keeps its permissions. */
+static void share_directory(struct repo *repo, const char *directory, const char *whole)
+{
+	const char *top = git_repository_workdir(repo->git);
+
+	if (!top || !text_starts(whole, top) || !text_starts(directory, RUNS_OUTPUT "/"))
+		return;
+
+	char *parent = path_directory(directory);
+
+	shared_adjust(repo, RUNS_OUTPUT);
+	shared_adjust(repo, parent);
+	shared_adjust_all(repo, directory);
+	free(parent);
+}
+
 int runs_note_directory(struct repo *repo, const char *directory, struct error *err)
 {
 	char *whole, *path = note_path(&whole, repo, directory), *parent = path_directory(path);
+
+	shared_begin(repo);
+
 	int result = directory_make(parent, err) < 0
 			     ? -1
 			     : writer_save(path, span_of(whole), false, err);
 
+	shared_adjust(repo, parent);
+	shared_end(repo);
+	share_directory(repo, directory, whole);
 	free(parent);
 	free(path);
 	free(whole);

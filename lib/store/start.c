@@ -1,4 +1,6 @@
 #include <dlfcn.h>
+#include <errno.h>
+#include <unistd.h>
 
 #include "store/git.h"
 
@@ -21,6 +23,15 @@ int mbedtls_x509_crt_parse_file(void *chain, const char *path)
 	return parse ? parse(chain, path) : -1;
 }
 
+/* git does without the user's settings if it may not look for them, and libgit2 fails. */
+static void skip_unreadable_home(void)
+{
+	const char *home = env_value("HOME");
+
+	if (home && access(home, X_OK) < 0 && errno == EACCES)
+		git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_GLOBAL, "");
+}
+
 void store_start(void)
 {
 	/* Sparse and partial clones, as CI makes, declare these. None changes objects or branches.
@@ -33,6 +44,8 @@ void store_start(void)
 	int users = git_libgit2_init();
 
 	is_starting = false;
-	if (users == 1)
-		git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, ARRAY_SIZE(extensions));
+	if (users != 1)
+		return;
+	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, ARRAY_SIZE(extensions));
+	skip_unreadable_home();
 }

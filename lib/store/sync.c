@@ -2,131 +2,13 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "base/foreground.h"
-#include "spec/provider.h"
+#include "store/exchange.h"
 #include "store/join.h"
 #include "store/remotes.h"
 
-#define OURS HEADS "assay/"
-#define RUNS "runs/"
 /* How often a push may lose the race with a teammate's. */
 #define MOST_ATTEMPTS 32
-
-/* The exchange with one remote. Branches are named without "assay/". */
-struct exchange {
-	struct registry *registry;
-	const struct sync_options *options;
-	const char *org; /* that it is bound to, or NULL */
-	bool is_team;
-	char *url, *incoming;
-	jv fetched;	   /* from each of its branches to the commit */
-	jv held_back;	   /* as a set: those that could not be joined */
-	jv received, sent; /* likewise */
-	jv clashes;
-	bool failed;
-	struct error failure; /* the first */
-};
-
-static void fail(struct exchange *self, const struct error *err)
-{
-	if (!self->failed)
-		self->failure = *err;
-	self->failed = true;
-}
-
-/* Consumes words, which come after git's own options and before the remote's URL and `refspecs`. */
-static int run_git(const struct exchange *self, jv words, jv refspecs, struct error *err)
-{
-	git_repository *git = self->registry->repo->git;
-	const char *top = git_repository_workdir(git), *verb = json_text(json_at(words, 0));
-	jv all = JV_ARRAY(jv_string("git"), jv_string("-C"),
-			  jv_string(top ? top : git_repository_path(git)), jv_string("--git-dir"),
-			  jv_string(git_repository_path(git))),
-	   word;
-
-	all = jv_array_concat(all, words);
-	all = jv_array_concat(all, JV_ARRAY(jv_string("--"), jv_string(self->url)));
-	all = jv_array_concat(all, refspecs);
-
-	const char **argv = (const char **)xalloc(((size_t)json_length(all) + 1) * sizeof(*argv));
-	struct buf said = BUF_INIT;
-
-	json_each(all, i, word)
-		argv[i] = json_text(word);
-
-	char **environment = provider_keyless_environment();
-	int status = foreground_run(&said, argv, environment, err);
-	struct span text = span_trim(span_of_buf(&said));
-
-	if (status > 0) {
-		error_format(err, "git could not %s: %.*s", verb, (int)text.len,
-			     text.len ? text.data : "");
-		error_format_hint(err, "nothing is lost; sync again once git can %s there", verb);
-	}
-	buf_release(&said);
-	free((void *)environment);
-	free((void *)argv);
-	jv_free(all);
-	return status ? -1 : 0;
-}
-
-struct listing {
-	git_repository *git;
-	size_t skip;
-	jv found;
-};
-
-static int note_branch(const char *name, void *context)
-{
-	struct listing *listing = context;
-	git_oid id;
-
-	if (git_reference_name_to_id(&id, listing->git, name) == 0)
-		json_set(&listing->found, name + listing->skip, jv_string(git_oid_tostr_s(&id)));
-	return 0;
-}
-
-/* From the rest of each reference's name to its commit. */
-static jv branches_below(const struct exchange *self, const char *prefix)
-{
-	struct listing listing = { self->registry->repo->git, strlen(prefix), jv_object() };
-	char *glob = xformat("%s*", prefix);
-
-	git_reference_foreach_glob(listing.git, glob, note_branch, &listing);
-	free(glob);
-	return listing.found;
-}
-
-/* Fetches the branches that start so. A pattern, unlike a name, may match nothing. */
-static int fetch(struct exchange *self, const char *start, struct error *err)
-{
-	jv words = JV_ARRAY(jv_string("fetch"), jv_string("--quiet"), jv_string("--prune"),
-			    jv_string("--no-prune-tags"), jv_string("--no-tags"),
-			    jv_string("--refmap="), jv_string("--no-write-fetch-head"),
-			    jv_string("--no-recurse-submodules"), jv_string("--no-auto-gc"));
-
-	/* libgit2 cannot fetch later what a partial clone's filter leaves out. */
-	json_append(&words, jv_string("--no-filter"));
-	/* These branches get their whole history, and the user's stay as shallow as they are. */
-	if (git_repository_is_shallow(self->registry->repo->git) == 1)
-		json_append(&words, jv_string("--depth=1000000000"));
-	if (run_git(self, words,
-		    JV_ARRAY(jv_string_fmt("+" OURS "%s*:%s%s*", start, self->incoming, start)),
-		    err) < 0)
-		return -1;
-	json_replace(&self->fetched, branches_below(self, self->incoming));
-	return 0;
-}
-
-/* Returns id, or NULL if the remote has no such branch. */
-static const git_oid *fetched_tip(git_oid *id, const struct exchange *self, const char *branch)
-{
-	const char *text = json_get_text(self->fetched, branch, NULL);
-
-	return text && git_oid_fromstr(id, text) == 0 ? id : NULL;
-}
 
 /* Takes in the result of joining a branch, and returns whether that went well. */
 static bool note_join(struct exchange *self, const char *branch, int got, const struct error *err)
@@ -134,7 +16,7 @@ static bool note_join(struct exchange *self, const char *branch, int got, const 
 	if (got)
 		json_set(got < 0 ? &self->held_back : &self->received, branch, jv_true());
 	if (got < 0)
-		fail(self, err);
+		exchange_fail(self, err);
 	return got >= 0;
 }
 
@@ -145,10 +27,10 @@ static void join_own(struct exchange *self, struct error *err)
 	git_oid id;
 
 	if (note_join(self, "registry",
-		      join_registry(&self->clashes, registry, fetched_tip(&id, self, "registry"),
+		      join_registry(&self->clashes, registry, exchange_tip(&id, self, "registry"),
 				    self->options->prefer, err),
 		      err)) {
-		const git_oid *theirs = fetched_tip(&id, self, "public");
+		const git_oid *theirs = exchange_tip(&id, self, "public");
 
 		/* Whoever cloned another org's public repository has that org's at origin. */
 		if (theirs && !self->is_team && public_is_ours(registry, theirs, err) <= 0)
@@ -158,13 +40,14 @@ static void join_own(struct exchange *self, struct error *err)
 		json_set(&self->held_back, "public", jv_true());
 	}
 	json_each_member(self->fetched, branch, commit) {
-		if (!text_starts(json_text(branch), RUNS) ||
+		if (!text_starts(json_text(branch), RUN_BRANCHES) ||
 		    git_oid_fromstr(&id, json_text(commit)) < 0)
 			continue;
 
 		char *name = xformat("assay/%s", json_text(branch));
 
-		note_join(self, json_text(branch), join_runs(registry->repo, name, &id, err), err);
+		note_join(self, json_text(branch),
+			  join_runs(&self->run_clashes, registry->repo, name, &id, err), err);
 		free(name);
 	}
 }
@@ -174,8 +57,9 @@ static void join_own(struct exchange *self, struct error *err)
 static void join_outlet(struct exchange *self, struct error *err)
 {
 	git_oid id;
-	const git_oid *theirs = fetched_tip(&id, self, "public");
+	const git_oid *theirs = exchange_tip(&id, self, "public");
 	int got = theirs ? public_is_ours(self->registry, theirs, err) : 1;
+	jv outgoing = jv_null();
 
 	if (got == 0) {
 		error_format(err,
@@ -185,8 +69,10 @@ static void join_outlet(struct exchange *self, struct error *err)
 				 "each org needs a public repository of its own",
 				 self->registry->org);
 	}
-	note_join(self, "public", got < 0 ? -1 : join_public(self->registry, theirs, true, err),
-		  err);
+	if (got > 0)
+		got = join_outlet_public(&outgoing, self->registry, theirs, err);
+	if (note_join(self, "public", got, err))
+		json_set(&self->substitutes, "public", outgoing);
 }
 
 static int join(struct exchange *self, void (*how)(struct exchange *, struct error *),
@@ -197,39 +83,6 @@ static int join(struct exchange *self, void (*how)(struct exchange *, struct err
 	how(self, err);
 	registry_unlock(self->registry);
 	return 0;
-}
-
-static int push(struct exchange *self, struct error *err)
-{
-	jv local = branches_below(self, OURS), due = jv_object(), refspecs = jv_array(), key,
-	   commit;
-
-	json_each_member(local, key, commit) {
-		const char *branch = json_text(key);
-		bool is_private = strcmp(branch, "registry") == 0 || text_starts(branch, RUNS);
-
-		if ((is_private ? !self->is_team : strcmp(branch, "public") != 0) ||
-		    json_given(json_get(self->held_back, branch)) ||
-		    json_equal(commit, json_get(self->fetched, branch)))
-			continue;
-		json_append(&refspecs, jv_string_fmt("%s:" OURS "%s", json_text(commit), branch));
-		json_set(&due, branch, jv_true());
-	}
-
-	int result = 0;
-
-	if (json_length(due))
-		result = run_git(self,
-				 JV_ARRAY(jv_string("push"), jv_string("--quiet"),
-					  jv_string("--atomic"), jv_string("--no-follow-tags"),
-					  jv_string("--recurse-submodules=no")),
-				 jv_copy(refspecs), err);
-	if (result == 0)
-		json_replace(&self->sent, jv_copy(due));
-	jv_free(refspecs);
-	jv_free(due);
-	jv_free(local);
-	return result;
 }
 
 /* A slip in --org must not hand the private branches to another org, or to the world. */
@@ -269,7 +122,7 @@ static int trade(struct exchange *self, bool is_outlet, struct error *err)
 	const char *start = is_outlet ? "public" : "";
 	bool pushes = !self->options->fetch_only && (is_outlet || self->is_team);
 
-	if ((self->is_team && check_team(self, err) < 0) || fetch(self, start, err) < 0 ||
+	if ((self->is_team && check_team(self, err) < 0) || exchange_fetch(self, start, err) < 0 ||
 	    check_not_outlet(self, err) < 0)
 		return -1;
 	for (int attempt = 1;; attempt++) {
@@ -277,16 +130,16 @@ static int trade(struct exchange *self, bool is_outlet, struct error *err)
 
 		if (join(self, is_outlet ? join_outlet : join_own, err) < 0)
 			return -1;
-		if (!pushes || push(self, err) == 0)
+		if (!pushes || exchange_push(self, err) == 0)
 			return 0;
 
 		jv before = jv_copy(self->fetched);
-		bool raced = attempt < MOST_ATTEMPTS && fetch(self, start, &later) == 0 &&
-			     !json_equal(before, self->fetched);
+		bool answers = attempt < MOST_ATTEMPTS && exchange_fetch(self, start, &later) == 0;
+		bool raced = answers && !json_equal(before, self->fetched);
 
 		jv_free(before);
 		if (!raced)
-			return -1;
+			return answers ? exchange_push_each(self, err) : -1;
 	}
 }
 
@@ -294,15 +147,17 @@ static int follow(struct exchange *self, struct error *err)
 {
 	git_oid id;
 
-	if (fetch(self, "public", err) < 0)
+	if (exchange_fetch(self, "public", err) < 0)
 		return -1;
-	if (fetched_tip(&id, self, "public"))
+	shared_begin(self->registry->repo);
+	if (exchange_tip(&id, self, "public"))
 		note_join(self, "public", join_org(self->registry->repo, self->org, &id, err), err);
 	else
 		warning("the remote of '%s' has no " PUBLIC_BRANCH
 			": that org has published nothing there. "
 			"Your own org is '%s'",
 			self->org, self->registry->org);
+	shared_end(self->registry->repo);
 	return 0;
 }
 
@@ -336,6 +191,9 @@ static jv visit(jv remote, struct registry *registry, const struct sync_options 
 		.received = jv_object(),
 		.sent = jv_object(),
 		.clashes = jv_array(),
+		.run_clashes = jv_array(),
+		.left_behind = jv_array(),
+		.substitutes = jv_object(),
 	};
 	struct error err = ERROR_INIT;
 	int result;
@@ -348,16 +206,18 @@ static jv visit(jv remote, struct registry *registry, const struct sync_options 
 		result = strcmp(role, "other") == 0 ? follow(&self, &err)
 						    : trade(&self, is_outlet, &err);
 	if (result < 0)
-		fail(&self, &err);
+		exchange_fail(&self, &err);
 	if (self.is_team || is_origin)
 		*in_step = result == 0 && !json_given(json_get(self.held_back, "public"));
 	json_set(&remote, "received", branch_names(self.received));
 	json_set(&remote, "sent", branch_names(self.sent));
-	json_set(&remote, "clashes", self.clashes);
+	json_set(&remote, "left_behind", self.left_behind);
+	json_set(&remote, "clashes", jv_array_concat(self.clashes, self.run_clashes));
 	json_set(&remote, "error",
 		 self.failed ? JV_OBJECT(jv_string("message"), json_from_text(self.failure.message),
 					 jv_string("hint"), json_from_text(self.failure.hint))
 			     : jv_null());
+	jv_free(self.substitutes);
 	jv_free(self.held_back);
 	jv_free(self.fetched);
 	free(self.incoming);
@@ -406,14 +266,13 @@ int sync_run(jv *out, struct registry *registry, const struct sync_options *opti
 	if (plan(&remotes, registry, options, err) < 0)
 		return -1;
 
-	/* Not the writers' lock: a slow network must not keep a run from being recorded. */
-	int lock = repo_lock(registry->repo, "sync-lock", err);
+	int lock = exchange_lock(registry->repo, err);
 
 	if (lock >= 0) {
 		*out = jv_array();
 		json_each(remotes, i, remote)
 			json_append(out, visit(jv_copy(remote), registry, options, &in_step));
-		close(lock);
+		exchange_unlock(lock);
 	}
 	jv_free(remotes);
 	return lock < 0 ? -1 : 0;

@@ -8,6 +8,7 @@
 #include "store/git.h"
 
 #define LINES_IN_FILE 1000
+#define BYTES_IN_FILE ((size_t)32 << 20)
 #define FILES_AT_ONCE 3
 
 /* A full file of lines, which is hashed, packed and synced while the next is being written. */
@@ -25,7 +26,8 @@ struct tree {
 	/* The file of lines that is being written. */
 	git_writestream *stream;
 	const char *folder;
-	size_t lines;
+	size_t lines;	    /* in the whole folder */
+	size_t part, bytes; /* which file of its thousand lines it is, and its size so far */
 	struct sealing sealings[FILES_AT_ONCE];
 	size_t sealed;
 };
@@ -35,6 +37,7 @@ struct tree *tree_new(struct repo *repo)
 	struct tree *tree = xalloc(sizeof(*tree));
 
 	tree->repo = repo;
+	shared_begin(repo);
 	return tree;
 }
 
@@ -50,11 +53,20 @@ static void note_file(struct tree *tree, const char *path, const git_oid *id, bo
 	};
 }
 
+static void warn_if_large(const char *path, size_t size)
+{
+	if (size > LARGE_FILE_BYTES)
+		warning("'%s' is committed with a file of %zu MB; hosts such as GitHub refuse a "
+			"branch that has one over %zu MB",
+			path, size / 1000000, LARGE_FILE_BYTES / 1000000);
+}
+
 int tree_add(struct tree *tree, const char *path, struct span bytes, bool executable,
 	     struct error *err)
 {
 	git_oid id;
 
+	warn_if_large(path, bytes.len);
 	if (git_blob_create_from_buffer(&id, tree->repo->git, bytes.data, bytes.len) < 0)
 		return git_failure(err, "cannot store '%s' in git", path);
 	note_file(tree, xstrdup(path), &id, executable);
@@ -92,6 +104,16 @@ static int await_sealing(struct tree *tree, struct sealing *sealing, struct erro
 	return 0;
 }
 
+/* The names sort in the order of the lines, by bytes and in any locale. The caller frees it. */
+static char *path_of_lines(const struct tree *tree)
+{
+	size_t thousand = (tree->lines - 1) / LINES_IN_FILE;
+
+	if (!tree->part)
+		return xformat("%s/%04zu.jsonl", tree->folder, thousand);
+	return xformat("%s/%04zu.part%03zu.jsonl", tree->folder, thousand, tree->part);
+}
+
 static int end_lines(struct tree *tree, struct error *err)
 {
 	if (!tree->stream)
@@ -101,7 +123,7 @@ static int end_lines(struct tree *tree, struct error *err)
 
 	if (await_sealing(tree, sealing, err) < 0)
 		return -1;
-	sealing->path = xformat("%s/%04zu.jsonl", tree->folder, (tree->lines - 1) / LINES_IN_FILE);
+	sealing->path = path_of_lines(tree);
 	sealing->stream = tree->stream;
 	tree->stream = NULL;
 	errand_send(&sealing->errand, seal, sealing);
@@ -111,16 +133,21 @@ static int end_lines(struct tree *tree, struct error *err)
 int tree_add_line(struct tree *tree, const char *folder, struct span line, struct error *err)
 {
 	bool same = tree->folder && strcmp(tree->folder, folder) == 0;
+	bool starts_thousand = !same || tree->lines % LINES_IN_FILE == 0;
 
-	if (!same || tree->lines % LINES_IN_FILE == 0) {
+	if (starts_thousand || tree->bytes + line.len >= BYTES_IN_FILE) {
 		if (end_lines(tree, err) < 0)
 			return -1;
 		tree->lines = same ? tree->lines : 0;
+		tree->part = starts_thousand ? 0 : tree->part + 1;
+		tree->bytes = 0;
 		tree->folder = folder;
 		if (git_blob_create_from_stream(&tree->stream, tree->repo->git, NULL) < 0)
 			return git_failure(err, "cannot store '%s' in git", folder);
 	}
 	tree->lines++;
+	tree->bytes += line.len + 1;
+	warn_if_large(folder, line.len);
 	if (tree->stream->write(tree->stream, line.data, line.len) < 0 ||
 	    tree->stream->write(tree->stream, "\n", 1) < 0)
 		return git_failure(err, "cannot store '%s' in git", folder);
@@ -155,88 +182,6 @@ void tree_free(struct tree *tree)
 	for (size_t i = 0; i < tree->count; i++)
 		free((char *)tree->files[i].path);
 	free(tree->files);
+	shared_end(tree->repo);
 	free(tree);
-}
-
-struct tree_lines {
-	struct stream base;
-	struct repo *repo;
-	char *place, *name;
-	git_object *folder, *blob;
-	size_t position;
-	struct span rest;
-};
-
-static int next_file(struct tree_lines *self, struct error *err)
-{
-	const git_tree_entry *entry =
-		self->folder ? git_tree_entry_byindex((git_tree *)self->folder, self->position++)
-			     : NULL;
-
-	if (!entry)
-		return 0;
-	git_object_free(self->blob);
-	self->blob = NULL;
-	free(self->name);
-	self->base.name = self->name = path_join(self->place, git_tree_entry_name(entry));
-	self->base.line = 0;
-	if (git_object_lookup(&self->blob, self->repo->git, git_tree_entry_id(entry),
-			      GIT_OBJECT_BLOB) < 0)
-		return git_failure(err, "cannot read %s", self->name);
-	self->rest = blob_span(self->blob);
-	return 1;
-}
-
-static int next_line(jv *out, struct stream *base, struct error *err)
-{
-	struct tree_lines *self = (struct tree_lines *)base;
-
-	while (!self->rest.len) {
-		int got = next_file(self, err);
-
-		if (got <= 0)
-			return got;
-	}
-
-	const char *end = memchr(self->rest.data, '\n', self->rest.len);
-	struct span line = { self->rest.data,
-			     end ? (size_t)(end - self->rest.data) : self->rest.len };
-
-	self->rest = span_after(self->rest, line.len + (end != NULL));
-	base->line++;
-	if (json_parse(out, line, JSON_ENVELOPE, err) < 0)
-		return stream_blame(base, err);
-	if (json_is_object(*out))
-		return 1;
-	jv_free(*out);
-	error_format(err, "expected a JSON object");
-	return stream_blame(base, err);
-}
-
-static void release_lines(struct stream *base)
-{
-	struct tree_lines *self = (struct tree_lines *)base;
-
-	git_object_free(self->blob);
-	git_object_free(self->folder);
-	free(self->name);
-	free(self->place);
-}
-
-int tree_lines(struct stream **out, struct repo *repo, const char *commit, const char *folder,
-	       struct error *err)
-{
-	git_object *found = NULL;
-
-	if (repo_object_at(&found, repo, commit, folder, GIT_OBJECT_TREE, err) < 0)
-		return -1;
-
-	struct tree_lines *self = xalloc(sizeof(*self));
-
-	self->base = (struct stream){ .next = next_line, .release = release_lines };
-	self->repo = repo;
-	self->folder = found;
-	self->place = xformat("%.12s:%s", commit, folder);
-	*out = &self->base;
-	return 0;
 }

@@ -12,8 +12,8 @@ int tree_add(struct tree *tree, const char *path, struct span bytes, bool execut
 /* Adds the file at `source`, byte for byte. */
 int tree_add_file(struct tree *tree, const char *path, const char *source, bool executable,
 		  struct error *err);
-/* Adds a line to the folder's JSON Lines files, which hold 1,000 each. One folder is finished
- * before the next is begun; its name must outlive the tree. */
+/* Adds a line to the folder's JSON Lines files. A file ends after 1,000 lines, or before it would
+ * pass 32 MiB. One folder is finished before the next is begun; its name must outlive the tree. */
 int tree_add_line(struct tree *tree, const char *folder, struct span line, struct error *err);
 void tree_free(struct tree *tree);
 

@@ -1,0 +1,27 @@
+#ifndef STORE_ATTEMPTS_H
+#define STORE_ATTEMPTS_H
+#include "store/git.h"
+
+/*
+ * The history of branches of runs, and which attempt stands for each run. An attempt supersedes
+ * those that it descends from. Of attempts that diverged, the one that went furthest stands, and
+ * among equals the one that was shared first. No clock has a say, so all clones agree.
+ */
+struct attempts;
+
+#define ATTEMPT_TRAILER "\nRun-Id: "
+
+/* The run that a commit is an attempt at; absent for another kind, such as a merge. */
+jv attempt_run_id(const git_commit *commit);
+
+struct attempts *attempts_new(struct repo *repo);
+/* Adds the history of a commit. Add a remote's tip before a local one that has diverged from it. */
+void attempts_add(struct attempts *self, const git_oid *tip, const char *branch);
+/* Frees self, and returns an object from each run_id to its place, as runs_list describes that. A
+ * run comes after those that it was recorded after. */
+jv attempts_finish(struct attempts *self);
+
+/* Merges a history that has diverged into the branch. The caller holds the lock. */
+int attempts_merge(struct repo *repo, const struct branch *branch, const git_oid *theirs,
+		   struct error *err);
+#endif

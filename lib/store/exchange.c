@@ -1,0 +1,287 @@
+#include "store/exchange.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/foreground.h"
+#include "spec/provider.h"
+#include "store/unsent.h"
+
+#define OURS HEADS "assay/"
+
+void exchange_fail(struct exchange *self, const struct error *err)
+{
+	if (!self->failed)
+		self->failure = *err;
+	self->failed = true;
+}
+
+/* Consumes words, which come after git's own options and before the remote's URL and `refspecs`. */
+static int run_git(const struct exchange *self, jv words, jv refspecs, struct error *err)
+{
+	git_repository *git = self->registry->repo->git;
+	const char *top = git_repository_workdir(git), *verb = json_text(json_at(words, 0));
+	jv all = JV_ARRAY(jv_string("git"), jv_string("-C"),
+			  jv_string(top ? top : git_repository_path(git)), jv_string("--git-dir"),
+			  jv_string(git_repository_path(git))),
+	   word;
+
+	all = jv_array_concat(all, words);
+	all = jv_array_concat(all, JV_ARRAY(jv_string("--"), jv_string(self->url)));
+	all = jv_array_concat(all, refspecs);
+
+	const char **argv = (const char **)xalloc(((size_t)json_length(all) + 1) * sizeof(*argv));
+	struct buf said = BUF_INIT;
+
+	json_each(all, i, word)
+		argv[i] = json_text(word);
+
+	char **environment = provider_keyless_environment();
+	int status = foreground_run(&said, argv, environment, err);
+	struct span text = span_trim(span_of_buf(&said));
+
+	if (status > 0) {
+		error_format(err, "git could not %s: %.*s", verb, (int)text.len,
+			     text.len ? text.data : "");
+		if (strstr(buf_text(&said), ".lock': File exists"))
+			error_format_hint(err,
+					  "a git that was killed may have left that lock file; if "
+					  "none is running there, remove it and sync again");
+		else
+			error_format_hint(err, "nothing is lost; sync again once git can %s there",
+					  verb);
+	}
+	buf_release(&said);
+	free((void *)environment);
+	free((void *)argv);
+	jv_free(all);
+	return status ? -1 : 0;
+}
+
+struct listing {
+	git_repository *git;
+	size_t skip;
+	jv found;
+};
+
+static int note_branch(const char *name, void *context)
+{
+	struct listing *listing = context;
+	git_oid id;
+
+	if (git_reference_name_to_id(&id, listing->git, name) == 0)
+		json_set(&listing->found, name + listing->skip, jv_string(git_oid_tostr_s(&id)));
+	return 0;
+}
+
+/* From the rest of each reference's name to its commit. */
+static jv branches_below(const struct exchange *self, const char *prefix)
+{
+	struct listing listing = { self->registry->repo->git, strlen(prefix), jv_object() };
+	char *glob = xformat("%s*", prefix);
+
+	git_reference_foreach_glob(listing.git, glob, note_branch, &listing);
+	free(glob);
+	return listing.found;
+}
+
+/* A pattern, unlike a name, may match nothing. */
+int exchange_fetch(struct exchange *self, const char *start, struct error *err)
+{
+	jv words = JV_ARRAY(jv_string("fetch"), jv_string("--quiet"), jv_string("--prune"),
+			    jv_string("--no-prune-tags"), jv_string("--no-tags"),
+			    jv_string("--refmap="), jv_string("--no-write-fetch-head"),
+			    jv_string("--no-recurse-submodules"), jv_string("--no-auto-gc"));
+
+	/* libgit2 cannot fetch later what a partial clone's filter leaves out. */
+	json_append(&words, jv_string("--no-filter"));
+	/* These branches get their whole history, and the user's stay as shallow as they are. */
+	if (git_repository_is_shallow(self->registry->repo->git) == 1)
+		json_append(&words, jv_string("--depth=1000000000"));
+	if (run_git(self, words,
+		    JV_ARRAY(jv_string_fmt("+" OURS "%s*:%s%s*", start, self->incoming, start)),
+		    err) < 0)
+		return -1;
+	json_replace(&self->fetched, branches_below(self, self->incoming));
+	return 0;
+}
+
+const git_oid *exchange_tip(git_oid *id, const struct exchange *self, const char *branch)
+{
+	const char *text = json_get_text(self->fetched, branch, NULL);
+
+	return text && git_oid_fromstr(id, text) == 0 ? id : NULL;
+}
+
+/* From each branch that the remote is to get and lacks, to the commit. */
+static jv due_branches(const struct exchange *self)
+{
+	jv local = branches_below(self, OURS), due = jv_object(), key, commit;
+
+	local = jv_object_merge(local, jv_copy(self->substitutes));
+	json_each_member(local, key, commit) {
+		const char *branch = json_text(key);
+		bool is_private =
+			strcmp(branch, "registry") == 0 || text_starts(branch, RUN_BRANCHES);
+
+		if ((is_private ? self->is_team : strcmp(branch, "public") == 0) &&
+		    json_given(commit) && !json_given(json_get(self->held_back, branch)) &&
+		    !json_equal(commit, json_get(self->fetched, branch)))
+			json_set(&due, branch, jv_copy(commit));
+	}
+	jv_free(local);
+	return due;
+}
+
+/* Borrows branches, which is as from due_branches. `option` is one more for git push. */
+static int push(const struct exchange *self, jv branches, const char *option, struct error *err)
+{
+	jv refspecs = jv_array(), branch, commit;
+
+	json_each_member(branches, branch, commit)
+		json_append(&refspecs,
+			    jv_string_fmt("%s:" OURS "%s", json_text(commit), json_text(branch)));
+	return run_git(self,
+		       JV_ARRAY(jv_string("push"), jv_string("--quiet"), jv_string(option),
+				jv_string("--no-follow-tags"),
+				jv_string("--recurse-submodules=no")),
+		       refspecs, err);
+}
+
+int exchange_push(struct exchange *self, struct error *err)
+{
+	jv due = due_branches(self);
+	int result = json_length(due) ? push(self, due, "--atomic", err) : 0;
+
+	if (result == 0)
+		json_replace(&self->sent, jv_copy(due));
+	jv_free(due);
+	return result;
+}
+
+/* Borrows due, and returns whether the remote took the branch. *err is otherwise what git said. */
+static bool push_one(struct exchange *self, jv due, const char *branch, struct error *err)
+{
+	const char *const only[] = { branch, NULL };
+	jv one = json_pick(due, only);
+	bool is_sent = push(self, one, "--no-atomic", err) == 0;
+	git_oid ours, theirs;
+
+	if (is_sent) {
+		json_set(&self->sent, branch, jv_true());
+	} else if (git_oid_fromstr(&ours, json_get_text(due, branch, "")) == 0) {
+		char *name = xformat("assay/%s", branch);
+
+		json_append(&self->left_behind,
+			    unsent_describe(self->registry->repo, name, &ours,
+					    exchange_tip(&theirs, self, branch)));
+		free(name);
+	}
+	jv_free(one);
+	return is_sent;
+}
+
+/* Returns whether any branch was refused. *err is then what git said of the first. */
+static bool push_in_turn(struct exchange *self, jv due, struct error *err)
+{
+	jv names = json_sorted_keys(due), name;
+	struct error later;
+
+	/* assay/public must never be ahead of the registry that it was made from. */
+	if (json_given(json_get(due, "registry")) && !push_one(self, due, "registry", err))
+		json_set(&self->held_back, "public", jv_true());
+	json_each(names, i, name) {
+		if (strcmp(json_text(name), "registry") != 0 &&
+		    !json_given(json_get_by(self->held_back, name)))
+			push_one(self, due, json_text(name),
+				 json_length(self->left_behind) ? &later : err);
+	}
+	jv_free(names);
+	return json_length(self->left_behind);
+}
+
+int exchange_push_each(struct exchange *self, struct error *err)
+{
+	jv due = due_branches(self);
+	struct error ignored;
+	/* Where the user may not push, each branch would fail, or ask for a password, in turn. */
+	int result = push(self, due, "--dry-run", &ignored);
+
+	if (result == 0 && push_in_turn(self, due, err)) {
+		unsent_explain(self->left_behind, err);
+		exchange_fail(self, err);
+	}
+	jv_free(due);
+	return result;
+}
+
+static void clear_locks_below(const char *directory)
+{
+	jv names = directory_names(directory), name;
+
+	json_each(names, i, name) {
+		char *path = path_join(directory, json_text(name));
+
+		if (file_is_directory(path))
+			clear_locks_below(path);
+		else if (text_ends(path, ".lock"))
+			stale_lock_remove(path);
+		free(path);
+	}
+	jv_free(names);
+}
+
+/* The user's own git takes the shared locks too, and may hold them for long. They are therefore
+ * removed only after a sync that `was_killed`. */
+static void clear_locks(struct repo *repo, bool was_killed)
+{
+	static const char *const shared[] = { "packed-refs.lock", "packed-refs.new",
+					      "shallow.lock" };
+	const char *directory = git_repository_commondir(repo->git);
+	char *own = path_join(directory, "refs/assay"),
+	     *remotes = path_join(directory, "refs/remotes");
+	jv names = directory_names(remotes), name;
+
+	clear_locks_below(own);
+	json_each(names, i, name) {
+		char *tracking = xformat("%s/%s/assay", remotes, json_text(name));
+
+		clear_locks_below(tracking);
+		free(tracking);
+	}
+	for (size_t i = 0; was_killed && i < ARRAY_SIZE(shared); i++) {
+		char *path = path_join(directory, shared[i]);
+
+		stale_lock_remove(path);
+		free(path);
+	}
+	jv_free(names);
+	free(remotes);
+	free(own);
+}
+
+/* The lock file is one byte long while a sync is at work, and empty after one that came to its end.
+ */
+int exchange_lock(struct repo *repo, struct error *err)
+{
+	/* Not the writers' lock: a slow network must not keep a run from being recorded. */
+	int lock = repo_lock(repo, "sync-lock", err);
+
+	if (lock < 0)
+		return -1;
+	clear_locks(repo, lseek(lock, 0, SEEK_END) > 0);
+	if (ftruncate(lock, 1) == 0)
+		return lock;
+	error_format_system(err, "cannot write to the git repository");
+	close(lock);
+	return -1;
+}
+
+void exchange_unlock(int lock)
+{
+	if (ftruncate(lock, 0) < 0)
+		warning("the next sync will take this one for one that was killed");
+	close(lock);
+}

@@ -1,0 +1,127 @@
+#include "store/unsent.h"
+
+#include "store/attempts.h"
+
+#define MOST_NAMED 5
+
+struct survey {
+	git_odb *objects;
+	const git_commit *commit; /* that is being read */
+	jv seen;		  /* as a set, the trees and files that have been measured */
+	jv large_file;
+	size_t largest;
+};
+
+static int measure(const char *folder, const git_tree_entry *entry, void *context)
+{
+	struct survey *self = context;
+	const git_oid *id = git_tree_entry_id(entry);
+	git_object_t type;
+	size_t size;
+
+	if (json_given(json_get(self->seen, git_oid_tostr_s(id))))
+		return 1;
+	json_set(&self->seen, git_oid_tostr_s(id), jv_true());
+	if (git_odb_read_header(&size, &type, self->objects, id) < 0 || size <= self->largest)
+		return 0;
+	self->largest = size;
+	json_set(&self->large_file, "commit",
+		 jv_string(git_oid_tostr_s(git_commit_id(self->commit))));
+	json_set(&self->large_file, "path",
+		 jv_string_fmt("%s%s", folder, git_tree_entry_name(entry)));
+	json_set(&self->large_file, "bytes", json_from_count((int64_t)size));
+	return 0;
+}
+
+static void survey_commit(jv *runs, struct survey *self, git_repository *git, const git_oid *id)
+{
+	git_commit *commit = NULL;
+	git_tree *tree = NULL;
+
+	if (git_commit_lookup(&commit, git, id) == 0 && git_commit_tree(&tree, commit) == 0) {
+		jv run_id = attempt_run_id(commit);
+
+		if (jv_is_valid(run_id))
+			*runs = jv_object_set(*runs, run_id, jv_true());
+		self->commit = commit;
+		git_tree_walk(tree, GIT_TREEWALK_PRE, measure, self);
+	}
+	git_tree_free(tree);
+	git_commit_free(commit);
+}
+
+jv unsent_describe(struct repo *repo, const char *branch, const git_oid *ours,
+		   const git_oid *theirs)
+{
+	struct survey self = { .seen = jv_object(),
+			       .large_file = jv_object(),
+			       .largest = LARGE_FILE_BYTES };
+	jv runs = jv_object(), described = jv_object();
+	git_revwalk *walk = NULL;
+	git_oid id;
+
+	if (git_repository_odb(&self.objects, repo->git) == 0 &&
+	    git_revwalk_new(&walk, repo->git) == 0 && git_revwalk_push(walk, ours) == 0 &&
+	    (!theirs || git_revwalk_hide(walk, theirs) == 0)) {
+		while (git_revwalk_next(&id, walk) == 0)
+			survey_commit(&runs, &self, repo->git, &id);
+	}
+	json_set(&described, "branch", jv_string(branch));
+	json_set(&described, "runs", json_sorted_keys(runs));
+	json_set(&described, "large_file",
+		 json_length(self.large_file) ? jv_copy(self.large_file) : jv_null());
+	git_revwalk_free(walk);
+	git_odb_free(self.objects);
+	jv_free(self.large_file);
+	jv_free(self.seen);
+	jv_free(runs);
+	return described;
+}
+
+static void add_branch(struct buf *out, jv described)
+{
+	jv runs = json_get(described, "runs"), file = json_get(described, "large_file"), id;
+
+	buf_format(out, "\n  %s", json_get_text(described, "branch", ""));
+	json_each(runs, i, id) {
+		if (i == 0)
+			buf_format(out, ", with the run%s", json_length(runs) > 1 ? "s" : "");
+		if (i < MOST_NAMED)
+			buf_format(out, " %.8s", json_text(id));
+	}
+	if (json_length(runs) > MOST_NAMED)
+		buf_format(out, " and %d more", json_length(runs) - MOST_NAMED);
+	if (json_given(file))
+		buf_format(out, "; %.12s:%.200s has %lld MB", json_get_text(file, "commit", ""),
+			   json_get_text(file, "path", ""),
+			   (long long)json_get_count(file, "bytes") / 1000000);
+}
+
+void unsent_explain(jv branches, struct error *err)
+{
+	struct error said = *err;
+	struct buf names = BUF_INIT;
+	const char *too_large = NULL;
+	jv described;
+
+	json_each(branches, i, described) {
+		if (i < MOST_NAMED)
+			add_branch(&names, described);
+		if (json_given(json_get(described, "large_file")) &&
+		    json_length(json_get(described, "runs")))
+			too_large = json_get_text(described, "branch", "");
+	}
+	if (json_length(branches) > MOST_NAMED)
+		buf_format(&names, "\n  and %d more", json_length(branches) - MOST_NAMED);
+	error_format(err, "it refused these branches, which are left behind:%s\n%s",
+		     buf_text(&names), said.message);
+	if (too_large)
+		error_format_hint(
+			err,
+			"if the file is too large for the host, later runs on its branch wait too. "
+			"To let new ones go, set the branch aside: git branch -m %s NAME",
+			too_large);
+	else
+		error_format_hint(err, "%s", said.hint);
+	buf_release(&names);
+}
