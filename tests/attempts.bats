@@ -175,7 +175,8 @@ redate() {
 	answer 0 create --task ./t --output old
 	WRONG=no answer "$ALL" create --task ./t --output new
 	answer "$ALL" retry old
-	assay evaluation rescore old --quiet
+	echo "description: mended" >>t/task.yaml
+	assay evaluation rescore old --task ./t --quiet
 	run -0 assay evaluation list --json
 	same "$(jq -c 'map([.metrics.passed, .rescore != null])' <<<"$output")" '[[0,false],[6,true],[6,false]]'
 

@@ -130,7 +130,9 @@ queue_is_empty() { [ -z "$(squeue --noheader)" ]; }
 	has "$output" '8/9'
 	same "$(requests .headers.authorization | uniq -c | xargs)" "9 Bearer $OPENAI_API_KEY"
 
-	create --on slurm --shards 2 --detach --sbatch=--begin=now+1hour
+	rules "{\"hold\":\"$PWD/never\"}"
+	create --on slurm --shards 1 --concurrency 1 --detach
+	await calls_reach 10
 	unset SQUEUE_PARTITION SQUEUE_STATES
 	same "$(squeue --noheader --array --format %j | grep -c merge)" 1
 	assay evaluation cancel n

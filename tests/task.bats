@@ -192,3 +192,17 @@ setup() {
 	pushed two 1.0.0
 	same "$(tip assay/public:acme/tasks/one)" "$(tip assay/registry:acme/tasks/one)"
 }
+
+@test "many names are published in one commit, and a mistake in one changes nothing" {
+	pushed one 1.0.0
+	pushed two 1.0.0
+	pushed three 1.0.0
+	assay task publish -q one
+	before=$(tip)
+	refused "unknown task" assay task publish two absent
+	same "$(assay task publish one two three acme/two --json | jq -c 'map(.changed)')" '[false,true,true,false]'
+	same "$(git log --format=%B "$before..assay/registry")" \
+		$'Publish 2 tasks\n\nPublish task acme/two\nPublish task acme/three'
+	assay task unpublish -q one three
+	same "$(git ls-tree --name-only assay/public:acme/tasks)" two
+}

@@ -82,7 +82,7 @@ int64_t shelf_count(const struct shelf *shelf)
 	return shelf->count;
 }
 
-static int find_line(struct span *out, struct shelf *shelf, int64_t index, struct error *err)
+int shelf_line(struct span *out, struct shelf *shelf, int64_t index, struct error *err)
 {
 	struct place place = shelf->places[index];
 
@@ -118,7 +118,7 @@ int shelf_get(jv *out, struct shelf *shelf, int64_t index, struct error *err)
 {
 	struct span line;
 
-	if (find_line(&line, shelf, index, err) < 0)
+	if (shelf_line(&line, shelf, index, err) < 0)
 		return -1;
 	return json_parse(out, line, JSON_ENVELOPE | JSON_REPAIR, err);
 }
@@ -129,7 +129,7 @@ int shelf_write(struct shelf *shelf, struct writer *to, struct error *err)
 
 	for (int64_t index = 0; index < shelf->end; index++) {
 		if (shelf_has(shelf, index) &&
-		    (find_line(&line, shelf, index, err) < 0 || writer_add(to, line, err) < 0))
+		    (shelf_line(&line, shelf, index, err) < 0 || writer_add(to, line, err) < 0))
 			return -1;
 	}
 	return 0;

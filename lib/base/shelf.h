@@ -21,6 +21,8 @@ int64_t shelf_end(const struct shelf *shelf);
 int64_t shelf_count(const struct shelf *shelf);
 /* The index must be there. */
 int shelf_get(jv *out, struct shelf *shelf, int64_t index, struct error *err);
+/* Lends that record as a line of JSON, until the shelf is next used. */
+int shelf_line(struct span *out, struct shelf *shelf, int64_t index, struct error *err);
 /* Writes every record as a line, in index order. */
 int shelf_write(struct shelf *shelf, struct writer *to, struct error *err);
 /* The same, as a whole durable file. */

@@ -105,32 +105,58 @@ static int add_warnings(jv *entry, struct cli_registry *use, struct error *err)
 	return 0;
 }
 
-int cli_registry_set_public(jv *out, struct cli_registry *use, const char *reference,
-			    bool is_public, struct error *err)
+/* Says what happened to *entry, which is as from registry_publish, and adds its `warnings`. */
+static int tell_published(jv *entry, struct cli_registry *use, bool is_public, struct error *err)
 {
-	jv entry;
-
-	if (registry_publish(&entry, use->registry, use->kind, reference, is_public, use->reason,
-			     err) < 0)
+	json_set(entry, "warnings", jv_array());
+	if (is_public && use->kind != REGISTRY_DATASET && add_warnings(entry, use, err) < 0)
 		return -1;
-	json_set(&entry, "warnings", jv_array());
-	if (is_public && use->kind != REGISTRY_DATASET && add_warnings(&entry, use, err) < 0) {
-		jv_free(entry);
-		return -1;
-	}
 
-	const char *org = json_get_text(entry, "org", ""), *name = json_get_text(entry, "name", "");
+	const char *org = json_get_text(*entry, "org", ""),
+		   *name = json_get_text(*entry, "name", "");
 
-	if (json_is_true(json_get(entry, "changed")))
+	if (json_is_true(json_get(*entry, "changed")))
 		cli_registry_say(use, "%s %s %s/%s", is_public ? "Published" : "Unpublished",
 				 registry_noun(use->kind), org, name);
 	else
 		cli_registry_say(use, "%s/%s is %s already", org, name,
 				 is_public ? "public" : "private");
-	if (!is_public)
+	return 0;
+}
+
+/* Sets *out to a list of the entries of the NULL-terminated references. */
+static int set_all_public(jv *out, struct cli_registry *use, const char *const *references,
+			  bool is_public, struct error *err)
+{
+	jv entries = jv_invalid(), entry, told = jv_array();
+	int result = registry_publish(&entries, use->registry, use->kind, references, is_public,
+				      use->reason, err);
+
+	json_each(entries, i, entry) {
+		jv own = jv_copy(entry);
+
+		if (result == 0)
+			result = tell_published(&own, use, is_public, err);
+		json_append(&told, own);
+	}
+	if (result == 0 && !is_public)
 		cli_note("what others have already fetched stays with them, and in the history of "
 			 "assay/public");
-	*out = entry;
+	if (result == 0)
+		*out = jv_copy(told);
+	jv_free(entries);
+	jv_free(told);
+	return result;
+}
+
+int cli_registry_set_public(jv *out, struct cli_registry *use, const char *reference,
+			    bool is_public, struct error *err)
+{
+	jv entries;
+
+	if (set_all_public(&entries, use, (const char *[]){ reference, NULL }, is_public, err) < 0)
+		return -1;
+	*out = jv_array_get(entries, 0);
 	return 0;
 }
 
@@ -190,18 +216,17 @@ static int set_public(enum registry_kind kind, bool is_public, int argc, char **
 	};
 	struct cli_registry use = { .kind = kind };
 	struct error err;
-	jv entry;
 
 	snprintf(name, sizeof(name), "%s %spublish", registry_command(kind), is_public ? "" : "un");
 
 	int count = cli_registry_parse(&use, argc, argv, &command, CLI_WRITES, NULL, NULL);
 	int result = check_all(&use, argv, false, &err);
 
-	for (int i = 0; result == 0 && i < count; i++) {
-		result = cli_registry_set_public(&entry, &use, argv[i], is_public, &err);
-		if (result == 0)
-			gather(&use, entry, count > 1);
-	}
+	if (result == 0)
+		result = set_all_public(&use.value, &use, (const char *const *)argv, is_public,
+					&err);
+	if (result == 0 && count == 1)
+		use.value = jv_array_get(use.value, 0);
 	return cli_registry_finish(&use, result, &err);
 }
 

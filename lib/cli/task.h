@@ -18,6 +18,10 @@ jv cli_task_findings(jv *task, const char *folder);
 /* Sets *out to the keys of a task that is fit for the registry. Unless `thorough`, it need only
  * be readable and self-contained. */
 int cli_task_check(jv *out, const char *folder, bool thorough, struct error *err);
+/* Pushes a folder that has passed that check, as registry_push does, and says which of its files
+ * are left out. */
+int cli_task_store(jv *out, struct cli_registry *use, const char *name, const char *version,
+		   const char *folder, struct error *err);
 /* Borrows entry, and writes its files to `to`. If `force`, a task that is there makes way. */
 int cli_task_export(struct cli_registry *use, jv entry, const char *to, bool force,
 		    struct error *err);

@@ -3,9 +3,11 @@
 
 #include "cli/task.h"
 #include "eval/validate.h"
+#include "spec/credentials.h"
 #include "spec/folder.h"
 #include "spec/task.h"
 #include "spec/task_check.h"
+#include "stage/task_files.h"
 
 struct pushing {
 	const char *name;
@@ -49,16 +51,30 @@ static int check_thoroughly(jv *task, const char *folder, struct error *err)
 	return result;
 }
 
+static int refuse_secret(void *context, const char *relative, const char *path, bool executable,
+			 struct error *err)
+{
+	const char *variable = credentials_in_file(path);
+
+	(void)context, (void)relative, (void)executable;
+	return variable ? credentials_refuse(err, variable, "'%s'", path) : 0;
+}
+
 int cli_task_check(jv *out, const char *folder, bool thorough, struct error *err)
 {
 	jv task = jv_invalid();
+	struct task_files files;
 
 	/* The links come first, since the task's file may be one. */
-	if (folder_each(folder, NULL, NULL, err) < 0 ||
-	    task_load(&task, folder, folder, false, err) < 0)
+	if (task_files_select(&files, folder, err) < 0)
 		return -1;
 
-	int result = validate_self_contained(task, folder, err);
+	int result = folder_each_except(folder, files.omitted, refuse_secret, NULL, err);
+
+	task_files_release(&files);
+	if (result < 0 || task_load(&task, folder, folder, false, err) < 0)
+		return -1;
+	result = validate_self_contained(task, folder, err);
 
 	if (result == 0 && thorough) {
 		jv_free(task);
@@ -97,6 +113,38 @@ static int plan(jv *plans, const char *path, const struct pushing *how, struct e
 	return result;
 }
 
+static void tell_of_files(const struct task_files *files, const char *folder)
+{
+	struct buf list = BUF_INIT;
+
+	task_files_list(&list, files->borrowed, folder);
+	if (list.len)
+		warning("the task uses these files, so whoever can read it can read them:%s",
+			list.data);
+	buf_truncate(&list, 0);
+	buf_add_text(&list, "these files are left out:");
+	task_files_list(&list, files->omitted, folder);
+	if (json_length(files->omitted))
+		cli_note(list.data);
+	buf_release(&list);
+}
+
+int cli_task_store(jv *out, struct cli_registry *use, const char *name, const char *version,
+		   const char *folder, struct error *err)
+{
+	struct task_files files;
+
+	if (task_files_select(&files, folder, err) < 0)
+		return -1;
+	tell_of_files(&files, folder);
+
+	int result = registry_push_except(out, use->registry, REGISTRY_TASK, name, version, folder,
+					  files.omitted, use->reason, err);
+
+	task_files_release(&files);
+	return result;
+}
+
 static int push_one(struct cli_registry *use, jv planned, const struct pushing *how,
 		    struct error *err)
 {
@@ -109,8 +157,8 @@ static int push_one(struct cli_registry *use, jv planned, const struct pushing *
 		json_replace(&use->value, jv_copy(planned));
 		return 0;
 	}
-	if (registry_push(&pushed, use->registry, REGISTRY_TASK, name, version,
-			  json_get_text(planned, "path", ""), use->reason, err) < 0)
+	if (cli_task_store(&pushed, use, name, version, json_get_text(planned, "path", ""), err) <
+	    0)
 		return -1;
 	return cli_registry_pushed(use, pushed, how->publish, err);
 }

@@ -131,8 +131,8 @@ static int push_member(jv *member, struct cli_registry *use, const char *directo
 			     json_get_text(*member, "ref", ""), folder, version);
 		result = error_hint(err, "make the two agree");
 	}
-	if (result == 0 && (result = registry_push(&pushed, use->registry, REGISTRY_TASK, ref.name,
-						   version, folder, use->reason, err)) == 0) {
+	if (result == 0 &&
+	    (result = cli_task_store(&pushed, use, ref.name, version, folder, err)) == 0) {
 		json_set(member, "ref",
 			 jv_string_fmt("%s/%s%s%s", registry_org(use->registry), ref.name,
 				       *ref.version ? "@" : "", ref.version));

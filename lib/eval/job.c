@@ -10,6 +10,7 @@
 #include "eval/history.h"
 #include "eval/intact.h"
 #include "eval/items.h"
+#include "eval/leaks.h"
 #include "eval/record.h"
 #include "eval/seal.h"
 #include "model/model.h"
@@ -168,6 +169,7 @@ static int prepare(struct working *work, struct error *err)
 	    job->read(&work->batch, job->context, work->resuming ? work->directory : NULL, err) <
 		    0 ||
 	    predict_new(&work->predicting, &work->batch, err) < 0 || open_repo(work, err) < 0 ||
+	    (work->repo && leaks_check(&work->batch, work->resuming, err) < 0) ||
 	    open_scoring(work, err) < 0 || (!work->run && open_new_run(work, err) < 0) ||
 	    (work->resuming ? restore_tidied(work, err)
 			    : record_and_retire(work->repo, work->run, err)) < 0 ||

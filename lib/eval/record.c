@@ -12,6 +12,7 @@
 #include "eval/items.h"
 #include "run/replies.h"
 #include "run/shard.h"
+#include "spec/credentials.h"
 #include "spec/ref.h"
 #include "store/runs.h"
 
@@ -166,6 +167,12 @@ static int record(jv *out, struct repo *repo, const struct run *run, const uint6
 	uint64_t checksum = 0;
 	int result = fill_tree(&checksum, tree, run, jv_is_valid(metrics), err);
 
+	if (result < 0 && err->system_code == ERROR_HOLDS_SECRET)
+		error_format_hint(err,
+				  "if it is in the task or its rows, 'assay evaluation rescore %s "
+				  "--task TASK' records the replies with the task as it is now; if "
+				  "it is in a reply, remove that reply's file and resume",
+				  run->directory);
 	if (result == 0 && expected && checksum != *expected)
 		result = 1;
 	if (result == 0)
@@ -227,6 +234,11 @@ static int record_earlier(struct repo *repo, const struct run *run, struct error
 	if (result == 0)
 		result = record(&commit, repo, run, NULL, err);
 	jv_free(commit);
+	if (result < 0 && err->system_code == ERROR_HOLDS_SECRET) {
+		warning("the files of the earlier run in '%s' go to earlier/, because %s",
+			run->directory, err->message);
+		return 1;
+	}
 	if (result == 0 || !has_commit || (err->system_code && err->system_code != ENOENT))
 		return result;
 	warning("%s; that run stays as it was committed, and its files go to earlier/",

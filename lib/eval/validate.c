@@ -14,6 +14,7 @@
 #include "stage/expand.h"
 #include "stage/render.h"
 #include "stage/resolve.h"
+#include "stage/task_files.h"
 #include "store/datasets.h"
 
 static void find_below(jv *found, const char *directory)
@@ -148,9 +149,12 @@ static void warn_of_judges(jv rule)
 int validate_task(jv *out, const char *folder, struct error *err)
 {
 	jv task = jv_invalid();
+	struct task_files files;
 
-	if (folder_each(folder, NULL, NULL, err) < 0 ||
-	    task_load(&task, folder, folder, true, err) < 0 ||
+	if (task_files_select(&files, folder, err) < 0)
+		return -1;
+	task_files_release(&files);
+	if (task_load(&task, folder, folder, true, err) < 0 ||
 	    (has_rows_at_hand(task) ? render_all(folder, err) : check_rule(task, folder, err)) <
 		    0) {
 		jv_free(task);

@@ -12,10 +12,14 @@
 #include "base/writer.h"
 #include "spec/git_names.h"
 
+/* Enough for the largest task beside a virtual environment that is left out of it. */
+#define MOST_LISTED (20 * MAX_FOLDER_FILES)
+
 struct walk {
 	const char *root;
 	char *real_root;
 	const char *below; /* the directory being read, relative to root */
+	jv omitted;
 	size_t files, bytes;
 	folder_visitor *visit;
 	void *context;
@@ -35,6 +39,12 @@ static bool is_left_out(const char *relative, const char *name)
 	return strcasecmp(name, ".git") == 0 || strcmp(name, ".DS_Store") == 0 ||
 	       strcmp(name, "__pycache__") == 0 || strcmp(relative, ".env") == 0 ||
 	       text_starts(name, WRITER_DRAFT_PREFIX);
+}
+
+static bool is_run_or_cache(const char *directory)
+{
+	return holds(directory, RUN_META_FILE) || holds(directory, RUN_PREDICT_LOCK) ||
+	       holds(directory, RUN_SCORE_LOCK) || holds(directory, PLACE_CACHE_TAG);
 }
 
 static int follow_link(struct stat *info, const struct walk *walk, const char *path,
@@ -85,8 +95,7 @@ static int visit_path(struct walk *walk, const char *relative, const char *path,
 	if (S_ISDIR(info.st_mode)) {
 		const char *above = walk->below;
 
-		if (holds(path, RUN_META_FILE) || holds(path, RUN_PREDICT_LOCK) ||
-		    holds(path, RUN_SCORE_LOCK) || holds(path, PLACE_CACHE_TAG))
+		if (is_run_or_cache(path))
 			return 0;
 		walk->below = relative;
 
@@ -109,7 +118,9 @@ static int visit_name(void *context, const char *name, struct error *err)
 {
 	struct walk *walk = context;
 	char *relative = path_from(walk->below, name), *path = path_join(walk->root, relative);
-	int result = is_left_out(relative, name) ? 0 : visit_path(walk, relative, path, err);
+	bool is_omitted =
+		is_left_out(relative, name) || json_given(json_get(walk->omitted, relative));
+	int result = is_omitted ? 0 : visit_path(walk, relative, path, err);
 
 	free(path);
 	free(relative);
@@ -118,7 +129,15 @@ static int visit_name(void *context, const char *name, struct error *err)
 
 int folder_each(const char *root, folder_visitor *visit, void *context, struct error *err)
 {
-	struct walk walk = { .root = root, .real_root = realpath(root, NULL), .below = "." };
+	return folder_each_except(root, jv_invalid(), visit, context, err);
+}
+
+int folder_each_except(const char *root, jv omitted, folder_visitor *visit, void *context,
+		       struct error *err)
+{
+	struct walk walk = {
+		.root = root, .real_root = realpath(root, NULL), .below = ".", .omitted = omitted
+	};
 
 	if (!walk.real_root)
 		return error_system(err, "cannot read the directory '%s'", root);
@@ -135,6 +154,42 @@ int folder_each(const char *root, folder_visitor *visit, void *context, struct e
 	return result;
 }
 
+static void add_paths(jv *paths, const char *root, const char *below)
+{
+	char *directory = path_join(root, below);
+	jv names = directory_names(directory), name;
+	struct stat info;
+
+	json_each(names, i, name) {
+		char *relative = path_from(below, json_text(name)),
+		     *path = path_join(root, relative);
+		bool is_wanted = json_length(*paths) < MOST_LISTED &&
+				 !is_left_out(relative, json_text(name)) && lstat(path, &info) == 0;
+
+		if (is_wanted && !S_ISDIR(info.st_mode))
+			json_set(paths, relative, jv_true());
+		else if (is_wanted && !is_run_or_cache(path))
+			add_paths(paths, root, relative);
+		free(path);
+		free(relative);
+	}
+	jv_free(names);
+	free(directory);
+}
+
+jv folder_paths(const char *root)
+{
+	jv paths = jv_object();
+
+	add_paths(&paths, root, ".");
+	return paths;
+}
+
+bool folder_is_stored(const char *root)
+{
+	return holds(root, "../../" RUN_META_FILE) || holds(root, "../" PLACE_CACHE_TAG);
+}
+
 static int list_file(void *listing, const char *relative, const char *path, bool executable,
 		     struct error *err)
 {
@@ -146,15 +201,20 @@ static int list_file(void *listing, const char *relative, const char *path, bool
 	return 0;
 }
 
-int folder_digest(struct digest *out, const char *root, struct error *err)
+static int digest_except(struct digest *out, const char *root, jv omitted, struct error *err)
 {
 	jv listing = jv_object();
-	int result = folder_each(root, list_file, &listing, err);
+	int result = folder_each_except(root, omitted, list_file, &listing, err);
 
 	if (result == 0)
 		*out = digest_of_json(listing);
 	jv_free(listing);
 	return result;
+}
+
+int folder_digest(struct digest *out, const char *root, struct error *err)
+{
+	return digest_except(out, root, jv_invalid(), err);
 }
 
 static int copy_file(void *to, const char *relative, const char *path, bool executable,
@@ -169,20 +229,26 @@ static int copy_file(void *to, const char *relative, const char *path, bool exec
 	return result;
 }
 
-int folder_copy(const char *root, const char *to, struct error *err)
+static int copy_except(const char *root, jv omitted, const char *to, struct error *err)
 {
 	char *parent = path_directory(to), *draft = writer_draft_path(parent);
 	struct error ignored = ERROR_INIT;
 	int result = 0;
 
 	/* If another process got there first, its copy is as good. */
-	if (directory_make(draft, err) < 0 || folder_each(root, copy_file, draft, err) < 0 ||
+	if (directory_make(draft, err) < 0 ||
+	    folder_each_except(root, omitted, copy_file, draft, err) < 0 ||
 	    (file_rename(draft, to, err) < 0 && err->system_code != ENOTEMPTY))
 		result = -1;
 	directory_remove(draft, &ignored);
 	free(draft);
 	free(parent);
 	return result;
+}
+
+int folder_copy(const char *root, const char *to, struct error *err)
+{
+	return copy_except(root, jv_invalid(), to, err);
 }
 
 static bool has_digest(const char *root, const struct digest *wanted)
@@ -206,17 +272,22 @@ static int cache_path(char **out, const char *digest, struct error *err)
 
 int folder_cache(struct digest *out, const char *root, struct error *err)
 {
+	return folder_cache_except(out, root, jv_invalid(), err);
+}
+
+int folder_cache_except(struct digest *out, const char *root, jv omitted, struct error *err)
+{
 	char *path;
 	int result = 0;
 
-	if (folder_digest(out, root, err) < 0 || cache_path(&path, out->hex, err) < 0)
+	if (digest_except(out, root, omitted, err) < 0 || cache_path(&path, out->hex, err) < 0)
 		return -1;
 
 	bool present = file_exists(path);
 
 	if (!present || !has_digest(path, out)) {
 		if ((present && directory_remove(path, err) < 0) ||
-		    folder_copy(root, path, err) < 0) {
+		    copy_except(root, omitted, path, err) < 0) {
 			result = -1;
 		} else if (!has_digest(path, out)) {
 			error_format(err, "the task's folder '%s' changed while it was being read",

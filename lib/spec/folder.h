@@ -9,6 +9,15 @@
 typedef int folder_visitor(void *context, const char *relative, const char *path, bool executable,
 			   struct error *err);
 int folder_each(const char *root, folder_visitor *visit, void *context, struct error *err);
+/* The _except functions borrow `omitted`, an object whose keys are paths below root to pass over.
+ */
+int folder_each_except(const char *root, jv omitted, folder_visitor *visit, void *context,
+		       struct error *err);
+/* Such an object of all the files, which are neither read nor checked. It is cut short for a folder
+ * that is far past the limits. */
+jv folder_paths(const char *root);
+/* Whether the folder is a copy that assay keeps, in a run or in the cache. */
+bool folder_is_stored(const char *root);
 
 int folder_digest(struct digest *out, const char *root, struct error *err);
 /* Copies the files to the new directory `to`, which appears whole or not at all. */
@@ -16,6 +25,7 @@ int folder_copy(const char *root, const char *to, struct error *err);
 
 /* Puts the folder in the cache, under its digest. */
 int folder_cache(struct digest *out, const char *root, struct error *err);
+int folder_cache_except(struct digest *out, const char *root, jv omitted, struct error *err);
 /* Sets *out to the cached folder's path. Fails if it is not there. */
 int folder_cached(char **out, const char *digest, struct error *err);
 

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "run/run.h"
 #include "spec/task.h"
+#include "stage/task_files.h"
 #include "store/provenance.h"
 
 int lookup_start(struct lookup *lookup, struct error *err)
@@ -81,6 +82,23 @@ static int pin_cached(jv *out, const struct digest *digest, const char *shown, j
 	return 0;
 }
 
+/* Revision 1 took every file, and a run that it began must find the same digest. */
+static int cache_own_folder(struct digest *out, const char *folder, int revision, struct error *err)
+{
+	struct task_files files;
+
+	if (revision == REVISION_1)
+		return folder_cache(out, folder, err);
+	if (task_files_select(&files, folder, err) < 0)
+		return -1;
+	task_files_warn(&files, folder);
+
+	int result = folder_cache_except(out, folder, files.omitted, err);
+
+	task_files_release(&files);
+	return result;
+}
+
 static int by_path(jv *out, const char *reference, const char *directory, int revision,
 		   struct error *err)
 {
@@ -94,7 +112,7 @@ static int by_path(jv *out, const char *reference, const char *directory, int re
 		error_format(err, "there is no " TASK_FILE " in '%s'", folder);
 		result = error_hint(err,
 				    "a task is a folder with a " TASK_FILE "; name that folder");
-	} else if (folder_cache(&digest, folder, err) < 0 ||
+	} else if (cache_own_folder(&digest, folder, revision, err) < 0 ||
 		   pin_cached(out, &digest, folder,
 			      JV_OBJECT(jv_string("source"), jv_string("path")), revision,
 			      err) < 0) {

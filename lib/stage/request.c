@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "spec/credentials.h"
 #include "spec/player.h"
 #include "spec/ref.h"
 #include "spec/task.h"
@@ -107,6 +108,9 @@ int request_load(struct request *request, struct error *err)
 	if (check_set_alone(request, err) < 0 || player_apply(&request->evaluation, request->flags,
 							      request->manifest.directory, err) < 0)
 		return -1;
+	/* --secret and a player may name more variables, whose values no task's file may hold. */
+	if (json_length(request->evaluation))
+		credentials_load(json_get(request->evaluation, "secrets"));
 	if (request->name)
 		json_set(&request->evaluation, "name", jv_string(request->name));
 	else if (!json_given(json_get(request->evaluation, "name")))

@@ -3,23 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "spec/credentials.h"
 #include "spec/folder.h"
 #include "spec/task_set.h"
-#include "store/layout.h"
+#include "store/change.h"
 #include "store/tree.h"
 
 #define MOST_NAMED 5
-
-struct change {
-	struct registry *registry;
-	enum registry_kind kind;
-	struct ref ref;
-	struct edits edits;
-	const char *verb;    /* starts the commit's subject */
-	const char *subject; /* or takes its place */
-	const char *reason;
-	jv entry; /* for a change that leaves none */
-};
 
 static int check_writable(const struct registry *registry, struct error *err)
 {
@@ -133,27 +123,36 @@ static int commit(struct change *change, struct error *err)
 			   json_text(name));
 	if (change->reason)
 		buf_format(&message, "\n%s\n", change->reason);
-	if (edits_apply(&tree, &change->edits, registry->repo, registry->root, err) < 0 ||
-	    branch_commit(&made, registry->repo, &registry->branch, &tree, buf_text(&message),
-			  err) < 0 ||
-	    registry_refresh(registry, err) < 0)
+
+	const char *variable = credentials_in(span_of_buf(&message));
+
+	if (variable)
+		result = credentials_refuse(err, variable, "the commit's message");
+	else if (edits_apply(&tree, &change->edits, registry->repo, registry->root, err) < 0 ||
+		 branch_commit(&made, registry->repo, &registry->branch, &tree, buf_text(&message),
+			       err) < 0 ||
+		 registry_refresh(registry, err) < 0)
 		result = -1;
 	jv_free(name);
 	buf_release(&message);
 	return result;
 }
 
-/*
- * Commits the edits, if `result` is no failure and there are any, and releases the change.
- * assay/public is looked at either way, since an earlier writer may have been killed between
- * the two branches.
- */
+/* assay/public is looked at even without edits, since an earlier writer may have been killed
+ * between the two branches. */
+int change_commit(struct change *change, struct error *err)
+{
+	if (change->edits.count && commit(change, err) < 0)
+		return -1;
+	return public_update(change->registry, NULL, err);
+}
+
+/* Commits the change unless `result` is a failure, and releases it. */
 static int conclude(jv *out, struct change *change, int result, struct error *err)
 {
 	bool changed = change->edits.count;
 
-	if (result < 0 || (changed && commit(change, err) < 0) ||
-	    public_update(change->registry, NULL, err) < 0 ||
+	if (result < 0 || change_commit(change, err) < 0 ||
 	    (!jv_is_valid(change->entry) &&
 	     find_own(&change->entry, change->registry, change->kind, &change->ref, err) < 0)) {
 		jv_free(change->entry);
@@ -188,14 +187,15 @@ static int add_file(void *tree, const char *relative, const char *path, bool exe
 	return tree_add_file(tree, relative, path, executable, err);
 }
 
-static int store_folder(git_oid *out, struct repo *repo, const char *folder, struct error *err)
+static int store_folder(git_oid *out, struct repo *repo, const char *folder, jv omitted,
+			struct error *err)
 {
 	struct tree *tree = tree_new(repo);
 	int result = 0;
 
 	/* What is pushed must be what others accept. */
-	if (folder_each(folder, add_file, tree, err) < 0 || tree_write(out, tree, err) < 0 ||
-	    tree_check(repo, out, folder, err) < 0)
+	if (folder_each_except(folder, omitted, add_file, tree, err) < 0 ||
+	    tree_write(out, tree, err) < 0 || tree_check(repo, out, folder, err) < 0)
 		result = -1;
 	tree_free(tree);
 	return result;
@@ -211,40 +211,42 @@ static const char *difference_of(const git_diff_delta *delta)
 								       : "changed";
 }
 
-/* Appends a line on each of the first files in which two folders differ. */
-static void list_differences(struct buf *out, git_repository *git, const git_oid *held,
-			     const git_oid *pushed)
+/* Returns how many files two folders differ in, and appends a line on each of the first. The first
+ * release pushed the `omitted` files too, so it is no difference that only `held` has one. */
+static size_t list_differences(struct buf *out, git_repository *git, const git_oid *held,
+			       const git_oid *pushed, jv omitted)
 {
 	git_tree *before = NULL, *after = NULL;
 	git_diff *diff = NULL;
-	size_t count = 0;
+	bool is_read = git_tree_lookup(&before, git, held) == 0 &&
+		       git_tree_lookup(&after, git, pushed) == 0 &&
+		       git_diff_tree_to_tree(&diff, git, before, after, NULL) == 0;
+	size_t count = !is_read;
 
-	if (git_tree_lookup(&before, git, held) == 0 && git_tree_lookup(&after, git, pushed) == 0 &&
-	    git_diff_tree_to_tree(&diff, git, before, after, NULL) == 0)
-		count = git_diff_num_deltas(diff);
-	for (size_t i = 0; i < count && i < MOST_NAMED; i++) {
+	for (size_t i = 0; is_read && i < git_diff_num_deltas(diff); i++) {
 		const git_diff_delta *delta = git_diff_get_delta(diff, i);
 
-		buf_format(out, "\n  %.200s  (%s)", delta->new_file.path, difference_of(delta));
+		if (!json_given(json_get(omitted, delta->old_file.path)) && count++ < MOST_NAMED)
+			buf_format(out, "\n  %.200s  (%s)", delta->new_file.path,
+				   difference_of(delta));
 	}
 	if (count > MOST_NAMED)
 		buf_format(out, "\n  and %zu more", count - MOST_NAMED);
 	git_diff_free(diff);
 	git_tree_free(after);
 	git_tree_free(before);
+	return count;
 }
 
-static int plan_push(struct change *change, const git_oid *tree, struct error *err)
+static int plan_push(struct change *change, const git_oid *tree, jv omitted, struct error *err)
 {
 	git_oid held, grave = layout_grave_id(tree);
 	bool present = holds(&held, change->registry, path_of(change));
 	bool deleted = !present && holds(&held, change->registry, grave_of(change));
+	struct buf files = BUF_INIT;
 
-	if ((present || deleted) && !git_oid_equal(&held, present ? tree : &grave)) {
-		struct buf files = BUF_INIT;
-
-		if (present)
-			list_differences(&files, change->registry->repo->git, &held, tree);
+	if (present ? list_differences(&files, change->registry->repo->git, &held, tree, omitted)
+		    : deleted && !git_oid_equal(&held, &grave)) {
 		error_format(
 			err,
 			"the %s %s/%s@%s %s with other content, and a version never changes%s%s",
@@ -254,6 +256,10 @@ static int plan_push(struct change *change, const git_oid *tree, struct error *e
 		buf_release(&files);
 		return error_hint(err, "raise the version, and push again");
 	}
+	if (present && !git_oid_equal(&held, tree))
+		warning("%s@%s was pushed with files that are now left out, and keeps them; push a "
+			"higher version, and delete this one",
+			change->ref.name, change->ref.version);
 	if (deleted)
 		edits_remove(&change->edits, grave_of(change));
 	if (!present)
@@ -265,17 +271,25 @@ static int plan_push(struct change *change, const git_oid *tree, struct error *e
 int registry_push(jv *out, struct registry *registry, enum registry_kind kind, const char *name,
 		  const char *version, const char *folder, const char *reason, struct error *err)
 {
+	return registry_push_except(out, registry, kind, name, version, folder, jv_invalid(),
+				    reason, err);
+}
+
+int registry_push_except(jv *out, struct registry *registry, enum registry_kind kind,
+			 const char *name, const char *version, const char *folder, jv omitted,
+			 const char *reason, struct error *err)
+{
 	struct change change = { .registry = registry, .kind = kind, .reason = reason };
 	git_oid tree;
 	bool failed = name_change(&change, name, version, err) < 0 ||
-		      store_folder(&tree, registry->repo, folder, err) < 0 ||
-		      registry_lock(registry, err) < 0 || plan_push(&change, &tree, err) < 0;
+		      store_folder(&tree, registry->repo, folder, omitted, err) < 0 ||
+		      registry_lock(registry, err) < 0 ||
+		      plan_push(&change, &tree, omitted, err) < 0;
 
 	return conclude(out, &change, failed ? -1 : 0, err);
 }
 
-/* Sets the change's `ref` and `entry` to what is to be deleted, or else published or hidden. */
-static int aim(struct change *change, const char *reference, bool deletes, struct error *err)
+int change_aim(struct change *change, const char *reference, bool deletes, struct error *err)
 {
 	if (parse_own(&change->ref, change->registry, reference, err) < 0 ||
 	    check_writable(change->registry, err) < 0 ||
@@ -296,33 +310,10 @@ int registry_check_target(struct registry *registry, enum registry_kind kind, co
 			  bool deletes, struct error *err)
 {
 	struct change change = { .registry = registry, .kind = kind };
-	int result = aim(&change, reference, deletes, err);
+	int result = change_aim(&change, reference, deletes, err);
 
 	jv_free(change.entry);
 	return result;
-}
-
-static int plan_publish(struct change *change, bool is_public, struct error *err)
-{
-	json_set(&change->entry, "is_public", jv_bool(is_public));
-	change->verb = is_public ? "Publish" : "Unpublish";
-	if (holds(NULL, change->registry, mark_of(change)) == is_public)
-		return 0;
-	if (is_public)
-		return edits_put_text(&change->edits, change->registry->repo, mark_of(change),
-				      span_of(""), err);
-	edits_remove(&change->edits, mark_of(change));
-	return 0;
-}
-
-int registry_publish(jv *out, struct registry *registry, enum registry_kind kind,
-		     const char *reference, bool is_public, const char *reason, struct error *err)
-{
-	struct change change = { .registry = registry, .kind = kind, .reason = reason };
-	bool failed = registry_lock(registry, err) < 0 || aim(&change, reference, false, err) < 0 ||
-		      plan_publish(&change, is_public, err) < 0;
-
-	return conclude(out, &change, failed ? -1 : 0, err);
 }
 
 static int plan_delete(struct change *change, struct error *err)
@@ -349,7 +340,8 @@ int registry_delete(jv *out, struct registry *registry, enum registry_kind kind,
 	struct change change = {
 		.registry = registry, .kind = kind, .verb = "Delete", .reason = reason
 	};
-	bool failed = registry_lock(registry, err) < 0 || aim(&change, reference, true, err) < 0 ||
+	bool failed = registry_lock(registry, err) < 0 ||
+		      change_aim(&change, reference, true, err) < 0 ||
 		      plan_delete(&change, err) < 0;
 
 	return conclude(out, &change, failed ? -1 : 0, err);
@@ -364,8 +356,13 @@ static int plan_set(struct change *change, jv set, struct error *err)
 
 	task_set_print(&text, set);
 	change->verb = present ? "Replace" : "Create";
-	if (git_odb_hash(&wanted, text.data, text.len, GIT_OBJECT_BLOB) < 0 || !present ||
-	    !git_oid_equal(&held, &wanted))
+
+	const char *variable = credentials_in(span_of_buf(&text));
+
+	if (variable)
+		result = credentials_refuse(err, variable, "the task set");
+	else if (git_odb_hash(&wanted, text.data, text.len, GIT_OBJECT_BLOB) < 0 || !present ||
+		 !git_oid_equal(&held, &wanted))
 		result = edits_put_text(&change->edits, change->registry->repo, path_of(change),
 					span_of_buf(&text), err);
 	buf_release(&text);

@@ -5,11 +5,13 @@
 
 #include "base/errand.h"
 #include "base/file.h"
+#include "spec/credentials.h"
 #include "store/git.h"
 
 #define LINES_IN_FILE 1000
 #define BYTES_IN_FILE ((size_t)32 << 20)
 #define FILES_AT_ONCE 3
+#define GZIP_MAGIC "\x1f\x8b"
 
 /* A full file of lines, which is hashed, packed and synced while the next is being written. */
 struct sealing {
@@ -53,6 +55,12 @@ static void note_file(struct tree *tree, const char *path, const git_oid *id, bo
 	};
 }
 
+/* `variable` is as from credentials_in. */
+static int refuse_secret(const char *path, const char *variable, struct error *err)
+{
+	return variable ? credentials_refuse(err, variable, "'%s'", path) : 0;
+}
+
 static void warn_if_large(const char *path, size_t size)
 {
 	if (size > LARGE_FILE_BYTES)
@@ -66,6 +74,8 @@ int tree_add(struct tree *tree, const char *path, struct span bytes, bool execut
 {
 	git_oid id;
 
+	if (refuse_secret(path, credentials_in(bytes), err) < 0)
+		return -1;
 	warn_if_large(path, bytes.len);
 	if (git_blob_create_from_buffer(&id, tree->repo->git, bytes.data, bytes.len) < 0)
 		return git_failure(err, "cannot store '%s' in git", path);
@@ -79,6 +89,8 @@ int tree_add_file(struct tree *tree, const char *path, const char *source, bool 
 	struct buf bytes = BUF_INIT;
 	int result = file_read(&bytes, source, MAX_FOLDER_BYTES, err);
 
+	if (result == 0 && span_starts(span_of_buf(&bytes), GZIP_MAGIC))
+		result = refuse_secret(path, credentials_in_file(source), err);
 	if (result == 0)
 		result = tree_add(tree, path, span_of_buf(&bytes), executable, err);
 	buf_release(&bytes);
@@ -135,6 +147,8 @@ int tree_add_line(struct tree *tree, const char *folder, struct span line, struc
 	bool same = tree->folder && strcmp(tree->folder, folder) == 0;
 	bool starts_thousand = !same || tree->lines % LINES_IN_FILE == 0;
 
+	if (refuse_secret(folder, credentials_in(line), err) < 0)
+		return -1;
 	if (starts_thousand || tree->bytes + line.len >= BYTES_IN_FILE) {
 		if (end_lines(tree, err) < 0)
 			return -1;

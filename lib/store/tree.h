@@ -3,7 +3,7 @@
 #include "base/stream.h"
 #include "store/repo.h"
 
-/* The files of a commit that is being made. */
+/* The files of a commit that is being made. One that holds a key or a secret is refused. */
 struct tree;
 
 struct tree *tree_new(struct repo *repo);

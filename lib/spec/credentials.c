@@ -1,0 +1,213 @@
+#include "spec/credentials.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "spec/provider.h"
+
+/* --secret takes no shorter value. */
+#define SHORTEST_SECRET 6
+/* A value that is shorter than this is a secret only if it mixes letters and digits. */
+#define SHORTEST_PHRASE 12
+#define SHORTEST_KEY 8
+#define PIECE_BYTES (1 << 18)
+
+/* One spelling of a secret. */
+struct needle {
+	char *variable;
+	struct buf bytes;
+};
+
+static struct {
+	bool is_loaded;
+	struct needle *needles;
+	size_t count, capacity, longest;
+} known;
+
+static bool is_filler(struct span word)
+{
+	static const char *const fillers[] = {
+		"abc123",   "any",   "anything", "api",	    "apikey",	   "applicable", "change",
+		"changeme", "dummy", "empty",	 "example", "fake",	   "here",	 "ignored",
+		"key",	    "lm",    "local",	 "me",	    "needed",	   "no",	 "none",
+		"not",	    "null",  "ollama",	 "openai",  "placeholder", "required",	 "sk",
+		"studio",   "test",  "token",	 "unset",   "unused",	   "used",	 "value",
+		"vllm",	    "your",
+	};
+	size_t same = 1;
+
+	for (size_t i = 0; i < ARRAY_SIZE(fillers); i++) {
+		if (strlen(fillers[i]) == word.len &&
+		    strncasecmp(fillers[i], word.data, word.len) == 0)
+			return true;
+	}
+	while (same < word.len && word.data[same] == word.data[0])
+		same++;
+	return same >= word.len;
+}
+
+/* Whether it is made only of the words that people put where a server wants no key, or of one
+ * character repeated, as in "sk-xxxxxxxx". */
+static bool is_stand_in(const char *value)
+{
+	while (*value) {
+		size_t len = strcspn(value, "-_. <>");
+
+		if (!is_filler((struct span){ value, len }))
+			return false;
+		value += len + (value[len] != '\0');
+	}
+	return true;
+}
+
+/* A shorter word or number would be found in honest files by chance. */
+static bool is_distinctive(const char *value)
+{
+	bool has_letter = false, has_digit = false;
+
+	for (const char *at = value; *at; at++) {
+		has_letter |= isalpha((uint8_t)*at) != 0;
+		has_digit |= isdigit((uint8_t)*at) != 0;
+	}
+	return strlen(value) >= (has_letter && has_digit ? SHORTEST_KEY : SHORTEST_PHRASE);
+}
+
+static bool is_among(const char *name, jv globs)
+{
+	jv glob;
+
+	json_each(globs, i, glob) {
+		if (json_is_text(glob) && fnmatch(json_text(glob), name, FNM_CASEFOLD) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Some such variables hold the path of a secret, or a model's token such as <|endoftext|>. */
+static bool looks_secret(const char *name, const char *value)
+{
+	static const char *const endings[] = { "API_KEY",     "APIKEY", "ACCESS_KEY", "SECRET_KEY",
+					       "PRIVATE_KEY", "_TOKEN", "SECRET",     "PASSWORD" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		if (text_ends(name, endings[i]))
+			return !strchr("/<", *value);
+	}
+	return false;
+}
+
+/* Takes over the bytes. */
+static void add_needle(const char *variable, struct buf *bytes)
+{
+	for (size_t i = 0; i < known.count; i++) {
+		if (span_equal(span_of_buf(&known.needles[i].bytes), span_of_buf(bytes))) {
+			buf_release(bytes);
+			return;
+		}
+	}
+	known.longest = bytes->len > known.longest ? bytes->len : known.longest;
+	known.needles = xgrow(known.needles, &known.capacity, known.count, sizeof(*known.needles));
+	known.needles[known.count++] = (struct needle){ xstrdup(variable), *bytes };
+}
+
+static void add_secret(const char *variable, const char *value)
+{
+	struct buf plain = BUF_INIT, wide = BUF_INIT, escaped = BUF_INIT;
+	jv text = json_from_text(value);
+
+	buf_add_text(&plain, value);
+	/* ASCII as UTF-16, in either byte order. */
+	for (const char *at = value; *at; at++)
+		buf_add(&wide, (char[]){ *at, '\0' }, at[1] ? 2 : 1);
+	json_print(&escaped, text, JSON_COMPACT);
+	buf_drop(&escaped, 1);
+	buf_truncate(&escaped, escaped.len - 1);
+	add_needle(variable, &plain);
+	add_needle(variable, &wide);
+	add_needle(variable, &escaped);
+	jv_free(text);
+}
+
+void credentials_load(jv secrets)
+{
+	jv of_providers = provider_key_variables();
+
+	known.is_loaded = true;
+	for (char **entry = environ; *entry; entry++) {
+		size_t len = strcspn(*entry, "=");
+		struct span trimmed = span_trim(span_of(*entry + len + ((*entry)[len] != '\0')));
+		char *name = xformat("%.*s", (int)len, *entry),
+		     *value = xformat("%.*s", (int)trimmed.len, trimmed.data);
+		bool is_key = json_given(json_get(of_providers, name)) || looks_secret(name, value);
+
+		if (trimmed.len >= SHORTEST_SECRET &&
+		    (is_among(name, secrets) || (is_key && is_distinctive(value))) &&
+		    !is_stand_in(value))
+			add_secret(name, value);
+		free(value);
+		free(name);
+	}
+	jv_free(of_providers);
+}
+
+bool credentials_are_none(void)
+{
+	if (!known.is_loaded)
+		credentials_load(jv_invalid());
+	return !known.count;
+}
+
+const char *credentials_in(struct span bytes)
+{
+	if (credentials_are_none() || !bytes.len)
+		return NULL;
+	for (size_t i = 0; i < known.count; i++) {
+		if (span_find(bytes, span_of_buf(&known.needles[i].bytes)))
+			return known.needles[i].variable;
+	}
+	return NULL;
+}
+
+const char *credentials_in_file(const char *path)
+{
+	gzFile file = credentials_are_none() ? NULL : gzopen(path, "rbe");
+	struct buf window = BUF_INIT;
+	const char *variable = NULL;
+	int size;
+
+	while (file && !variable &&
+	       (size = gzread(file, buf_reserve(&window, PIECE_BYTES), PIECE_BYTES)) > 0) {
+		buf_truncate(&window, window.len + (size_t)size);
+		variable = credentials_in(span_of_buf(&window));
+		/* A secret may start in this piece and end in the next. */
+		if (window.len > known.longest)
+			buf_drop(&window, window.len - known.longest);
+	}
+	if (file)
+		gzclose(file);
+	buf_release(&window);
+	return variable;
+}
+
+void credentials_format_refusal(struct error *err, const char *variable, const char *format, ...)
+{
+	struct buf what = BUF_INIT;
+	va_list args;
+
+	va_start(args, format);
+	buf_vformat(&what, format, args);
+	va_end(args);
+	error_format(err, "%s holds the value of %s, and a secret is never committed",
+		     buf_text(&what), variable);
+	error_format_hint(err,
+			  "take it out; a task's scripts can get it with --secret %s. If it is no "
+			  "secret, unset it, or set it to 'none'",
+			  variable);
+	err->system_code = ERROR_HOLDS_SECRET;
+	buf_release(&what);
+}

@@ -1,0 +1,344 @@
+#include "stage/task_files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/file.h"
+#include "data/format.h"
+#include "spec/credentials.h"
+#include "spec/folder.h"
+#include "spec/task.h"
+#include "stage/mentions.h"
+#include "store/datasets.h"
+#include "store/ignored.h"
+
+#define MOST_NAMED 5
+#define MOST_BYTES_READ ((size_t)64 << 20)
+#define IGNORED "git ignores it"
+#define NESTED "it belongs to "
+#define SECRET "it holds the value of "
+
+struct selecting {
+	const char *folder;
+	jv task; /* absent if it cannot be read, which is reported when it is loaded */
+	jv all;
+	jv doubtful; /* from each file that is left out unless it is used, to the reason */
+	jv used;     /* as a set */
+};
+
+static bool has_scripts(jv task)
+{
+	jv rule = json_get(task, "verification");
+
+	return json_given(json_get(task, "provision")) || json_given(json_get(task, "teardown")) ||
+	       (json_given(json_get(rule, "script")) &&
+		strcmp(json_get_text(rule, "where", ""), "agent") != 0);
+}
+
+static void doubt_ignored(struct selecting *self, bool spare_folder)
+{
+	jv ignored = ignored_among(self->folder, self->all, spare_folder), path, unused;
+
+	json_each_member(ignored, path, unused)
+		json_set(&self->doubtful, json_text(path), jv_string(IGNORED));
+	jv_free(ignored);
+}
+
+/* The file that makes one of the path's directories a task or a dataset; absent if none does. */
+static jv nested_owner(const struct selecting *self, const char *path)
+{
+	static const char *const names[] = { TASK_FILE, DATASET_FILE };
+
+	for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+		for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+			jv file = jv_string_fmt("%.*s/%s", (int)(slash - path), path, names[i]);
+
+			if (json_given(json_get_by(self->all, file)))
+				return file;
+			jv_free(file);
+		}
+	}
+	return jv_invalid();
+}
+
+static void doubt_nested(struct selecting *self)
+{
+	jv path, unused;
+
+	json_each_member(self->all, path, unused) {
+		jv owner = text_starts(json_text(path), TASK_FILES_PREFIX)
+				   ? jv_invalid()
+				   : nested_owner(self, json_text(path));
+
+		if (jv_is_valid(owner))
+			json_set(&self->doubtful, json_text(path),
+				 jv_string_fmt(NESTED "%s", json_text(owner)));
+		jv_free(owner);
+	}
+}
+
+static int doubt_secret(void *context, const char *relative, const char *path, bool executable,
+			struct error *err)
+{
+	const char *variable = credentials_in_file(path);
+
+	(void)executable, (void)err;
+	if (variable)
+		json_set(context, relative, jv_string_fmt(SECRET "%s", variable));
+	return 0;
+}
+
+/* Checks the folder without its doubtful files, and adds those that hold a secret. */
+static int doubt_secrets(struct selecting *self, struct error *err)
+{
+	jv holders = jv_object();
+	int result = folder_each_except(self->folder, self->doubtful, doubt_secret, &holders, err);
+
+	self->doubtful = jv_object_merge(self->doubtful, holders);
+	return result;
+}
+
+/* The path without "./", doubled slashes or a slash at its end. The caller frees it. */
+static char *plain_path(const char *path)
+{
+	struct buf plain = BUF_INIT;
+
+	for (size_t len = 0; *path; path += len + (path[len] == '/')) {
+		len = strcspn(path, "/");
+		if (len > 1 || (len && *path != '.'))
+			buf_format(&plain, "%s%.*s", plain.len ? "/" : "", (int)len, path);
+	}
+	return buf_detach(&plain);
+}
+
+/* Uses the file that a key of task.yaml names or, of a directory, those that hold or describe rows.
+ */
+static void use_named(struct selecting *self, jv named)
+{
+	if (!json_is_text(named))
+		return;
+
+	char *file = plain_path(json_text(named)),
+	     *prefix = xformat("%s%s", file, *file ? "/" : "");
+	jv path, unused;
+
+	json_set(&self->used, file, jv_true());
+	json_each_member(self->doubtful, path, unused) {
+		const char *name = path_name(json_text(path));
+
+		if (text_starts(json_text(path), prefix) &&
+		    (format_is_known(name) || strcmp(name, "README.md") == 0))
+			json_set(&self->used, json_text(path), jv_true());
+	}
+	free(prefix);
+	free(file);
+}
+
+static bool is_image(const char *path)
+{
+	static const char *const endings[] = { ".png", ".jpg", ".jpeg", ".gif", ".webp" };
+	const char *dot = strrchr(path, '.');
+
+	for (size_t i = 0; dot && i < ARRAY_SIZE(endings); i++) {
+		if (strcasecmp(dot, endings[i]) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* What task.yaml names, and what assay reads of the folder without being told. */
+static void use_declared(struct selecting *self)
+{
+	bool has_images = json_given(json_get(self->task, "images")),
+	     has_sandbox = task_needs_sandbox(self->task);
+	jv scripts = task_scripts(self->task), key, value;
+
+	json_set(&self->used, TASK_FILE, jv_true());
+	use_named(self, json_get(json_get(self->task, "dataset"), "source"));
+	use_named(self, json_get(json_get(self->task, "few_shot"), "source"));
+	json_each_member(scripts, key, value)
+		use_named(self, value);
+	json_each_member(self->doubtful, key, value) {
+		const char *path = json_text(key);
+
+		if ((has_sandbox && (text_starts(path, TASK_FILES_PREFIX) ||
+				     text_starts(path, "docker-compose."))) ||
+		    (has_images && is_image(path) && !text_starts(json_text(value), NESTED)))
+			json_set(&self->used, path, jv_true());
+	}
+	jv_free(scripts);
+}
+
+/* Prose and git's own files name much that no script opens. */
+static bool can_name_files(const char *path)
+{
+	return !text_starts(path_name(path), ".git") && !text_starts(path_name(path), "README") &&
+	       !text_ends(path, ".md") && strcmp(path, TASK_FILE) != 0 &&
+	       !text_starts(path, TASK_FILES_PREFIX);
+}
+
+static bool is_script(const struct selecting *self, const char *relative)
+{
+	jv scripts = task_scripts(self->task), role, named;
+	bool is_found = false;
+
+	json_each_member(scripts, role, named) {
+		char *path = plain_path(json_text(named));
+
+		is_found |= strcmp(path, relative) == 0;
+		free(path);
+	}
+	jv_free(scripts);
+	return is_found;
+}
+
+static void use_named_in(struct selecting *self, const struct mentions *mentions,
+			 const char *relative)
+{
+	char *path = path_join(self->folder, relative);
+	struct buf text = BUF_INIT;
+	struct error ignored;
+
+	/* Of a longer file, the start is used. */
+	if (can_name_files(relative) && file_is_regular(path))
+		file_read(&text, path, MOST_BYTES_READ, &ignored);
+	if (text.len && !memchr(text.data, '\0', text.len))
+		mentions_find(&self->used, mentions, span_of_buf(&text),
+			      has_scripts(self->task) &&
+				      (is_script(self, relative) ||
+				       mentions_is_code(relative, span_of_buf(&text))));
+	buf_release(&text);
+	free(path);
+}
+
+/* Uses what the rows and the kept files name, then what those name, and so on. */
+static void use_mentioned(struct selecting *self)
+{
+	struct mentions *mentions = mentions_new(self->all, self->doubtful);
+	struct buf rows = BUF_INIT;
+	jv read = jv_object(), path, unused;
+
+	if (json_given(json_get(self->task, "dataset")))
+		json_print(&rows, json_get(self->task, "dataset"), JSON_COMPACT);
+	mentions_find(&self->used, mentions, span_of_buf(&rows), false);
+	for (int before = -1; before < json_length(read);) {
+		before = json_length(read);
+		json_each_member(self->all, path, unused) {
+			if (json_given(json_get_by(read, path)) ||
+			    (json_given(json_get_by(self->doubtful, path)) &&
+			     !json_given(json_get_by(self->used, path))))
+				continue;
+			json_set(&read, json_text(path), jv_true());
+			use_named_in(self, mentions, json_text(path));
+		}
+	}
+	jv_free(read);
+	buf_release(&rows);
+	mentions_free(mentions);
+}
+
+/* Finds the doubtful files. If there are any, it reads the task. */
+static int find_doubtful(struct selecting *self, bool spare_folder, struct error *err)
+{
+	struct error ignored;
+
+	json_replace(&self->doubtful, jv_object());
+	if (!folder_is_stored(self->folder)) {
+		doubt_ignored(self, spare_folder);
+		doubt_nested(self);
+	}
+
+	bool is_wholly_ignored = json_given(json_get(self->doubtful, TASK_FILE));
+
+	/* It may be a link, and so is checked with the others before it is read. */
+	json_set(&self->doubtful, TASK_FILE, jv_invalid());
+	if (doubt_secrets(self, err) < 0)
+		return -1;
+	if (json_length(self->doubtful) && !jv_is_valid(self->task))
+		task_load(&self->task, self->folder, self->folder, false, &ignored);
+	/* A rule for the whole folder does not say which of its files the scripts can do without.
+	 */
+	return is_wholly_ignored && !spare_folder && has_scripts(self->task)
+		       ? find_doubtful(self, true, err)
+		       : 0;
+}
+
+static void settle(struct task_files *out, struct selecting *self)
+{
+	jv path, reason;
+
+	*out = (struct task_files){ jv_object(), jv_object(), has_scripts(self->task) };
+	if (!json_length(self->doubtful))
+		return;
+	use_declared(self);
+	if (out->has_scripts || json_given(json_get(self->task, "images")))
+		use_mentioned(self);
+	json_each_member(self->doubtful, path, reason) {
+		if (!json_given(json_get_by(self->used, path)))
+			json_set(&out->omitted, json_text(path), jv_copy(reason));
+		else if (text_starts(json_text(reason), NESTED))
+			json_set(&out->borrowed, json_text(path), jv_copy(reason));
+	}
+}
+
+int task_files_select(struct task_files *out, const char *folder, struct error *err)
+{
+	struct selecting self = { folder, jv_invalid(), folder_paths(folder), jv_invalid(),
+				  jv_object() };
+	int result = find_doubtful(&self, false, err);
+
+	if (result == 0)
+		settle(out, &self);
+	if (result == 0 && json_length(self.doubtful) > json_length(out->omitted) &&
+	    (result = folder_each_except(folder, out->omitted, NULL, NULL, err)) < 0)
+		task_files_release(out);
+	jv_free(self.used);
+	jv_free(self.doubtful);
+	jv_free(self.all);
+	jv_free(self.task);
+	return result;
+}
+
+void task_files_list(struct buf *out, jv paths, const char *folder)
+{
+	jv names = json_sorted_keys(paths), name;
+
+	json_each(names, i, name) {
+		char *path = path_join(folder, json_text(name));
+
+		if (i < MOST_NAMED)
+			buf_format(out, "\n  %.200s  (%s)", path,
+				   json_text(json_get_by(paths, name)));
+		free(path);
+	}
+	if (json_length(names) > MOST_NAMED)
+		buf_format(out, "\n  and %d more", json_length(names) - MOST_NAMED);
+	jv_free(names);
+}
+
+void task_files_warn(const struct task_files *files, const char *folder)
+{
+	jv notable = jv_object(), path, reason;
+	struct buf list = BUF_INIT;
+
+	json_each_member(files->omitted, path, reason) {
+		if (files->has_scripts || text_starts(json_text(reason), SECRET))
+			json_set(&notable, json_text(path), jv_copy(reason));
+	}
+	task_files_list(&list, notable, folder);
+	if (list.len)
+		warning("these files are left out of the task%s:%s",
+			files->has_scripts
+				? ", as no script names them; name in one any that it needs"
+				: "",
+			list.data);
+	buf_release(&list);
+	jv_free(notable);
+}
+
+void task_files_release(struct task_files *files)
+{
+	jv_free(files->omitted);
+	jv_free(files->borrowed);
+}
