@@ -114,7 +114,7 @@ agree() {
 		        got = "passes" if getattr(end, "code", None) == 86 else type(end).__name__
 		    if got != json.loads(line)["want"]:
 		        print(got, line)
-		print("done")
+		print("checked")
 	EOF
-	)" done
+	)" checked
 }

@@ -138,3 +138,19 @@ browse() {
 	refused 'takes no run' assay report x --catalogue --output kept
 	same "$(<kept)" mine
 }
+
+@test "two tasks' groups have charts of their own" {
+	echo_task math 2
+	echo_task mmlu 2
+	echo 'group_by: [q]' | tee -a math/task.yaml >>mmlu/task.yaml
+	sed -i 's/"a":"q1"/"a":"no"/' mmlu/rows.jsonl
+	assay evaluation create suite --task ./math --task ./mmlu --model exec/cat
+	assay report suite --output run.html
+	browse <<-'END'
+		open run.html
+		$$("h3").map((title) => title.textContent).filter((text) => /by /i.test(text))
+		= ["By task","math by q","mmlu by q"]
+		$$(".bar .fill").slice(2).map((fill) => fill.style.width)
+		= ["100%","100%","100%","0%"]
+	END
+}
