@@ -111,10 +111,12 @@ demo:
 	@$(MAKE) --no-print-directory $(JOBS) all
 	@PATH="$(abspath $(BUILD))/bin:$$PATH" share/examples/demo/run
 
+testable: all man $(UNIT_TESTS)
+
 test:
 	@.ci/packages test
 	@.ci/tools
-	@$(MAKE) --no-print-directory $(JOBS) all man $(UNIT_TESTS)
+	@$(MAKE) --no-print-directory $(JOBS) testable
 	@ASSAY_BUILD="$(abspath $(BUILD))" tests/run $(TESTS)
 
 # The slow checks against trained models and real peers. They run one file at a time, since each
@@ -145,11 +147,13 @@ fuzz:
 
 fuzzers: $(FUZZERS)
 
-lint: $(patsubst %.c,$(BUILD)/tidy/%,$(C_SOURCES))
+lint: lint-scripts lint-format $(patsubst %.c,$(BUILD)/tidy/%,$(C_SOURCES))
+
+lint-scripts:
+	.ci/lint
+
+lint-format:
 	clang-format --dry-run -Werror $(C_SOURCES) $(C_HEADERS)
-	git grep -lzE '^#!/.*(sh|bats)$$|^# shellcheck shell=' -- ':!*.md' | xargs -0 shellcheck -x
-	{ git grep -lz '^#!/usr/bin/env python3'; git ls-files -z '*.py'; } | \
-		PATH="$$PATH:$$(.ci/tools --where)/bin" xargs -0 ruff check --quiet --no-cache
 
 $(BUILD)/tidy/%: %.c $(C_HEADERS) .clang-tidy
 	@mkdir -p $(@D)
@@ -162,7 +166,8 @@ format:
 clean:
 	rm -rf $(BUILD)
 
-.PHONY: all man install uninstall dist deb demo test conformance bench fuzz fuzzers lint format clean
+.PHONY: all man install uninstall dist deb demo testable test conformance bench fuzz fuzzers \
+	lint lint-scripts lint-format format clean
 .DELETE_ON_ERROR:
 
 -include $(patsubst %.c,$(BUILD)/obj/%.d,$(C_SOURCES))

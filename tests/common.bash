@@ -23,17 +23,14 @@ if [ -z "${BATS_TEST_NAME-}" ]; then
 fi
 
 common_setup() {
-	local name
 	SCRATCH=$BATS_TEST_TMPDIR
 	[ -z "${FILE_SKIPPED-}" ] || skip "$FILE_SKIPPED"
-	for name in $(compgen -e); do
-		case $name in
-		ASSAY_BUILD | ASSAY_TEST_*) ;;
-		ASSAY_* | GIT_* | HF_* | XDG_* | *_API_KEY | *_BASE_URL | *_proxy | *_PROXY | MAKE* | MFLAGS | BUILD)
-			unset "$name"
-			;;
-		esac
-	done
+	# bats notes a stack trace before every command. It is much cheaper to do that only for a test's
+	# own lines, and not within the functions that they call.
+	[ -z "${TEST_SHORT_TRACES-}" ] || set +T
+	# shellcheck disable=SC2046 # one word for each name
+	unset $(compgen -e | grep -vxE 'ASSAY_(BUILD|TEST_.*)' |
+		grep -xE '(ASSAY_|GIT_|HF_|XDG_|MAKE).*|.*_(API_KEY|BASE_URL|proxy|PROXY)|MFLAGS|BUILD')
 	export PATH=$ASSAY_BUILD/bin:$PATH HOME=$SCRATCH/home ASSAY_CACHE=$SCRATCH/cache
 	export GIT_CONFIG_NOSYSTEM=1 GIT_CEILING_DIRECTORIES=$SCRATCH
 	# A test that forgets its stand-in fails here, and reaches no real service.
@@ -72,9 +69,9 @@ background() {
 	STARTED+=("$PID")
 }
 
-# await COMMAND...: waits until it succeeds, for 30 seconds at most.
+# await COMMAND...: waits until it succeeds, for $AWAIT_SECONDS (30) at most.
 await() {
-	local end=$((SECONDS + 30))
+	local end=$((SECONDS + ${AWAIT_SECONDS:-30}))
 	until "$@"; do
 		[ "$SECONDS" -lt "$end" ] || {
 			echo "gave up waiting for: $*" >&2
@@ -129,6 +126,12 @@ user_git() { git -c user.name=test -c user.email=test@localhost "$@"; }
 
 need_data() { [ -e "$DATA/$1" ] || skip "the public data '$1' is not in $DATA"; }
 need_program() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
+# In many containers, and under some security modules, bubblewrap is there but cannot work.
+need_sandbox() {
+	need_program bwrap
+	bwrap --unshare-all --unshare-user --disable-userns --ro-bind / / --proc /proc true 2>/dev/null ||
+		skip 'bubblewrap cannot make namespaces here'
+}
 # For tests that cap or measure memory, which a sanitizer multiplies.
 need_plain_build() { ! grep -q __asan_init "$ASSAY_BUILD/bin/assay" || skip 'built with a sanitizer'; }
 

@@ -127,7 +127,7 @@ verdicts() { assay evaluation export "$1" | jq -r .status | xargs; }
 }
 
 @test "a flag's value can be mended, but not what went into the sandbox" {
-	need_program bwrap
+	need_sandbox
 	serve
 	rules '{"content": "Done.", "script": ["cp note /tmp/flag"]}'
 	mkdir -p t/files

@@ -3,7 +3,7 @@
 
 setup() {
 	common_setup
-	need_program bwrap
+	need_sandbox
 	# An agent that takes its instruction for a command line, and answers with the output.
 	# shellcheck disable=SC2016
 	script agent '"$ASSAY_EXEC" bash -c "$(cat)" 2>&1' 'exit 0'

@@ -129,7 +129,7 @@ differs() {
 }
 
 @test "an agent's run verifies without a sandbox, and its transcript is shown and covered" {
-	need_program bwrap
+	need_sandbox
 	serve
 	rules '{"content": "Done.", "script": ["echo plum >/tmp/result.txt; echo written"]}'
 	assay evaluation create t --task flag-file-http --model openai/m
