@@ -73,8 +73,9 @@ no_object_holds() { ! git cat-file --batch-all-objects --batch | grep -qaF "$1";
 	END
 	echo 'cat by-lib.txt' >t/lib.sh
 	echo '*' >.gitignore
-	same "$(pushed_files)" "$(echo by-lib.txt by-row.txt case_1.txt cases/1.in data/used.txt files/given.bin \
-		helper.py lib.sh my data.bin package/part.py site/index.html task.yaml verify.sh)"
+	kept=(by-lib.txt by-row.txt case_1.txt cases/1.in data/used.txt files/given.bin helper.py lib.sh
+		'my data.bin' package/part.py site/index.html task.yaml verify.sh)
+	same "$(pushed_files)" "${kept[*]}"
 	has "$(assay resolve --task ./t 2>&1)" $'name in one any that it needs:\n  ./t/.env.local  (git'
 
 	# A rule for the whole folder says nothing of what its scripts need.

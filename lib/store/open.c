@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/child.h"
+#include "base/file.h"
 #include "store/git.h"
 
 /* Where no safe.directory is set, libgit2 1.5 answers that this setting was not found. */
@@ -48,6 +49,19 @@ static void explain_unopened(int code, const char *path, struct error *err)
 	}
 }
 
+/* No branch depends on the work tree, so one that is missing is no failure. libgit2 1.5 leaks if it
+ * is given the one that it has. */
+static void set_work_tree(git_repository *git, const char *path)
+{
+	const char *own = git_repository_workdir(git);
+	char *real = realpath(path, NULL), *wanted = path_join(real ? real : "", "");
+
+	if (real && (!own || strcmp(own, wanted) != 0))
+		git_repository_set_workdir(git, wanted, false);
+	free(wanted);
+	free(real);
+}
+
 /*
  * Opens the repository that git's variables lead to. libgit2 refuses GIT_WORK_TREE and
  * GIT_COMMON_DIR, and some kinds of GIT_INDEX_FILE, so it is shown an environment without them.
@@ -66,9 +80,8 @@ static int open_from_environment(git_repository **out)
 
 	environ = whole;
 	free((void *)shown);
-	/* No branch depends on the work tree, so one that is missing is no failure. */
 	if (code == 0 && work_tree)
-		git_repository_set_workdir(*out, work_tree, false);
+		set_work_tree(*out, work_tree);
 	return code;
 }
 

@@ -4,6 +4,9 @@
 
 #include "store/git.h"
 
+/* By default libgit2 keeps all that it has read of a pack in memory, up to gigabytes. */
+#define PACK_WINDOW_BYTES ((size_t)8 << 20)
+
 static bool is_starting;
 
 /*
@@ -47,5 +50,7 @@ void store_start(void)
 	if (users != 1)
 		return;
 	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, ARRAY_SIZE(extensions));
+	git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, PACK_WINDOW_BYTES);
+	git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, 4 * PACK_WINDOW_BYTES);
 	skip_unreadable_home();
 }
