@@ -85,3 +85,33 @@ shown_as_mixed() {
 	create --model exec/./bot --quiet --max-steps 50
 	same "$(differences t~1 t)" '["max_steps","program_sha256","checkout.changes"]'
 }
+
+# served_as NAME: the server gives its model this name, and has no answer to q1 until it is "second".
+served_as() {
+	local choice='{"message": {"role": "assistant", "content": "q0"}, "finish_reason": "stop"}'
+	local reply="{\"body\": {\"model\": \"$1\", \"choices\": [$choice]}}"
+	if [ "$1" = second ]; then rules "$reply"; else rules '{"prompt": "q1", "status": 400}' "$reply"; fi
+}
+
+@test "another model behind one name is warned of, marked, and told apart by compare and merge" {
+	serve
+	echo_task t 2
+	served_as first
+	run -3 create --model openai/m
+	same "$(field t .metrics.served_models)" '{"first":1}'
+	served_as second
+	run -0 create --model openai/m
+	has "$output" "named its model 'first' and now names it 'second'"
+	same "$(field t .metrics.served_models)" '{"first":1,"second":1}'
+	shown_as_mixed 'replies from 2 models, as the server named them'
+
+	create --model openai/m --quiet
+	has "$(assay evaluation get t)" 'served as'
+	same "$(differences t~1 t)" '["served_model"]'
+
+	create --model openai/m --shard 2/2 --output two --quiet
+	served_as first
+	create --model openai/m --shard 1/2 --output one --quiet
+	run -0 assay merge one two --output whole
+	has "$output" mixed
+}

@@ -25,6 +25,7 @@ struct metrics {
 	jv tasks; /* name to a place in `tallies` */
 	struct numbering rows, clusters;
 	struct spending replies, judging;
+	jv served_models; /* how many replies came under each name */
 	bool several_checks;
 	int revision; /* known once the totals are asked for */
 };
@@ -49,6 +50,7 @@ struct metrics *metrics_new(void)
 	struct metrics *metrics = xalloc(sizeof(*metrics));
 
 	metrics->tasks = jv_object();
+	metrics->served_models = jv_object();
 	new_tally(metrics);
 	return metrics;
 }
@@ -153,6 +155,17 @@ static struct outcome outcome_of(struct metrics *metrics, jv verdict, jv task)
 	return outcome;
 }
 
+static void count_served_model(struct metrics *metrics, jv name)
+{
+	if (!json_span(name).len)
+		return;
+
+	double before = fmax(json_number(json_get_by(metrics->served_models, name)), 0);
+
+	metrics->served_models =
+		jv_object_set(metrics->served_models, jv_copy(name), jv_number(before + 1));
+}
+
 void metrics_add(struct metrics *metrics, jv verdict)
 {
 	jv task = json_get(verdict, "task_name"), judging = json_get(verdict, "judging");
@@ -166,6 +179,7 @@ void metrics_add(struct metrics *metrics, jv verdict)
 	jv_free(groups);
 	metrics->several_checks = metrics->several_checks || json_length(outcome.checks) > 1;
 	spending_add(&metrics->replies, verdict);
+	count_served_model(metrics, json_get(verdict, "served_model"));
 	if (json_given(judging))
 		spending_add(&metrics->judging, judging);
 }
@@ -331,6 +345,18 @@ static jv judge_figures(const struct spending *judging)
 	return out;
 }
 
+/* Sorted, so that the order of the replies does not show. Absent if no server named its model. */
+static jv served_figures(jv counts)
+{
+	jv names = json_sorted_keys(counts), out = json_length(names) ? jv_object() : jv_invalid();
+	jv name;
+
+	json_each(names, i, name)
+		out = jv_object_set(out, jv_copy(name), jv_copy(json_get_by(counts, name)));
+	jv_free(names);
+	return out;
+}
+
 jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members, int revision)
 {
 	struct tally *all = metrics->tallies[0];
@@ -351,6 +377,7 @@ jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members, in
 	json_set(&out, "macro", macros_of(json_get(out, "tasks"), json_get(out, "groups")));
 	spending_set(&out, &metrics->replies);
 	json_set(&out, "judge", judge_figures(&metrics->judging));
+	json_set(&out, "served_models", served_figures(metrics->served_models));
 	fields_note_added(&out);
 	return out;
 }
@@ -368,6 +395,7 @@ void metrics_free(struct metrics *metrics)
 	numbering_release(&metrics->rows);
 	numbering_release(&metrics->clusters);
 	jv_free(metrics->tasks);
+	jv_free(metrics->served_models);
 	free((void *)metrics->tallies);
 	free(metrics);
 }

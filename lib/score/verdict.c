@@ -27,9 +27,10 @@ static jv reply_digest(jv record)
 
 jv metrics_verdict(jv record)
 {
-	static const char *const keys[] = { "index",	     "row_id", "status",   "score",
-					    "scored_output", "checks", "unparsed", "finish",
-					    "usage",	     "cost",   "judging",  NULL };
+	static const char *const keys[] = {
+		"index",  "row_id", "status", "score",	 "scored_output", "checks", "unparsed",
+		"finish", "usage",  "cost",   "judging", "served_model",  NULL
+	};
 	jv verdict = json_pick(record, keys);
 	jv cluster = metrics_row_field(record, json_get(record, "cluster_by"));
 	const char *task = item_task_name(record);
