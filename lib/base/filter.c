@@ -195,7 +195,7 @@ int filter_result(jv *out, struct filter *filter, struct error *err)
 		filter->fed_bytes = 0;
 	if (line.data[0] == DONE)
 		return 0;
-	if (json_parse(&value, span_after(line, 1), JSON_REPAIR, err) < 0) {
+	if (json_parse(&value, span_after(line, 1), JSON_REPAIR | JSON_STORED, err) < 0) {
 		filter->dead = true;
 		return -1;
 	}

@@ -88,6 +88,9 @@ enum json_parse_flag {
 	JSON_ENVELOPE = 4, /* allow for the levels that a record wraps around a row */
 	/* Python and duckdb write these: NaN, a missing value, as null; Infinity as text. */
 	JSON_NON_NUMBERS = 8,
+	/* For what a stored run may hold: read it past MAX_CONTAINERS if there is memory enough.
+	 * JSON_ENVELOPE implies this. */
+	JSON_STORED = 16,
 };
 
 /* Parses exactly one value. Half a surrogate pair becomes U+FFFD. */

@@ -7,6 +7,13 @@
 
 #define ENVELOPE_LEVELS 4
 #define REPLACEMENT 0xFFFD
+/* About the bytes that libjq takes for each of these, whatever they hold. */
+#define OBJECT_BYTES 400
+#define LIST_BYTES 288
+#define STRING_BYTES 32
+#define MEMBER_BYTES 32
+/* Values that need less than this are not worth a look at the memory. */
+#define SMALL_BYTES ((size_t)64 << 20)
 
 /* Each step returns an absent value on failure, with `problem` set and `at` on the fault. */
 struct parser {
@@ -212,6 +219,56 @@ static jv parse_value(struct parser *p)
 	return c == '"' ? parse_string(p, false) : parse_word(p);
 }
 
+/* What a text would become, counted without building any of it. */
+struct census {
+	size_t containers, bytes;
+};
+
+static struct census take_census(struct span text)
+{
+	struct census census = { 0, 0 };
+
+	for (size_t at = 0; at < text.len; at++) {
+		char c = text.data[at];
+
+		census.containers += c == '{' || c == '[';
+		census.bytes += c == '{' ? OBJECT_BYTES : c == '[' ? LIST_BYTES : 0;
+		census.bytes += c == '"' ? STRING_BYTES : c == ',' ? MEMBER_BYTES : 0;
+		for (at += c == '"'; c == '"' && at < text.len && text.data[at] != '"'; at++) {
+			while (text.len - at > 8 && !json_word_has_special(text.data + at))
+				at += 8;
+			if (text.data[at] == '"')
+				break;
+			at += text.data[at] == '\\';
+		}
+	}
+	return census;
+}
+
+/* A list or a mapping takes a hundred times the memory of its text, and libjq aborts without it. */
+static int check_size(struct span text, unsigned flags, struct error *err)
+{
+	if (text.len <= 2 * (size_t)MAX_CONTAINERS)
+		return 0;
+
+	struct census census = take_census(text);
+	bool is_past = census.containers > MAX_CONTAINERS;
+	bool is_allowed = !is_past || (flags & (JSON_STORED | JSON_ENVELOPE));
+
+	if (is_allowed && (census.bytes < SMALL_BYTES || memory_is_available(census.bytes)))
+		return 0;
+	if (is_past)
+		error_format(err, "it has %zu lists and mappings, past the limit of %d%s",
+			     census.containers, MAX_CONTAINERS,
+			     is_allowed ? " and the memory that is left" : "");
+	else
+		error_format(err,
+			     "its values need %zu MiB, past the limit of the memory that is left",
+			     census.bytes >> 20);
+	return error_hint(err, is_allowed ? "allow assay more memory, or make the record smaller"
+					  : "split it, or keep what is bulky as text");
+}
+
 int json_parse(jv *out, struct span text, unsigned flags, struct error *err)
 {
 	struct parser p = {
@@ -225,6 +282,8 @@ int json_parse(jv *out, struct span text, unsigned flags, struct error *err)
 		error_format(err, "the text is not UTF-8");
 		return error_hint(err, "save the file as UTF-8");
 	}
+	if (check_size(text, flags, err) < 0)
+		return -1;
 
 	jv value = parse_value(&p);
 

@@ -21,6 +21,15 @@ void *xalloc(size_t size)
 	return checked(calloc(1, size ? size : 1));
 }
 
+bool memory_is_available(size_t size)
+{
+	void *volatile memory = malloc(size);
+	bool is_available = memory;
+
+	free(memory);
+	return is_available;
+}
+
 void *xrealloc(void *old, size_t size)
 {
 	return checked(realloc(old, size ? size : 1));

@@ -13,6 +13,7 @@
 #define MAX_RECORD_BYTES ((size_t)64 << 20)
 #define MAX_YAML_BYTES ((size_t)64 << 20)
 #define MAX_YAML_NODES 5000000
+#define MAX_CONTAINERS 2000000 /* lists and mappings in one JSON value */
 #define MAX_NESTING 128
 #define MAX_ITEMS 2000000
 #define MAX_IN_FLIGHT 4096
@@ -24,6 +25,9 @@ void *xalloc(size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
+
+/* Whether so many more bytes could be allocated now. */
+bool memory_is_available(size_t size);
 
 /* Returns array, grown with zeroes until it has the element `index`. Updates *capacity. */
 void *xgrow(void *array, size_t *capacity, size_t index, size_t element_size)

@@ -11,13 +11,14 @@
 #define LINES_IN_LEVEL 100000
 #define LONGEST_PATH 256
 #define STANDARD_TAG "tag:yaml.org,2002:"
+#define CONTAINERS_A_CHECK 100000
 
 struct loader {
 	yaml_parser_t parser;
 	yaml_event_t event; /* the one being looked at */
 	struct span text;
 	bool is_python;
-	size_t line;
+	size_t line, containers;
 	struct buf path;
 	jv lines;
 	int lines_kept[LEVELS_WITH_LINES + 1];
@@ -261,6 +262,14 @@ static int load_container(jv *out, struct loader *loader, int depth, struct erro
 	jv container = is_list ? jv_array() : jv_object(), inherited = jv_object();
 	int result = grow(loader, 1, 0, depth + 1, err);
 
+	/* Each takes far more memory than its text, and libjq aborts without it. */
+	if (result == 0 && ++loader->containers % CONTAINERS_A_CHECK == 0 &&
+	    !memory_is_available((size_t)CONTAINERS_A_CHECK * 1024)) {
+		error_format(
+			err,
+			"its lists and mappings are past the limit of the memory that is left");
+		result = error_hint(err, "keep rows in a JSON Lines file");
+	}
 	while (result == 0 && (result = advance(loader, err)) == 0 &&
 	       loader->event.type != (is_list ? YAML_SEQUENCE_END_EVENT : YAML_MAPPING_END_EVENT))
 		result = is_list ? load_element(&container, loader, depth + 1, err)

@@ -180,7 +180,7 @@ static void grade_text(struct grading *grading, struct frame frame)
 
 	/* With structured output the phrase comes as {"answer": "None"}. */
 	grading->answer = answer;
-	if (json_parse(&object, answer, 0, &ignored) == 0 &&
+	if (json_parse(&object, answer, JSON_STORED, &ignored) == 0 &&
 	    json_is_text(json_get(object, "answer")))
 		answer = span_trim(json_span(json_get(object, "answer")));
 
