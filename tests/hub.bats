@@ -130,13 +130,94 @@ questions() { items "$@" | jq -r .row.q | paste -sd' '; }
 	layout eval/a.jsonl train/test.jsonl
 	same "$(questions --dataset repo)" eval/a.jsonl
 	layout my_test.jsonl contest.jsonl .test.jsonl test2.jsonl test.json dataset_info.json
-	same "$(questions --dataset repo)" 'my_test.jsonl test2.jsonl'
+	same "$(questions --dataset repo)" 'test.json test2.jsonl my_test.jsonl'
 	layout a.jsonl b.jsonl
 	same "$(questions --dataset repo --dataset-split train)" 'a.jsonl b.jsonl'
 	layout main/partial-test/0000.parquet main/train/0000.parquet
 	refused 'partial-test, train' items --dataset repo
 	layout loader.py
 	refused 'no file of rows' items --dataset repo
+}
+
+@test "each of many layouts gives its rows, or is refused" {
+	"$ROOT/tests/write-layouts" layouts <"$ROOT/tests/layouts.jsonl"
+	task
+	commit=$(printf '%040d' 1) number=0
+	while IFS='^' read -r name split rows message; do
+		echo "$((++number)): $name"
+		mkdir -p "$HUB/$number/qa/commits"
+		mv "layouts/$number/qa" "$HUB/$number/qa/commits/$commit"
+		run --separate-stderr items --dataset "hf://$number/qa" --dataset-revision "$commit" \
+			${split:+--dataset-split "$split"}
+		if [ "$rows" = null ]; then
+			same "$status" 2
+		else
+			same "$(jq -sc 'map(.row.q)' <<<"$output")" "$rows"
+		fi
+		# shellcheck disable=SC2154 # run sets it
+		if [ -n "$message" ]; then has "$stderr" "$message"; else same "$stderr" ''; fi
+	done < <(jq -r '[.name, .split, (.rows | tojson), .refused // .warning] | join("^")' \
+		"$ROOT/tests/layouts.jsonl")
+	same "$number" "$(wc -l <"$ROOT/tests/layouts.jsonl")"
+}
+
+@test "a task's own keys win over the card's settings, which a directory's pin covers" {
+	mkdir repo
+	card() { printf '%s\n' --- "{\"configs\": [{$1}]}" --- >repo/README.md; }
+	printf 'x|1\ny|2\n' >repo/a.csv
+	card '"sep": "|", "header": null'
+	task 'columns: [a, q]'
+	same "$(questions --dataset repo)" '1 2'
+	task
+	card '"sep": "|", "names": ["q", "a"]'
+	same "$(questions --dataset repo)" 'x y'
+	pinned=$(items --dataset repo | jq -r .dataset.sha256)
+	card '"sep": "|", "names": ["a", "q"]'
+	[ "$(items --dataset repo | jq -r .dataset.sha256)" != "$pinned" ]
+
+	rm repo/a.csv
+	echo '{"data": [{"q": "x"}, {"q": "y"}]}' >repo/a.json
+	card '"field": "data"'
+	task "map: '.data[]'"
+	same "$(questions --dataset repo)" 'x y'
+}
+
+@test "an image folder's rows have the images that the task uses" {
+	"$ROOT/tests/write-layouts" . <<-'END'
+		{"files": ["test/a.png"], "texts": {"test/metadata.jsonl": "{\"file_name\": \"a.png\", \"side_file_names\": [\"a.png\"]}"}}
+	END
+	hub_commit acme/qa 1/qa
+	row() { items "$@" | jq -c '.row | del(.side_file_names) | walk(.media_type? // .)'; }
+	task
+	same "$(row)" '{"file_name":"a.png"}'
+	lacks "$(hub_requests .path)" a.png
+	sed -i 's/{{q}}/{{image}}/' t/task.yaml
+	same "$(row)" '{"file_name":"a.png","image":"image/png"}'
+	same "$(row --dataset 1/qa)" '{"file_name":"a.png","image":"image/png"}'
+	echo '{"file_name": "../test/a.png"}' >1/qa/test/metadata.jsonl
+	refused 'outside the folder of the rows' items --dataset 1/qa
+	task "map: '{q: .side}'"
+	same "$(row)" '{"q":["image/png"]}'
+}
+
+@test "a run of revision 1 keeps its files, on the Hub and in a directory" {
+	file test.jsonl a
+	file test_aux/train.jsonl b
+	printf '%s\n' --- '{"configs": [{"data_files": "**/test*.jsonl"}]}' --- >repo/README.md
+	publish
+	task
+	same "$(questions)" a
+	assay resolve --task ./t | jq -c 'del(.task.revision, .dataset.layout)' | assay expand >old
+	same "$(jq -r .row.q old | paste -sd' ')" 'a b'
+
+	assay evaluation create --task ./t --model exec/cat --output run
+	jq 'del(.revision, .tasks[].revision, .tasks[].dataset.layout)' run/run_meta.json >meta
+	mv meta run/run_meta.json
+	same "$(questions --output run)" 'a b'
+	same "$(items --output run | jq -c .dataset)" "$(jq -c .dataset old)"
+	same "$(questions --output run --dataset repo)" 'a b'
+	printf '%s\n' 'dataset: {source: repo, map: ".task_name = \"./t\""}' >evaluation.yaml
+	same "$(assay resolve --file evaluation.yaml --output run | jq -r .row.q | paste -sd' ')" 'a b'
 }
 
 @test "the token goes to the Hub, through its own redirects, and never to the CDN" {

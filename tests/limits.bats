@@ -51,6 +51,33 @@ MIB=$((1 << 20))
 	done
 }
 
+@test "a row of too many lists and mappings is refused, and so is a record that memory cannot hold" {
+	echo_task t 1
+	row() { echo "{\"q\":\"x\",\"a\":\"x\",\"prompt\":\"x\",\"many\":[$(repeat "$1" "$2,")0]}"; }
+	row 1999999 '{}' >rows.jsonl
+	past 'rows.jsonl: line 1: it has 2000001 lists and mappings, past the limit of 2000000' 64 \
+		--task ./t --dataset rows.jsonl
+	for stage in resolve expand render 'predict --model exec/./model' 'score --method exact'; do
+		# shellcheck disable=SC2086 # a stage with its options
+		refused 'past the limit of 2000000' capped 200 assay $stage <rows.jsonl
+	done
+	row 3000000 '"a"' >texts.jsonl
+	past 'past the limit of the memory' 100 --task ./t --dataset texts.jsonl
+	echo "a: [$(repeat 400000 '{},')]" | manifest
+	past 'past the limit of the memory' 100 --file evaluation.yaml
+
+	# Brackets in a text do not count.
+	echo "{\"q\":\"\\\"$(repeat 2100000 '{[')\\\\\",\"a\":\"x\"}" >texts.jsonl
+	same "$(assay resolve --task ./t --dataset texts.jsonl | assay expand | wc -l)" 1
+}
+
+@test "revision 1 still reads a row of more lists than that" {
+	echo_task t 1
+	echo "{\"q\":\"x\",\"a\":\"x\",\"many\":[$(repeat 2000000 '[],')0]}" >t/rows.jsonl
+	assay resolve --task ./t | jq -c 'del(.task.revision)' | assay expand >items
+	[ "$(wc -c <items)" -gt 6000000 ]
+}
+
 @test "a row that a map or a template makes too long is refused" {
 	echo_task t 1
 	{ printf '{"a":"a","q":"' && bytes "$MIB" && echo '"}'; } >t/rows.jsonl
@@ -151,6 +178,21 @@ bomb() {
 		<<<'{"prompt":"a","index":2000000}'
 	refused 'limit of 2000000 items' capped 64 assay score --method exact \
 		<<<'{"output":"a","target":"a","total":2000001}'
+}
+
+@test "too many rows are refused without being read, in each format" {
+	echo_task t 1
+	# Each row is asked 40 times, so 50,000 fit. One repeats an id, which reading would refuse.
+	sed -i 's/source: rows.jsonl/&, id: q/' t/task.yaml
+	numbers() { seq 30000 && echo 1 && seq 30002 "$1"; }
+	numbers 50001 | sed 's/.*/{"q":"&","a":"x"}/' >rows.jsonl
+	jq -sc . rows.jsonl | gzip -1 >rows.json.gz
+	{ echo q,a && numbers 50001 | sed 's/$/,x/'; } >rows.csv
+	past 'rows.jsonl: line 50001: this is past the limit of 2000000 items' 64 --task ./t --repeats 40 --dataset rows.jsonl
+	past 'limit of 2000000 items' 64 --task ./t --repeats 40 --dataset rows.json.gz
+	past 'rows.csv: line 50002: this is past the limit' 64 --task ./t --repeats 40 --dataset rows.csv
+	sed -i '$s/.*//' rows.csv
+	past "line 30002: an earlier row has the same 'q'" 64 --task ./t --repeats 40 --dataset rows.csv
 }
 
 @test "4,096 requests may be in flight, whether a flag or a file asks, and no more" {

@@ -191,6 +191,20 @@ TWO=$'{"q":"Two, plus two?","a":"4"}\n{"q":"café","a":"00420"}'
 	done
 }
 
+@test "Parquet columns whose names differ only in case keep them" {
+	need_program duckdb
+	# duckdb would not write such names, so they are put in afterwards.
+	duckdb -c "COPY (SELECT 1 AS \"Answer\", 2 AS answeQ, 3 AS answer_1, [{'Deep': 4, 'deeQ': 5}] AS l,
+		MAP {'k': {'Deep': 6, 'deeQ': 7}} AS m) TO 'rows.parquet'"
+	LC_ALL=C sed -i 's/answeQ/answer/g; s/deeQ/deep/g' rows.parquet
+	same "$(rows rows.parquet)" \
+		'{"Answer":1,"answer":2,"answer_1":3,"l":[{"Deep":4,"deep":5}],"m":{"k":{"Deep":6,"deep":7}}}'
+	has "$(assay resolve --task ./t --dataset rows.parquet | jq -c 'del(.task.revision)' | assay expand)" \
+		'{"Answer":1,"answer_1":2,"answer_1_1":3,'
+	task 'id: answer_1_1'
+	same "$(items rows.parquet | jq -r .row_id)" 3
+}
+
 @test "a dataset in the registry is read by its version, which a resume keeps" {
 	mkdir d
 	printf 'name: d\nversion: 1.0.0\nsplits: {test: a.csv, train: b.csv}\n' >d/dataset.yaml

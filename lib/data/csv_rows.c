@@ -21,7 +21,7 @@ struct csv_rows {
 		int cells;
 		int64_t line;
 	} first; /* row */
-	bool warned_of_unnamed;
+	bool warned_of_unnamed, is_counting;
 };
 
 static int read_line(struct span *out, struct csv_rows *self, struct error *err)
@@ -200,6 +200,18 @@ static int next_row(jv *out, struct stream *base, struct error *err)
 	return got;
 }
 
+/* The same rows, as null and without warnings. */
+static int next_counted(jv *out, struct stream *base, struct error *err)
+{
+	struct csv_rows *self = (struct csv_rows *)base;
+	int got;
+
+	while ((got = read_record(self, err)) > 0 && repeats_header(self))
+		continue;
+	*out = jv_null();
+	return got;
+}
+
 static void release(struct stream *base)
 {
 	struct csv_rows *self = (struct csv_rows *)base;
@@ -262,7 +274,7 @@ static int settle_dialect(struct csv_rows *self, jv block, struct error *err)
 	dialect_find(dialect, head, json_length(json_get(block, "columns")));
 	dialect->header_line += dialect->header_line ? self->lines : 0;
 	cells_start(&self->cells, dialect);
-	if (dialect->header_line && !is_placed)
+	if (dialect->header_line && !is_placed && !self->is_counting)
 		warning("%s: line %lld is taken as the header, and what is above it as a title; "
 			"'header_line:' in the dataset block settles that",
 			name, (long long)dialect->header_line);
@@ -279,15 +291,18 @@ static int read_header(struct csv_rows *self, jv block, struct error *err)
 	return take_names(self, json_length(columns) ? columns : self->cells.list, err);
 }
 
-int csv_rows_open(struct stream **out, struct input *input, const char *name, jv block,
-		  struct error *err)
+int csv_rows_open(struct stream **out, struct input *input, const char *name,
+		  struct row_reading how, struct error *err)
 {
 	struct csv_rows *self = xalloc(sizeof(*self));
 
-	self->base = (struct stream){ .next = next_row, .release = release, .name = name };
+	self->base = (struct stream){ .next = how.is_counting ? next_counted : next_row,
+				      .release = release,
+				      .name = name };
 	self->input = input;
 	self->names = jv_array();
-	if (settle_dialect(self, block, err) < 0 || read_header(self, block, err) < 0) {
+	self->is_counting = how.is_counting;
+	if (settle_dialect(self, how.block, err) < 0 || read_header(self, how.block, err) < 0) {
 		stream_blame(&self->base, err);
 		stream_free(&self->base);
 		return -1;

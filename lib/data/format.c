@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/yaml.h"
+#include "spec/revision.h"
 
 #define HEAD_BYTES 4096
 
@@ -184,6 +185,17 @@ static int open_yaml(struct stream **out, struct input *input, const char *name,
 
 int format_open(struct stream **out, int fd, const char *name, jv block, struct error *err)
 {
+	return format_open_as(out, fd, name, (struct row_reading){ .block = block }, err);
+}
+
+int format_revision(struct row_reading how)
+{
+	return jv_is_valid(how.task) ? revision_of(how.task) : REVISION_CURRENT;
+}
+
+int format_open_as(struct stream **out, int fd, const char *name, struct row_reading how,
+		   struct error *err)
+{
 	enum format format = format_by_name(name);
 	struct input *input;
 	char start[6] = "";
@@ -191,8 +203,8 @@ int format_open(struct stream **out, int fd, const char *name, jv block, struct 
 	/* The fifth byte tells a Parquet file of any name from a header such as "PAR1,PAR2". */
 	if (pread(fd, start, 5, 0) == 5 && text_starts(start, "PAR1") &&
 	    (format == FORMAT_PARQUET || start[4] == '\x15'))
-		return parquet_rows_open(out, fd, name, err);
-	if (input_new(&input, fd, json_get_text(block, "encoding", NULL), err) < 0)
+		return parquet_rows_open(out, fd, name, how, err);
+	if (input_new(&input, fd, json_get_text(how.block, "encoding", NULL), err) < 0)
 		return error_prefix(err, "%s", name);
 	if (span_starts(input_peek(input, HEAD_BYTES), BYTE_ORDER_MARK))
 		input_skip(input, strlen(BYTE_ORDER_MARK));
@@ -205,7 +217,7 @@ int format_open(struct stream **out, int fd, const char *name, jv block, struct 
 	if (format == FORMAT_YAML)
 		return open_yaml(out, input, name, err);
 	if (format == FORMAT_CSV)
-		return csv_rows_open(out, input, name, block, err);
-	*out = json_rows_open(input, name);
+		return csv_rows_open(out, input, name, how, err);
+	*out = json_rows_open(input, name, how);
 	return 0;
 }

@@ -15,14 +15,28 @@ bool format_name_ends(const char *name, const char *ending);
  * `encoding`, `columns` and so on.
  */
 int format_open(struct stream **out, int fd, const char *name, jv block, struct error *err);
+
+/* How a file is read. */
+struct row_reading {
+	jv block;
+	jv task;	  /* that reads it, by its own revision; absent for none */
+	bool is_counting; /* only the rows' places are wanted, so they may come as null */
+};
+
+/* The same as format_open, which reads for no task. */
+int format_open_as(struct stream **out, int fd, const char *name, struct row_reading how,
+		   struct error *err);
+/* The revision of the rules by which the file is read. */
+int format_revision(struct row_reading how);
 /* The rows in a list. `name` must outlive the stream. */
 struct stream *format_list(jv list, const char *name);
 /* Fails, saying what to install, unless a duckdb that can read Parquet for assay is on PATH. */
 int parquet_check_program(struct error *err);
 
 /* For format_open. Each takes over its input, and `name` must outlive the stream. */
-struct stream *json_rows_open(struct input *input, const char *name);
-int csv_rows_open(struct stream **out, struct input *input, const char *name, jv block,
-		  struct error *err);
-int parquet_rows_open(struct stream **out, int fd, const char *name, struct error *err);
+struct stream *json_rows_open(struct input *input, const char *name, struct row_reading how);
+int csv_rows_open(struct stream **out, struct input *input, const char *name,
+		  struct row_reading how, struct error *err);
+int parquet_rows_open(struct stream **out, int fd, const char *name, struct row_reading how,
+		      struct error *err);
 #endif

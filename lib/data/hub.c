@@ -12,9 +12,11 @@
 #include "base/file.h"
 #include "base/places.h"
 #include "base/writer.h"
+#include "data/card.h"
 #include "data/hub_client.h"
 #include "data/splits.h"
 #include "net/url.h"
+#include "spec/revision.h"
 
 #define COMMIT_DIGITS 40
 #define MOST_PAGES 10000
@@ -218,13 +220,34 @@ const char *hub_commit(const struct hub *hub)
 	return hub->commit;
 }
 
-int hub_choose(jv *out, const struct hub *hub, jv wanted, struct error *err)
+static int overlay_card(jv *card, struct hub *hub, const char *name, struct error *err)
 {
-	jv paths = json_sorted_keys(json_get(hub->listing, "files"));
-	int result = splits_choose(out, paths, json_get(hub->listing, "card"), wanted, err);
+	char *cached = NULL, *shown = path_join(name, CARD_FILE);
+	int result = hub_file(&cached, hub, CARD_FILE, err) < 0
+			     ? -1
+			     : card_overlay(card, cached, shown, err);
 
-	jv_free(paths);
-	return result < 0 ? error_prefix(err, HUB_SCHEME "%s", hub->id) : 0;
+	free(shown);
+	free(cached);
+	return result;
+}
+
+int hub_choose(jv *out, struct hub *hub, jv wanted, int revision, bool warn, struct error *err)
+{
+	jv files = json_get(hub->listing, "files");
+	char *name = xformat(HUB_SCHEME "%s", hub->id);
+	struct repository repository = { name, json_sorted_keys(files),
+					 jv_copy(json_get(hub->listing, "card")), revision, warn };
+	int result = revision >= REVISION_2 && json_given(json_get(files, CARD_FILE))
+			     ? overlay_card(&repository.card, hub, name, err)
+			     : 0;
+
+	if (result == 0)
+		result = splits_choose(out, &repository, wanted, err);
+	jv_free(repository.card);
+	jv_free(repository.paths);
+	free(name);
+	return result;
 }
 
 static int download(struct hub *hub, const char *path, jv file, const char *to, struct error *err)

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/json_words.h"
 #include "data/format.h"
+#include "spec/revision.h"
 
 enum place {
 	OUTSIDE,
@@ -17,6 +19,8 @@ struct json_rows {
 	enum place place; /* with respect to an array of rows */
 	int64_t line;
 	char last; /* the byte before the rest */
+	unsigned flags;
+	bool is_counting;
 };
 
 /* How far the search for an object's end has come. */
@@ -33,6 +37,10 @@ struct scan {
 static bool scan_object(struct scan *scan, struct span text)
 {
 	for (; scan->at < text.len; scan->at++) {
+		while (scan->in_string && !scan->escaped && text.len - scan->at > 8 &&
+		       !json_word_has_special(text.data + scan->at))
+			scan->at += 8;
+
 		char c = text.data[scan->at];
 
 		if (scan->in_string) {
@@ -59,7 +67,8 @@ static bool scan_object(struct scan *scan, struct span text)
 
 static int parse_object(jv *out, struct json_rows *self, struct span text, struct error *err)
 {
-	if (json_parse(out, text, JSON_NON_NUMBERS, err) == 0)
+	*out = jv_null();
+	if (self->is_counting || json_parse(out, text, self->flags, err) == 0)
 		return 0;
 	if (input_check_text(&self->base.line, text, err) < 0)
 		return -1;
@@ -156,12 +165,14 @@ static void release(struct stream *base)
 	input_free(((struct json_rows *)base)->input);
 }
 
-struct stream *json_rows_open(struct input *input, const char *name)
+struct stream *json_rows_open(struct input *input, const char *name, struct row_reading how)
 {
 	struct json_rows *self = xalloc(sizeof(*self));
 
 	self->base = (struct stream){ .next = next_row, .release = release, .name = name };
 	self->input = input;
 	self->line = 1;
+	self->flags = JSON_NON_NUMBERS | (format_revision(how) < REVISION_2 ? JSON_STORED : 0);
+	self->is_counting = how.is_counting;
 	return &self->base;
 }

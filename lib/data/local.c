@@ -10,7 +10,9 @@
 #include "base/places.h"
 #include "base/writer.h"
 #include "base/yaml.h"
+#include "data/card.h"
 #include "data/splits.h"
+#include "spec/revision.h"
 
 /* A file of this size takes longer to read than a tick of the clock that dates its changes. */
 #define STAMPED_BYTES (16 << 20)
@@ -53,7 +55,7 @@ static int keep_copy(char **out, struct digest *digest, int fd, const char *name
 	return result;
 }
 
-int local_add(jv *files, const char *name, const char *path, jv config, struct error *err)
+int local_add(jv *files, const char *name, const char *path, jv chosen, struct error *err)
 {
 	bool is_stdin = strcmp(path, "-") == 0;
 	int fd = is_stdin ? dup(STDIN_FILENO) : file_open(path, err), result;
@@ -64,7 +66,7 @@ int local_add(jv *files, const char *name, const char *path, jv config, struct e
 	char *real = is_stdin ? NULL : realpath(path, NULL);
 	struct digest digest;
 	struct stat info;
-	jv file = jv_object();
+	jv file = json_is_object(chosen) ? jv_copy(chosen) : jv_object();
 
 	if (real && stat(real, &info) == 0 && S_ISREG(info.st_mode)) {
 		json_set(&file, "stamp", stamp_of(fd));
@@ -78,7 +80,6 @@ int local_add(jv *files, const char *name, const char *path, jv config, struct e
 		json_set(&file, "name", jv_string(name));
 		json_set(&file, "path", jv_string(real));
 		json_set(&file, "sha256", jv_string(digest.hex));
-		json_set(&file, "config", jv_copy(config));
 		json_append(files, jv_copy(file));
 	}
 	jv_free(file);
@@ -125,39 +126,49 @@ static int read_card(struct document *out, const char *directory, struct error *
 	return result;
 }
 
-static int choose_files(jv *out, const char *name, const char *directory, jv wanted,
+static int choose_files(jv *out, const char *name, const char *directory, jv wanted, int revision,
 			struct error *err)
 {
 	struct document card = { .name = NULL };
 	jv found = jv_object();
 	struct walk walk = { directory, "", &found };
+	char *overlay = path_join(directory, CARD_FILE), *shown = xstrdup(name);
 	int result = -1;
 
+	for (size_t len = strlen(shown); len > 1 && shown[len - 1] == '/';)
+		shown[--len] = '\0';
 	if (directory_each(directory, note_name, &walk, err) == 0 &&
 	    read_card(&card, directory, err) == 0) {
-		jv paths = json_sorted_keys(found);
+		struct repository repository = { shown, json_sorted_keys(found),
+						 jv_copy(card.value), revision, true };
 
-		if ((result = splits_choose(out, paths, card.value, wanted, err)) < 0)
-			error_format_prefix(err, "%s", name);
-		jv_free(paths);
+		if (revision < REVISION_2 || !file_exists(overlay) ||
+		    card_overlay(&repository.card, overlay, overlay, err) == 0)
+			result = splits_choose(out, &repository, wanted, err);
+		jv_free(repository.card);
+		jv_free(repository.paths);
 	}
 	document_release(&card);
 	jv_free(found);
+	free(shown);
+	free(overlay);
 	return result;
 }
 
-int local_pin(jv *out, const char *name, const char *path, jv wanted, struct error *err)
+int local_pin(jv *out, const char *name, const char *path, jv wanted, int revision,
+	      struct error *err)
 {
 	jv files = jv_array(), chosen = jv_invalid(), file;
-	int result = file_is_directory(path) ? choose_files(&chosen, name, path, wanted, err)
-					     : local_add(&files, name, path, jv_invalid(), err);
+	int result = file_is_directory(path)
+			     ? choose_files(&chosen, name, path, wanted, revision, err)
+			     : local_add(&files, name, path, jv_invalid(), err);
 
 	json_each(chosen, i, file) {
 		char *shown = path_join(name, json_get_text(file, "path", ""));
 		char *whole = path_join(path, json_get_text(file, "path", ""));
 
 		if (result == 0)
-			result = local_add(&files, shown, whole, json_get(file, "config"), err);
+			result = local_add(&files, shown, whole, file, err);
 		free(whole);
 		free(shown);
 	}
@@ -170,9 +181,9 @@ int local_pin(jv *out, const char *name, const char *path, jv wanted, struct err
 
 jv local_digest(jv files)
 {
-	static const char *const keys[] = { "sha256", "config", NULL };
+	static const char *const keys[] = { "sha256", "config", "settings", NULL };
 
-	if (json_length(files) == 1)
+	if (json_length(files) == 1 && !json_given(json_get(json_at(files, 0), "settings")))
 		return jv_copy(json_get(json_at(files, 0), "sha256"));
 
 	jv all = jv_array(), file;

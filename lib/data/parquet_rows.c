@@ -11,9 +11,14 @@
 #include "base/file.h"
 #include "data/format.h"
 #include "data/image.h"
+#include "data/parquet_names.h"
+#include "spec/dataset.h"
 #include "spec/provider.h"
 
 #define AS_JSON " TO '/dev/stdout' (FORMAT json);"
+#define OPEN_FILE                                                                                  \
+	"SET autoinstall_known_extensions = false; SET threads = 1; SET temp_directory = '';"      \
+	"CREATE VIEW given AS FROM read_parquet('/dev/fd/3', hive_partitioning = false);"
 #define IMAGE_TYPE "STRUCT(bytes BLOB, path VARCHAR)"
 #define PACKED "data:;base64,"
 /* The first that has variables and query(). */
@@ -24,12 +29,11 @@
 
 /*
  * The file is duckdb's descriptor 3, so that no name has to be quoted. The first line that it
- * writes lists the columns of bytes, which JSON would not tell from text. The Hub's columns of
- * images are asked for as base64, which is a third of the length that duckdb would give them.
+ * writes has the schema, and lists the columns of bytes, which JSON would not tell from text. The
+ * Hub's columns of images are asked for as base64, which is a third of the length that duckdb would
+ * give them.
  */
-static char query[] =
-	"SET autoinstall_known_extensions = false; SET threads = 1; SET temp_directory = '';"
-	"CREATE VIEW given AS FROM read_parquet('/dev/fd/3', hive_partitioning = false);"
+static char query[] = OPEN_FILE
 	"CREATE MACRO packed(image) AS CASE WHEN image IS NOT NULL THEN"
 	" {bytes: '" PACKED "' || base64(image['bytes']), path: image['path']} END;"
 	"SET VARIABLE picked = (SELECT string_agg(replace(CASE column_type"
@@ -37,9 +41,14 @@ static char query[] =
 	" WHEN '" IMAGE_TYPE "[]' THEN '[packed(one) FOR one IN given.@] AS @'"
 	" ELSE '@' END, '@', '\"' || replace(column_name, '\"', '\"\"') || '\"'))"
 	" FROM (DESCRIBE given));"
-	"COPY (SELECT list(column_name) AS binary FROM (DESCRIBE given)"
+	"COPY (SELECT list(column_name) AS binary,"
+	" (SELECT list({name: name, children: num_children,"
+	" type: converted_type}) FROM parquet_schema('/dev/fd/3')) AS schema FROM (DESCRIBE given)"
 	" WHERE column_type = 'BLOB')" AS_JSON
 	"COPY (FROM query('FROM given SELECT ' || getvariable('picked')))" AS_JSON;
+/* A first line too, and then a short one for each row. */
+static char counting_query[] =
+	OPEN_FILE "COPY (SELECT 0 AS n)" AS_JSON "COPY (SELECT 0 AS n FROM given)" AS_JSON;
 
 struct parquet_rows {
 	struct stream base;
@@ -49,6 +58,8 @@ struct parquet_rows {
 	int errors; /* duckdb's stderr */
 	int64_t count;
 	jv heading, place;
+	struct row_reading how;
+	jv names; /* as from parquet_names_tree */
 };
 
 /* duckdb writes a byte that is not plain ASCII as \xNN. */
@@ -189,11 +200,34 @@ static int finish(struct parquet_rows *self, struct error *err)
 	return error_hint(err, "see whether the file is whole, and there is memory enough");
 }
 
+static int read_heading(struct parquet_rows *self, struct error *err)
+{
+	int got = stream_next(&self->heading, self->lines, err);
+
+	if (got > 0 && format_revision(self->how) >= REVISION_2)
+		self->names = parquet_names_tree(json_get(self->heading, "schema"));
+	return got;
+}
+
+/* Consumes row. A column keeps duckdb's name too if the task uses that one. */
+static jv with_own_names(const struct parquet_rows *self, jv row)
+{
+	jv restored = parquet_names_restore(row, self->names), name, value;
+
+	json_each_member(row, name, value) {
+		if (!jv_is_valid(json_get_by(restored, name)) &&
+		    dataset_uses_field(self->how.task, json_text(name)))
+			restored = jv_object_set(restored, jv_copy(name), jv_copy(value));
+	}
+	jv_free(row);
+	return restored;
+}
+
 static int next_row(jv *out, struct stream *base, struct error *err)
 {
 	struct parquet_rows *self = (struct parquet_rows *)base;
 	jv row;
-	int got = jv_is_valid(self->heading) ? 1 : stream_next(&self->heading, self->lines, err);
+	int got = jv_is_valid(self->heading) ? 1 : read_heading(self, err);
 
 	if (got > 0)
 		got = stream_next(&row, self->lines, err);
@@ -210,7 +244,7 @@ static int next_row(jv *out, struct stream *base, struct error *err)
 		jv_free(row);
 		return stream_blame(base, err);
 	}
-	*out = row;
+	*out = jv_is_valid(self->names) ? with_own_names(self, row) : row;
 	return 1;
 }
 
@@ -226,12 +260,21 @@ static void release(struct stream *base)
 		close(self->errors);
 	stream_free(self->lines);
 	jv_free(self->heading);
+	jv_free(self->names);
+	jv_free(self->how.task);
 	jv_free(self->place);
 }
 
 static int start(struct parquet_rows *self, char *program, int fd, struct error *err)
 {
-	char *argv[] = { program, "-init", "/dev/null", "-batch", "-bail", "-c", query, NULL };
+	char *argv[] = { program,
+			 "-init",
+			 "/dev/null",
+			 "-batch",
+			 "-bail",
+			 "-c",
+			 self->how.is_counting ? counting_query : query,
+			 NULL };
 	posix_spawn_file_actions_t actions;
 	struct input *input;
 	int ends[2];
@@ -254,11 +297,12 @@ static int start(struct parquet_rows *self, char *program, int fd, struct error 
 	close(ends[1]);
 	if (input_new(&input, ends[0], NULL, err) < 0)
 		return -1;
-	self->lines = json_rows_open(input, NULL);
+	self->lines = json_rows_open(input, NULL, self->how);
 	return code ? error_set(err, "cannot start '%s': %s", program, strerror(code)) : 0;
 }
 
-int parquet_rows_open(struct stream **out, int fd, const char *name, struct error *err)
+int parquet_rows_open(struct stream **out, int fd, const char *name, struct row_reading how,
+		      struct error *err)
 {
 	struct parquet_rows *self = xalloc(sizeof(*self));
 	char *program = NULL;
@@ -266,6 +310,8 @@ int parquet_rows_open(struct stream **out, int fd, const char *name, struct erro
 	self->base = (struct stream){ .next = next_row, .release = release };
 	self->name = name;
 	self->errors = -1;
+	self->how =
+		(struct row_reading){ .task = jv_copy(how.task), .is_counting = how.is_counting };
 
 	int result = find_program(&program, err) < 0 ? -1 : start(self, program, fd, err);
 

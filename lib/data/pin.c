@@ -69,6 +69,11 @@ static void add_names(jv *pin, jv block, const char *key)
 	json_set(pin, key, json_or_null(json_length(names) == 1 ? json_at(names, 0) : names));
 }
 
+static int rules_of(const struct pinning *pinning)
+{
+	return pinning->rules ? pinning->rules : REVISION_CURRENT;
+}
+
 static int pin_hub(jv *pin, struct pinning *pinning, jv block, struct error *err)
 {
 	const char *source = json_get_text(block, "source", "");
@@ -79,11 +84,13 @@ static int pin_hub(jv *pin, struct pinning *pinning, jv block, struct error *err
 	int result = -1;
 
 	if (hub_open(&hub, source, commit ? commit : revision, err) == 0 &&
-	    hub_choose(&files, hub, block, err) == 0) {
+	    hub_choose(&files, hub, block, rules_of(pinning), true, err) == 0) {
 		add_names(pin, block, "config");
 		add_names(pin, block, "split");
 		json_set(pin, "requested_revision", json_from_text(revision));
 		json_set(pin, "resolved_revision", jv_string(hub_commit(hub)));
+		if (rules_of(pinning) > REVISION_1)
+			json_set(pin, "layout", json_from_count(rules_of(pinning)));
 		note_meaning(pinning, *pin);
 		result = 0;
 	}
@@ -186,7 +193,8 @@ static int pin_files(jv *out, struct pinning *pinning, jv block, const char *pat
 	int result = 0;
 
 	*out = jv_copy(json_get(pinning->made, key));
-	if (!jv_is_valid(*out) && (result = local_pin(out, source, path, block, err)) == 0 &&
+	if (!jv_is_valid(*out) &&
+	    (result = local_pin(out, source, path, block, rules_of(pinning), err)) == 0 &&
 	    !file_is_directory(path))
 		remember(pinning, key, *out);
 	free(key);
@@ -385,6 +393,7 @@ int pin_task(jv *out, struct pinning *pinning, jv found, jv rows, struct error *
 	char *cached = NULL;
 	int result = 0;
 
+	pinning->rules = revision_of(task);
 	if (has_shots || !json_given(rows))
 		result = folder_cached(&cached, json_get_text(json_get(found, "pin"), "digest", ""),
 				       err);

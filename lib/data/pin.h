@@ -5,7 +5,8 @@
 /*
  * Pins the sources of `dataset` blocks. A pin has its `source`, and
  *
- *   for the Hub       `config`, `split`, `requested_revision` and `resolved_revision`
+ *   for the Hub       `config`, `split`, `requested_revision` and `resolved_revision`, and
+ *                     `layout`: the revision that finds its files, unless it is the first
  *   for the registry  `ref`, `split` and `sha256`
  *   for a path        `sha256`, with `config` and `split` for a directory
  *
@@ -17,6 +18,7 @@ struct pinning {
 	/* Each is optional. The first three take the place of a block's own. */
 	const char *source, *revision, *split;
 	struct registry_options options;
+	int rules; /* the revision that finds a block's files; 0 for today's. A task has its own. */
 	jv stored; /* the `tasks` of a run whose commits and versions are to be kept */
 
 	struct registry *registry;

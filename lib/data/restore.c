@@ -45,16 +45,17 @@ static int read_again(jv block, jv item, jv task, struct error *err)
 	struct attaching attaching = { .hub = NULL };
 	struct stream *rows = NULL;
 	jv pin = jv_invalid(), found = jv_object(), row;
+	jv reader = JV_OBJECT(jv_string("name"), json_or_null(json_get(task, "name")),
+			      jv_string("dataset"), json_or_null(block));
 
+	revision_set(&reader, revision_of(task));
 	json_set(&found, "pin", jv_copy(json_get(item, "task")));
-	json_set(&found, "task",
-		 JV_OBJECT(jv_string("name"), json_or_null(json_get(task, "name")),
-			   jv_string("dataset"), json_or_null(block)));
+	json_set(&found, "task", reader);
 
 	int got = pin_task(&pin, &pinning, found, jv_invalid(), err);
 
 	if (got == 0)
-		got = rows_open(&rows, block, pin, "dataset.rows", err);
+		got = rows_open_for(&rows, task, block, pin, "dataset.rows", err);
 	while (got == 0 && (got = stream_next(&row, rows, err)) > 0) {
 		jv origin = rows_origin(rows);
 

@@ -8,6 +8,16 @@
  * from; `name` is what it calls the block's own. Borrows block and pin.
  */
 int rows_open(struct stream **out, jv block, jv pin, const char *name, struct error *err);
+/* The same for a task, which is borrowed: by its revision, and with the images that it uses. */
+int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *name,
+		  struct error *err);
+/*
+ * To be called after each row. Once a large source looks as if it might have more than `most`, this
+ * counts them, which is much quicker than reading them. If it has, the error is that of `refuse`,
+ * at the first row too many. Rows after a `map` are not counted.
+ */
+int rows_check_count(struct stream *rows, int64_t most, int (*refuse)(struct error *err),
+		     struct error *err);
 
 /* The place of the row last read, as text for a record's `origin`. */
 jv rows_origin(const struct stream *rows);

@@ -181,7 +181,7 @@ int shots_gather(jv *out, jv task, jv pin, struct error *err)
 	if (!json_given(pin)) {
 		error_format(err, "the entry has no pin for the examples");
 		error_format_hint(err, "let 'assay resolve' make the entries");
-	} else if (rows_open(&rows, block, pin, "few_shot.rows", err) == 0 &&
+	} else if (rows_open_for(&rows, task, block, pin, "few_shot.rows", err) == 0 &&
 		   read_groups(&groups, task, rows, err) == 0 &&
 		   finish_groups(&finished, groups, task, pin, err) == 0) {
 		*out = JV_OBJECT(jv_string("task"), jv_copy(task), jv_string("groups"),

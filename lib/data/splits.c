@@ -1,272 +1,16 @@
-/* A config is {name, splits}, and a split is {name, files}. */
 #include "data/splits.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
-#include "data/format.h"
+#include "data/layout.h"
+#include "spec/revision.h"
 
-#define DIGITS "[0-9][0-9][0-9][0-9]"
-#define SHARD "-[0-9]" DIGITS "-of-[0-9]" DIGITS "*.*"
-#define WORD_EDGES "/-._ 0123456789"
-
-static const char *const keywords[][5] = {
-	{ "train", "training" },
-	{ "validation", "valid", "dev", "val" },
-	{ "test", "testing", "eval", "evaluation" },
-};
-
-/* A list of what may be one thing. */
-static jv listed(jv value)
+jv splits_listed(jv value)
 {
 	if (json_is_list(value))
 		return jv_copy(value);
 	return json_given(value) ? JV_ARRAY(jv_copy(value)) : jv_array();
-}
-
-static bool holds_rows(const char *path)
-{
-	static const char *const metadata[] = { "config.json", "dataset_info.json",
-						"dataset_infos.json", "dataset_dict.json", NULL };
-
-	return format_is_known(path) && *path != '.' && !strstr(path, "/.") &&
-	       !text_among(path_name(path), metadata);
-}
-
-/* Consumes files. The same rows are often there in two formats, so only the commonest counts. */
-static jv in_one_format(jv files)
-{
-	static const char *const endings[] = { ".parquet", ".jsonl", ".ndjson", ".json",
-					       ".csv",	   ".tsv",   ".yaml",	".yml" };
-	jv best = jv_array(), file;
-
-	for (size_t e = 0; e < ARRAY_SIZE(endings); e++) {
-		jv these = jv_array();
-
-		json_each(files, i, file) {
-			if (format_name_ends(json_text(file), endings[e]))
-				json_append(&these, jv_copy(file));
-		}
-		if (json_length(these) > json_length(best))
-			json_replace(&best, jv_copy(these));
-		jv_free(these);
-	}
-	jv_free(files);
-	return best;
-}
-
-/* `*` stays within a directory, and `**` does not. */
-static bool glob_matches(const char *pattern, const char *path)
-{
-	const char *deep = strstr(pattern, "**");
-
-	if (!deep)
-		return fnmatch(pattern, path, FNM_PATHNAME) == 0;
-
-	char *shallow =
-		xformat("%.*s%s", (int)(deep - pattern), pattern, deep + 2 + (deep[2] == '/'));
-	bool matches = fnmatch(pattern, path, 0) == 0 || fnmatch(shallow, path, 0) == 0;
-
-	free(shallow);
-	return matches;
-}
-
-static const char *without_dot(const char *path)
-{
-	return text_starts(path, "./") ? path + 2 : strcmp(path, ".") == 0 ? "" : path;
-}
-
-static jv files_matching(jv paths, const char *prefix, jv given)
-{
-	jv patterns = listed(given), files = jv_array(), seen = jv_object(), pattern, path;
-
-	json_each(patterns, p, pattern) {
-		const char *glob = without_dot(json_span(pattern).data);
-
-		json_each(paths, i, path) {
-			if (!text_starts(json_text(path), prefix) ||
-			    !glob_matches(glob, json_text(path) + strlen(prefix)) ||
-			    json_given(json_get_by(seen, path)))
-				continue;
-			json_append(&files, jv_copy(path));
-			json_set(&seen, json_text(path), jv_true());
-		}
-	}
-	jv_free(seen);
-	jv_free(patterns);
-	return files;
-}
-
-/* Consumes member, and adds it to the `key` of the element of that name, which is made if need
- * be. */
-static void add_under(jv *list, struct span name, const char *key, jv member)
-{
-	int at = 0;
-
-	while (at < json_length(*list) &&
-	       !span_equal(json_span(json_get(json_at(*list, at), "name")), name))
-		at++;
-
-	jv element = jv_copy(json_at(*list, at));
-
-	*list = jv_array_set(*list, at, jv_null()); /* so that nothing is shared, and so copied */
-	if (!jv_is_valid(element))
-		element = JV_OBJECT(jv_string("name"), json_from_span(name), jv_string(key),
-				    jv_array());
-
-	jv members = jv_copy(json_get(element, key));
-
-	json_set(&element, key, jv_null());
-	json_set(&element, key, jv_array_append(members, member));
-	*list = jv_array_set(*list, at, element);
-}
-
-static jv split_of(const char *name, jv files)
-{
-	return JV_OBJECT(jv_string("name"), jv_string(name), jv_string("files"), files);
-}
-
-static jv declared_splits(jv paths, const char *prefix, jv declared)
-{
-	jv splits = jv_array(), split, files;
-
-	if (json_is_object(declared)) {
-		json_each_member(declared, split, files)
-			json_append(&splits, split_of(json_text(split),
-						      files_matching(paths, prefix, files)));
-	} else if (json_is_object(json_at(declared, 0))) {
-		json_each(declared, i, split)
-			json_append(&splits, split_of(json_get_text(split, "split", "train"),
-						      files_matching(paths, prefix,
-								     json_get(split, "path"))));
-	} else {
-		json_append(&splits, split_of("train", files_matching(paths, prefix, declared)));
-	}
-	return splits;
-}
-
-static bool has_keyword(struct span text, const char *const *words)
-{
-	for (; *words; words++) {
-		for (size_t at = 0, len = strlen(*words); at + len <= text.len; at++) {
-			if (span_starts(span_after(text, at), *words) &&
-			    (!at || strchr(WORD_EDGES, text.data[at - 1])) &&
-			    (at + len == text.len || strchr(WORD_EDGES, text.data[at + len])))
-				return true;
-		}
-	}
-	return false;
-}
-
-static void add_by_keyword(jv *splits, jv files, size_t prefix, bool in_directory)
-{
-	jv file;
-
-	for (size_t k = 0; k < ARRAY_SIZE(keywords); k++) {
-		json_each(files, i, file) {
-			const char *path = json_text(file) + prefix, *name = path_name(path);
-
-			if (has_keyword(in_directory ? (struct span){ path, (size_t)(name - path) }
-						     : span_of(name),
-					keywords[k]))
-				add_under(splits, span_of(keywords[k][0]), "files", jv_copy(file));
-		}
-	}
-}
-
-static void add_shards(jv *splits, jv files, size_t prefix)
-{
-	jv file;
-
-	/* The usual splits come first, in their usual order. */
-	for (size_t k = 0; k <= ARRAY_SIZE(keywords); k++) {
-		json_each(files, i, file) {
-			const char *path = json_text(file) + prefix;
-			struct span name = { path_name(path), 0 };
-			size_t rank = 0;
-
-			if (fnmatch("data/?*" SHARD, path, FNM_PATHNAME) != 0)
-				continue;
-			while (fnmatch(SHARD, name.data + ++name.len, 0) != 0)
-				continue;
-			while (rank < ARRAY_SIZE(keywords) &&
-			       !span_equal(name, span_of(keywords[rank][0])))
-				rank++;
-			if (rank == k)
-				add_under(splits, name, "files", jv_copy(file));
-		}
-	}
-}
-
-static jv inferred_splits(jv paths, const char *prefix)
-{
-	jv all = jv_string("**"), files = in_one_format(files_matching(paths, prefix, all));
-	jv splits = jv_array();
-
-	add_shards(&splits, files, strlen(prefix));
-	if (!json_length(splits))
-		add_by_keyword(&splits, files, strlen(prefix), true);
-	if (!json_length(splits))
-		add_by_keyword(&splits, files, strlen(prefix), false);
-	if (!json_length(splits))
-		json_append(&splits, split_of("train", jv_copy(files)));
-	jv_free(files);
-	jv_free(all);
-	return splits;
-}
-
-/* The Hub's own conversions are CONFIG/SPLIT/0000.parquet. Empty unless every file is so. */
-static jv converted_configs(jv paths)
-{
-	jv groups = jv_array(), configs = jv_array(), path, group;
-
-	json_each(paths, i, path) {
-		const char *text = json_text(path);
-
-		if (fnmatch("*/*/" DIGITS ".parquet", text, FNM_PATHNAME) != 0) {
-			json_replace(&groups, jv_array());
-			break;
-		}
-		add_under(&groups, (struct span){ text, (size_t)(strrchr(text, '/') - text) },
-			  "files", jv_copy(path));
-	}
-	json_each(groups, i, group) {
-		const char *name = json_get_text(group, "name", "");
-
-		add_under(&configs, (struct span){ name, strcspn(name, "/") }, "splits",
-			  split_of(path_name(name), jv_copy(json_get(group, "files"))));
-	}
-	jv_free(groups);
-	return configs;
-}
-
-static jv configs_of(jv paths, jv card)
-{
-	jv configs = converted_configs(paths), declared = listed(json_get(card, "configs")), config;
-
-	if (!json_is_object(json_at(declared, 0)))
-		json_replace(&declared, JV_ARRAY(jv_object()));
-	if (json_length(configs))
-		json_replace(&declared, jv_array());
-	json_each(declared, i, config) {
-		const char *directory = without_dot(json_get_text(config, "data_dir", ""));
-		char *prefix = xformat("%s%s", directory,
-				       *directory && !text_ends(directory, "/") ? "/" : "");
-		jv name = json_scalar_text(json_get(config, "config_name")), made = jv_object();
-		jv files = json_get(config, "data_files");
-
-		json_set(&made, "name", jv_is_valid(name) ? name : jv_string("default"));
-		json_set(&made, "default", jv_copy(json_get(config, "default")));
-		json_set(&made, "splits",
-			 json_given(files) ? declared_splits(paths, prefix, files)
-					   : inferred_splits(paths, prefix));
-		json_append(&configs, made);
-		free(prefix);
-	}
-	jv_free(declared);
-	return configs;
 }
 
 /* `name` is NULL if none was asked for. */
@@ -324,7 +68,7 @@ static int add_fitting(jv *chosen, jv all, const char *pattern)
 /* Sets *chosen to the configs or splits that are wanted, by name, in the order asked for. */
 static int choose(jv *chosen, jv all, jv wanted, const char *what, struct error *err)
 {
-	jv names = listed(json_get(wanted, what)), name;
+	jv names = splits_listed(json_get(wanted, what)), name;
 	int result = 0;
 
 	json_replace(chosen, jv_object());
@@ -342,40 +86,62 @@ static int choose(jv *chosen, jv all, jv wanted, const char *what, struct error 
 	return result;
 }
 
-static int add_config(jv *files, jv config, jv wanted, struct error *err)
+static jv file_of(const struct repository *repository, jv config, jv path)
 {
-	jv splits = jv_invalid(), name, split, path;
-	int result = choose(&splits, json_get(config, "splits"), wanted, "split", err);
+	jv file = JV_OBJECT(jv_string("path"), jv_copy(path), jv_string("config"),
+			    jv_copy(json_get(config, "name")));
 
-	json_each_member(splits, name, split) {
-		if (result == 0 && !json_length(json_get(split, "files"))) {
-			error_format(err, "the split '%s' has no file of rows", json_text(name));
-			result = error_hint(err,
-					    "assay reads Parquet, JSON Lines, JSON, YAML, CSV and "
-					    "TSV, and runs no loading script");
-		}
-		json_each(json_get(split, "files"), i, path)
-			json_append(files,
-				    JV_OBJECT(jv_string("path"), jv_copy(path), jv_string("config"),
-					      jv_copy(json_get(config, "name"))));
+	json_set(&file, "settings", jv_copy(json_get(config, "settings")));
+	if (repository->revision >= REVISION_2 && layout_is_image_metadata(json_text(path)))
+		json_set(&file, "has_images", jv_true());
+	return file;
+}
+
+static int add_split(jv *files, const struct repository *repository, jv config, jv splits, jv split,
+		     struct error *err)
+{
+	jv paths = jv_copy(json_get(split, "files")), path;
+	int result = 0;
+
+	if (!jv_is_valid(paths) && layout_files(&paths, repository, config, splits, split, err) < 0)
+		return -1;
+	if (!json_length(paths)) {
+		error_format(err, "the split '%s' has no file of rows",
+			     json_get_text(split, "name", ""));
+		result =
+			error_hint(err, "assay reads Parquet, JSON Lines, JSON, YAML, CSV and TSV, "
+					"and runs no loading script");
 	}
+	json_each(paths, i, path)
+		json_append(files, file_of(repository, config, path));
+	jv_free(paths);
+	return result;
+}
+
+static int add_config(jv *files, const struct repository *repository, jv config, jv wanted,
+		      struct error *err)
+{
+	jv known = json_get(config, "splits"), chosen = jv_invalid(), name, split;
+	jv splits = jv_is_valid(known) ? jv_copy(known) : layout_splits(repository, config);
+	int result = choose(&chosen, splits, wanted, "split", err);
+
+	json_each_member(chosen, name, split) {
+		if (result == 0)
+			result = add_split(files, repository, config, splits, split, err);
+	}
+	jv_free(chosen);
 	jv_free(splits);
 	return result;
 }
 
-int splits_choose(jv *out, jv paths, jv card, jv wanted, struct error *err)
+int splits_choose(jv *out, const struct repository *repository, jv wanted, struct error *err)
 {
-	jv usable = jv_array(), chosen = jv_invalid(), files = jv_array(), path, name, config;
-
-	json_each(paths, i, path) {
-		if (holds_rows(json_text(path)))
-			json_append(&usable, jv_copy(path));
-	}
-
-	jv configs = configs_of(usable, card);
+	jv configs = repository->revision < REVISION_2 ? layout_configs_v1(repository)
+						       : layout_configs(repository);
+	jv chosen = jv_invalid(), files = jv_array(), name, config;
 	int result = -1;
 
-	if (json_length(usable)) {
+	if (jv_is_valid(configs)) {
 		result = choose(&chosen, configs, wanted, "config", err);
 	} else {
 		error_format(err, "there is no file of rows in it");
@@ -384,7 +150,8 @@ int splits_choose(jv *out, jv paths, jv card, jv wanted, struct error *err)
 				  "the Hub, try the revision refs/convert/parquet");
 	}
 	json_each_member(chosen, name, config) {
-		if (result == 0 && (result = add_config(&files, config, wanted, err)) < 0 &&
+		if (result == 0 &&
+		    (result = add_config(&files, repository, config, wanted, err)) < 0 &&
 		    json_length(configs) > 1)
 			error_format_prefix(err, "the config '%s'", json_text(name));
 	}
@@ -393,6 +160,5 @@ int splits_choose(jv *out, jv paths, jv card, jv wanted, struct error *err)
 	jv_free(files);
 	jv_free(chosen);
 	jv_free(configs);
-	jv_free(usable);
-	return result;
+	return result < 0 ? error_prefix(err, "%s", repository->name) : 0;
 }

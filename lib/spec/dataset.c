@@ -1,5 +1,7 @@
 #include "spec/dataset.h"
 
+#include <string.h>
+
 #include "spec/template.h"
 
 const struct field dataset_fields[] = {
@@ -190,6 +192,53 @@ jv dataset_shots_block(jv task, jv dataset)
 	}
 	json_set(&block, "rows", jv_invalid());
 	return block;
+}
+
+static bool has_word(const char *text, const char *word)
+{
+	size_t len = strlen(word);
+
+	for (const char *at = text; len && (at = strstr(at, word)); at++) {
+		if ((at == text || !template_is_name((struct span){ at - 1, 1 })) &&
+		    !template_is_name((struct span){ at + len, 1 }))
+			return true;
+	}
+	return false;
+}
+
+bool dataset_map_mentions(jv block, const char *name)
+{
+	return has_word(json_get_text(block, "map", ""), name);
+}
+
+/* Whether any text in the value is the name, or has it as a placeholder or in a jq path. */
+static bool names_field(jv value, const char *name)
+{
+	const char *dot = json_is_text(value) ? strstr(json_text(value), ".row.") : NULL;
+	bool found = span_equal(json_span(value), span_of(name)) || mentions(value, name) ||
+		     (dot && has_word(dot, name));
+	jv key, member;
+
+	json_each(value, i, member)
+		found = found || names_field(member, name);
+	json_each_member(value, key, member)
+		found = found || names_field(member, name);
+	return found;
+}
+
+bool dataset_uses_field(jv task, const char *name)
+{
+	static const char *const keys[] = { "instruction", "system",	 "messages",
+					    "options",	   "images",	 "few_shot",
+					    "group_by",	   "cluster_by", "verification" };
+	jv block = json_get(task, "dataset");
+	bool found = dataset_map_mentions(block, name) ||
+		     names_field(json_get(block, "id"), name) ||
+		     names_field(json_get(block, "requires"), name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		found = found || names_field(json_get(task, keys[i]), name);
+	return found;
 }
 
 void dataset_format_missing(jv row, const char *name, struct error *err)

@@ -11,6 +11,10 @@ extern const struct field options_fields[], images_fields[], few_shot_fields[];
 int dataset_check_task(jv task, const struct document *document, struct error *err);
 /* The `dataset` block that a task's examples are read by, given its items'. Borrows both. */
 jv dataset_shots_block(jv task, jv dataset);
+/* Whether the block's `map` has the name as a word. Borrows block. */
+bool dataset_map_mentions(jv block, const char *name);
+/* Whether the task's templates, `map` or other keys name that field of its rows. Borrows task. */
+bool dataset_uses_field(jv task, const char *name);
 /* Says that the row lacks a column, and which it has. Borrows row. */
 void dataset_format_missing(jv row, const char *name, struct error *err);
 /* The same, and always -1. */

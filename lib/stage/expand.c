@@ -183,13 +183,16 @@ static int add_dataset(struct expanding *self, jv entry, jv task, struct error *
 {
 	jv block = json_get(task, "dataset"), pin = json_get(entry, "dataset"), row;
 	char *name = xformat("the task '%s'", json_get_text(task, "name", ""));
-	int64_t before = self->rows_seen;
+	int64_t before = self->rows_seen, most = MAX_ITEMS / self->options.repeats;
 	struct stream *rows = NULL;
-	int got = rows_open(&rows, block, pin, name, err);
+	int got = rows_open_for(&rows, task, block, pin, name, err);
 
-	while (got == 0 && !is_full(self) && (got = stream_next(&row, rows, err)) > 0)
+	while (got == 0 && !is_full(self) && (got = stream_next(&row, rows, err)) > 0) {
 		got = add_row(self, entry, row, rows_origin(rows), json_get_text(block, "id", NULL),
 			      err);
+		if (got == 0 && rows_wanted(&self->options) > most)
+			got = rows_check_count(rows, most - before, refuse_too_many, err);
+	}
 	if (got == 0 && is_full(self))
 		read_more_keys(self, entry, rows);
 	if (got == 0 && self->rows_seen == before) {

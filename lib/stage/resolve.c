@@ -33,16 +33,20 @@ static void note_rows(struct resolving *self, const char *reference, jv pin)
 	json_set(&self->counted, digest, jv_true());
 }
 
+static int refuse_too_many(struct error *err)
+{
+	error_format(err, "this is past the limit of %d items in a run", MAX_ITEMS);
+	return error_hint(err, "split the work into several runs");
+}
+
 /* Borrows `given`, the fields of an entry that a row makes: absent for a task name. */
 static int add_entry(struct resolving *self, const char *reference, const char *version,
 		     const char *directory, jv given, struct error *err)
 {
 	jv found, dataset = jv_invalid();
 
-	if (shelf_count(self->entries) == MAX_ITEMS) {
-		error_format(err, "this is past the limit of %d items in a run", MAX_ITEMS);
-		return error_hint(err, "split the work into several runs");
-	}
+	if (shelf_count(self->entries) == MAX_ITEMS)
+		return refuse_too_many(err);
 	if (lookup_task(&found, &self->lookup, reference, version, directory, err) < 0 ||
 	    pin_task(&dataset, &self->pinning, found, self->rows_pin, err) < 0)
 		return -1;
@@ -183,6 +187,8 @@ static int add_rows(struct resolving *self, struct stream *rows, jv block, struc
 	while ((got = stream_next(&row, rows, err)) > 0) {
 		if (add_row(self, row, rows, block, directory, err) < 0)
 			return blame_row(self, rows, block, err);
+		if (rows_check_count(rows, MAX_ITEMS, refuse_too_many, err) < 0)
+			return -1;
 	}
 	return got;
 }
@@ -203,13 +209,19 @@ static int add_dataset(struct resolving *self, jv block, struct stream *rows, st
 	if (pin_block(&self->rows_pin, &self->pinning, block, request->manifest.directory, err) < 0)
 		return request->dataset || rows ? -1
 						: document_blame(document, "dataset.source", err);
-	if (!rows && rows_open(&opened, block, self->rows_pin,
-			       request->file ? document->name : request->dataset, err) < 0)
-		return -1;
 
-	int result = add_rows(self, rows ? rows : opened, block, err);
+	jv reader = JV_OBJECT(jv_string("dataset"), json_or_null(block));
 
+	revision_set(&reader, self->lookup.revision);
+
+	int result = rows ? 0
+			  : rows_open_for(&opened, reader, block, self->rows_pin,
+					  request->file ? document->name : request->dataset, err);
+
+	if (result == 0)
+		result = add_rows(self, rows ? rows : opened, block, err);
 	stream_free(opened);
+	jv_free(reader);
 	return result;
 }
 
@@ -224,6 +236,7 @@ static int gather(struct resolving *self, struct stream *rows, struct error *err
 		.revision = request->dataset_revision,
 		.split = request->dataset_split,
 		.options = self->lookup.options,
+		.rules = self->lookup.revision,
 		.stored = json_get(self->lookup.run_meta, "tasks"),
 	};
 	if (request_task_set(request))

@@ -1,0 +1,149 @@
+#include "data/paths.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "data/format.h"
+
+size_t path_unpacked_length(const char *path)
+{
+	static const char *const endings[] = {
+		".bz2", ".xz", ".zst", ".zstd", ".lz4", ".zip", NULL
+	};
+	const char *dot = strrchr(path, '.');
+
+	return dot && text_among(dot, endings) ? (size_t)(dot - path) : strlen(path);
+}
+
+static enum file_kind kind_by_ending(const char *name)
+{
+	static const char *const endings[FILE_OTHER][16] = {
+		[FILE_PARQUET] = { ".parquet" },
+		[FILE_JSON_LINES] = { ".jsonl", ".ndjson" },
+		[FILE_JSON] = { ".json" },
+		[FILE_CSV] = { ".csv", ".tsv" },
+		[FILE_YAML] = { ".yaml", ".yml" },
+		[FILE_TABLE] = { ".arrow", ".lance", ".vortex", ".h5", ".hdf5", ".geoparquet",
+				 ".gpq" },
+		[FILE_DOCUMENT] = { ".txt", ".xml", ".conll", ".conllu", ".pdf", ".tar", ".zip",
+				    ".wav", ".mp3", ".flac", ".ogg", ".mp4" },
+		[FILE_IMAGE] = { ".png", ".jpg", ".jpeg", ".gif", ".webp", ".bmp", ".tif",
+				 ".tiff" },
+	};
+	enum file_kind kind = 0;
+
+	for (; kind < FILE_OTHER; kind++) {
+		for (const char *const *ending = endings[kind]; *ending; ending++) {
+			if (format_name_ends(name, *ending))
+				return kind;
+		}
+	}
+	return kind;
+}
+
+enum file_kind file_kind_of(const char *path)
+{
+	char *unpacked = xformat("%.*s", (int)path_unpacked_length(path), path);
+	enum file_kind kind = kind_by_ending(unpacked);
+
+	free(unpacked);
+	return kind == FILE_OTHER ? kind_by_ending(path) : kind;
+}
+
+/* The number of the path's parts that are hidden, or folders whose names start with "__". */
+static int count_special(const char *path)
+{
+	int count = 0;
+
+	for (size_t len; *path; path += len + (path[len] == '/')) {
+		len = strcspn(path, "/");
+		count += *path == '.' || (text_starts(path, "__") && path[len]);
+	}
+	return count;
+}
+
+/* Cuts the text into its parts, with a NUL after each, and returns their number. */
+static size_t cut_parts(char *text)
+{
+	size_t count = 1;
+
+	for (; (text = strchr(text, '/')); count++)
+		*text++ = '\0';
+	return count;
+}
+
+static const char *next_part(const char *part)
+{
+	return part + strlen(part) + 1;
+}
+
+/* Matches as a shell matches `*` against letters: on a mismatch the last `**` takes one more part.
+ */
+static bool parts_match(const char *pattern, size_t patterns, const char *part, size_t parts)
+{
+	const char *retry_pattern = NULL, *retry_part = NULL;
+	size_t retry_patterns = 0, retry_parts = 0;
+
+	while (parts) {
+		if (patterns && strcmp(pattern, "**") == 0) {
+			if (patterns == 1)
+				return true;
+			retry_pattern = pattern = next_part(pattern);
+			retry_patterns = --patterns;
+			retry_part = part;
+			retry_parts = parts;
+		} else if (patterns && fnmatch(pattern, part, FNM_NOESCAPE) == 0) {
+			pattern = next_part(pattern);
+			patterns--;
+			part = next_part(part);
+			parts--;
+		} else if (retry_pattern) {
+			pattern = retry_pattern;
+			patterns = retry_patterns;
+			part = retry_part = next_part(retry_part);
+			parts = --retry_parts;
+		} else {
+			return false;
+		}
+	}
+	return !patterns;
+}
+
+/* A `**` that shares its part, as in "**.json", is the start of a name at any depth. */
+static char *with_whole_parts(const char *pattern)
+{
+	const char *name = path_name(pattern);
+
+	if (!text_starts(name, "**") || !name[2])
+		return xstrdup(pattern);
+	return xformat("%.*s**/%s", (int)(name - pattern), pattern, name + 1);
+}
+
+bool path_fits(const char *pattern, const char *path)
+{
+	static const char *const metadata[] = { "README.md",
+						"config.json",
+						"dataset_info.json",
+						"dataset_infos.json",
+						"dataset_dict.json",
+						"dummy_data.zip",
+						NULL };
+
+	if (strcmp(pattern, path) == 0)
+		return true;
+	if (strncmp(pattern, path, strcspn(pattern, "*?[")) != 0 ||
+	    count_special(pattern) != count_special(path) ||
+	    (text_among(path_name(path), metadata) &&
+	     strcmp(path_name(pattern), path_name(path)) != 0))
+		return false;
+
+	char *patterns = with_whole_parts(pattern), *parts = xstrdup(path);
+	size_t pattern_count = cut_parts(patterns), part_count = cut_parts(parts);
+	bool fits = parts_match(patterns, pattern_count, parts, part_count);
+
+	free(parts);
+	free(patterns);
+	return fits;
+}
