@@ -9,6 +9,7 @@
 #include "model/call_limits.h"
 #include "model/reply.h"
 #include "sandbox/secrets.h"
+#include "spec/environment.h"
 #include "spec/folder.h"
 #include "spec/task.h"
 #include "spec/template.h"
@@ -415,7 +416,10 @@ static int check_task(bool *needed, struct agent *self, jv pin, struct error *er
 		return result;
 
 	jv doubts = task_sandbox_doubts(self->kit->task), doubt;
+	jv unused = environment_warning(self->kit->folder);
 
+	if (jv_is_valid(unused))
+		json_append(&doubts, unused);
 	json_each(doubts, i, doubt)
 		warn_once(self, task_name(self->kit), jv_copy(doubt));
 	jv_free(doubts);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "spec/agent_task.h"
+#include "spec/environment.h"
 
 void finding_add(jv *findings, const char *level, const char *format, ...)
 {
@@ -37,9 +38,12 @@ static void check_sandbox(jv *findings, jv task, const char *folder)
 {
 	const char *unsupported = task_unsupported(task, folder);
 	jv doubts = task_sandbox_doubts(task), doubt;
+	jv ignored = unsupported ? jv_invalid() : environment_warning(folder);
 
 	if (unsupported)
 		finding_add(findings, "error", "%s", unsupported);
+	if (jv_is_valid(ignored))
+		json_append(&doubts, ignored);
 	json_each(doubts, i, doubt)
 		finding_add(findings, "warning", "%s", json_text(doubt));
 	jv_free(doubts);
