@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "cli/format_options.h"
 #include "cli/task.h"
-#include "data/starter.h"
+#include "eval/starter.h"
 #include "spec/scaffold.h"
 #include "spec/task.h"
 
@@ -36,6 +36,9 @@ static const struct cli_option options[] = {
 		     "how replies are compared with it (exact)") },
 	{ CLI_OPTION("option", CLI_LIST, struct starting, rows.choices, "COLUMN",
 		     "a column with a multiple-choice option; may be repeated") },
+	{ CLI_OPTION("count-from", CLI_MEMBER, struct starting, rows.numbering, "0|1",
+		     "the first option's number, if the answers leave it open"),
+	  .field = { .key = "count_from", .kind = FIELD_INTEGER, .min = 0, .max = 1 } },
 	{ BLOCK_KEY("split", "NAME", "the dataset's split") },
 	{ BLOCK_KEY("config", "NAME", "its config") },
 	{ BLOCK_KEY("revision", "REF", "its branch, tag or commit on the Hub") },
@@ -94,7 +97,8 @@ static int write_agent_task(struct starting *how, const char *name, const char *
 			    struct error *err)
 {
 	if (how->rows.input || how->rows.target || how->rows.method ||
-	    json_length(how->rows.choices) || json_length(how->rows.block)) {
+	    json_length(how->rows.choices) || json_length(how->rows.block) ||
+	    json_length(how->rows.numbering)) {
 		error_format(err, "options such as --input and --split describe a dataset");
 		return error_hint(err, "name it with --dataset");
 	}
@@ -143,6 +147,7 @@ int cli_task_init(int argc, char **argv)
 				 is_judged ? " --judge-model MODEL" : "");
 	jv_free(how.rows.choices);
 	jv_free(how.rows.block);
+	jv_free(how.rows.numbering);
 	jv_free(how.keys);
 	jv_free(how.tags);
 	free(folder);

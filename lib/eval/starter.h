@@ -1,5 +1,5 @@
-#ifndef DATA_STARTER_H
-#define DATA_STARTER_H
+#ifndef EVAL_STARTER_H
+#define EVAL_STARTER_H
 #include "store/registry.h"
 
 /* A new task over a user's rows. */
@@ -10,10 +10,11 @@ struct starter {
 	const char *target;  /* a column; NULL for a task that is not scored */
 	const char *method;  /* NULL for exact, or with `choices` for choice */
 	jv choices;	     /* optional: the columns with a question's options */
+	jv numbering;	     /* optional: {count_from}, for answers that are options' numbers */
 	jv block;	     /* optional: more keys of the `dataset` block */
 	struct registry_options options;
 };
 
-/* Writes the folder, having checked that the rows have those columns. It replaces no file. */
+/* Writes the folder, having tried the task on the rows. It replaces no file. */
 int starter_write(const struct starter *starter, struct error *err);
 #endif

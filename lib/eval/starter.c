@@ -1,6 +1,5 @@
-#include "data/starter.h"
+#include "eval/starter.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,26 +8,58 @@
 #include "base/writer.h"
 #include "base/yaml_print.h"
 #include "data/format.h"
+#include "data/hub.h"
+#include "data/map.h"
 #include "data/pin.h"
 #include "data/rows.h"
+#include "eval/starter_check.h"
 #include "spec/dataset.h"
 #include "spec/task.h"
 #include "spec/template.h"
 
 #define ASK_FOR_LETTER                                                                             \
-	"\n\n{{options}}\n\nEnd your reply with a line \"Answer: X\", where X is the letter of "   \
+	"{{options}}\n\nEnd your reply with a line \"Answer: X\", where X is the letter of "       \
 	"the right option."
 
-static int read_first_row(jv *out, jv block, jv pin, const char *name, struct error *err)
-{
+/* How many rows the task is tried on: of a file here, and of a source that must be downloaded. */
+#define MOST_LOCAL_ROWS 100000
+#define MOST_REMOTE_ROWS 2000
+
+/* The rows once more from the first, which was read ahead. Each must have the `required` columns.
+ */
+struct reread {
+	struct stream base;
 	struct stream *rows;
+	jv first, required;
+	bool is_started;
+};
 
-	if (rows_open(&rows, block, pin, name, err) < 0)
-		return -1;
+static int next_reread(jv *out, struct stream *base, struct error *err)
+{
+	struct reread *self = (struct reread *)base;
+	jv row = self->is_started ? jv_invalid() : jv_copy(self->first), column;
+	int got = self->is_started ? stream_next(&row, self->rows, err) : 1;
 
+	if (got <= 0)
+		return got;
+	self->is_started = true;
+	base->name = self->rows->name;
+	base->line = self->rows->line;
+	json_each(self->required, i, column) {
+		if (jv_is_valid(json_get_by(row, column)))
+			continue;
+		dataset_format_missing(row, json_text(column), err);
+		jv_free(row);
+		return stream_blame(base, err);
+	}
+	*out = row;
+	return 1;
+}
+
+static int read_first_row(jv *out, struct stream *rows, const char *name, struct error *err)
+{
 	int got = stream_next(out, rows, err);
 
-	stream_free(rows);
 	if (got)
 		return got < 0 ? -1 : 0;
 	error_format(err, "'%s' has no rows", name);
@@ -63,14 +94,35 @@ static int check_columns(const char **input, const struct starter *starter, jv r
 	return error_hint(err, "name it with --input COLUMN");
 }
 
-static void add_renaming(struct buf *map, const char *to, const char *column)
+/* Appends the jq path of a column. */
+static void add_path(struct buf *map, const char *column)
 {
 	jv name = jv_string(column);
 
-	buf_format(map, "%s%s: .[", map->len ? ", " : ". + {", to);
+	buf_add_text(map, ".[");
 	json_print(map, name, JSON_COMPACT);
 	buf_add_char(map, ']');
 	jv_free(name);
+}
+
+static bool has_letters_for_keys(jv value)
+{
+	for (int i = 0; i < json_length(value); i++) {
+		if (!jv_is_valid(json_get(value, (char[]){ (char)('A' + i), '\0' })) &&
+		    !jv_is_valid(json_get(value, (char[]){ (char)('a' + i), '\0' })))
+			return false;
+	}
+	return json_length(value);
+}
+
+/* The jq filter that makes a list of texts of options that come with their labels; else NULL. */
+static const char *options_filter(jv options)
+{
+	if (json_is_list(json_get(options, "text")))
+		return ".text";
+	if (json_given(json_get(json_at(options, 0), "text")))
+		return "map(.text)";
+	return has_letters_for_keys(options) ? "[.[keys[]]]" : NULL;
 }
 
 static bool can_be_placeholder(const struct starter *starter, const char *column)
@@ -82,12 +134,14 @@ static bool can_be_placeholder(const struct starter *starter, const char *column
 }
 
 /* Columns whose names cannot stand in a placeholder get others through `map`, and *input and
- * *target are then those. */
-static jv dataset_of(const char **input, const char **target, const struct starter *starter,
-		     const char *source)
+ * *target are then those. `row` is the first. */
+static jv dataset_of(const char **input, const char **target, const struct starter *starter, jv row)
 {
-	jv dataset = JV_OBJECT(jv_string("source"), jv_string(source));
-	jv required = JV_ARRAY(jv_string(*input));
+	jv dataset = JV_OBJECT(jv_string("source"), jv_string(starter->dataset));
+	jv required = JV_ARRAY(jv_string(*input)), column = json_at(starter->choices, 0);
+	const char *filter = json_length(starter->choices) == 1
+				     ? options_filter(json_get_by(row, column))
+				     : NULL;
 	struct buf map = BUF_INIT;
 
 	if (json_is_object(starter->block))
@@ -95,34 +149,26 @@ static jv dataset_of(const char **input, const char **target, const struct start
 	if (*target)
 		json_append(&required, jv_string(*target));
 	json_set(&dataset, "requires", required);
+	if (filter) {
+		add_path(&map, json_text(column));
+		buf_format(&map, " |= %s", filter);
+	}
 	if (!can_be_placeholder(starter, *input) ||
 	    (*target && !can_be_placeholder(starter, *target))) {
-		add_renaming(&map, "input", *input);
-		if (*target)
-			add_renaming(&map, "target", *target);
-		json_set(&dataset, "map", jv_string_fmt("%s}", buf_text(&map)));
+		buf_add_text(&map, filter ? " | . + {input: " : ". + {input: ");
+		add_path(&map, *input);
+		if (*target) {
+			buf_add_text(&map, ", target: ");
+			add_path(&map, *target);
+		}
+		buf_add_char(&map, '}');
 		*input = "input";
 		*target = *target ? "target" : NULL;
 	}
+	if (map.len)
+		json_set(&dataset, "map", json_from_span(span_of_buf(&map)));
 	buf_release(&map);
 	return dataset;
-}
-
-/* An answer that is a letter or an integer is taken as an option's place, and any other as its
- * text. A row that does not fit is refused when it is rendered. */
-static jv options_of(const struct starter *starter, jv row)
-{
-	jv options = JV_OBJECT(jv_string("from"), jv_copy(starter->choices));
-
-	if (!starter->target)
-		return options;
-
-	jv answer = json_get(row, starter->target);
-	struct span text = span_trim(json_span(answer));
-	bool is_place = json_is_integer(answer) || (text.len == 1 && isalpha((uint8_t)*text.data));
-
-	json_set(&options, is_place ? "answer_index" : "answer_text", jv_string(starter->target));
-	return options;
 }
 
 static jv verification_of(const struct starter *starter, const char *target)
@@ -139,22 +185,70 @@ static jv verification_of(const struct starter *starter, const char *target)
 	return rule;
 }
 
-static jv task_of(const struct starter *starter, const char *source, const char *input, jv row)
+/* A list of mappings that are no images is meant as a chat. */
+static bool is_chat(jv value)
+{
+	return json_is_object(json_at(value, 0)) && !template_is_image(json_at(value, 0));
+}
+
+/* `row` is the first. The task's `options` do not yet say which is right. */
+static jv task_of(const struct starter *starter, const char *input, jv row)
 {
 	const char *target = starter->target;
-	jv task = jv_object(), dataset = dataset_of(&input, &target, starter, source);
-	bool has_choices = json_length(starter->choices);
+	bool has_chat = is_chat(json_get(row, input)), has_choices = json_length(starter->choices);
+	jv task = jv_object(), dataset = dataset_of(&input, &target, starter, row);
 
 	json_set(&task, "name", jv_string(starter->name));
 	json_set(&task, "version", jv_string("1.0.0"));
-	json_set(&task, "instruction",
-		 jv_string_fmt("{{%s}}%s", input, has_choices ? ASK_FOR_LETTER : ""));
+	if (has_chat)
+		json_set(&task, "messages", jv_string(input));
+	if (!has_chat)
+		json_set(
+			&task, "instruction",
+			jv_string_fmt("{{%s}}%s", input, has_choices ? "\n\n" ASK_FOR_LETTER : ""));
+	else if (has_choices)
+		json_set(&task, "instruction", jv_string(ASK_FOR_LETTER));
 	json_set(&task, "dataset", dataset);
 	if (has_choices)
-		json_set(&task, "options", options_of(starter, row));
+		json_set(&task, "options", JV_OBJECT(jv_string("from"), jv_copy(starter->choices)));
 	if (target)
 		json_set(&task, "verification", verification_of(starter, target));
 	return task;
+}
+
+/* Sets *out to the task, once it has been tried on the rows. `first` has been read from them. */
+static int make_task(jv *out, const struct starter *starter, struct stream *rows, jv first,
+		     struct error *err)
+{
+	const char *input, *answer = json_length(starter->choices) ? starter->target : NULL;
+
+	if (check_columns(&input, starter, first, err) < 0)
+		return error_prefix(err, "%s", starter->dataset);
+
+	jv task = task_of(starter, input, first), block = jv_copy(json_get(task, "dataset"));
+	const char *map = json_get_text(block, "map", NULL);
+	bool is_remote = text_starts(starter->dataset, HUB_SCHEME);
+	struct reread *reread = xalloc(sizeof(*reread));
+	struct stream *tried = &reread->base;
+
+	*reread = (struct reread){ .base.next = next_reread,
+				   .rows = rows,
+				   .first = first,
+				   .required = json_get(block, "requires") };
+
+	int result = map ? map_rows(&tried, tried, map, err) : 0;
+
+	if (result == 0) {
+		result = starter_check(&task, tried, is_remote ? MOST_REMOTE_ROWS : MOST_LOCAL_ROWS,
+				       answer,
+				       (int)json_get_count(starter->numbering, "count_from"), err);
+		stream_free(tried);
+	}
+	if (result == 0)
+		*out = jv_copy(task);
+	jv_free(block);
+	jv_free(task);
+	return result;
 }
 
 static int refuse_existing(const char *path, struct error *err)
@@ -203,23 +297,21 @@ static int place_rows(char **source, const struct starter *starter, jv pin, stru
 	return 0;
 }
 
-static int write_task(const struct starter *starter, const char *path, jv pin, jv row,
+static int write_task(const struct starter *starter, const char *path, jv pin, jv *task,
 		      struct error *err)
 {
 	struct buf text = BUF_INIT;
-	const char *input;
 	char *source = NULL;
 	int result = -1;
 
-	if (check_columns(&input, starter, row, err) < 0)
-		return error_prefix(err, "%s", starter->dataset);
 	if (directory_make(starter->folder, err) == 0 &&
 	    place_rows(&source, starter, pin, err) == 0) {
-		jv task = task_of(starter, source, input, row);
+		jv dataset = jv_copy(json_get(*task, "dataset"));
 
-		yaml_print(&text, task);
+		json_set(&dataset, "source", jv_string(source));
+		json_set(task, "dataset", dataset);
+		yaml_print(&text, *task);
 		result = writer_save(path, span_of_buf(&text), false, err);
-		jv_free(task);
 	}
 	buf_release(&text);
 	free(source);
@@ -249,20 +341,31 @@ int starter_write(const struct starter *starter, struct error *err)
 {
 	if (check_method(starter, err) < 0)
 		return -1;
+	if (json_length(starter->numbering) &&
+	    (!json_length(starter->choices) || !starter->target)) {
+		error_format(err, "--count-from has no use without --option and --target");
+		return error_hint(err,
+				  "name the columns of the options and of the right one's number");
+	}
 
 	struct pinning pinning = { .options = starter->options };
 	jv block = json_is_object(starter->block) ? jv_copy(starter->block) : jv_object();
 	char *path = path_join(starter->folder, TASK_FILE);
-	jv pin = jv_invalid(), row = jv_invalid();
+	jv pin = jv_invalid(), row = jv_invalid(), task = jv_invalid();
+	struct stream *rows = NULL;
 	int result = -1;
 
 	json_set(&block, "source", jv_string(starter->dataset));
 	if (file_exists(path)) {
 		refuse_existing(path, err);
 	} else if (pin_block(&pin, &pinning, block, NULL, err) == 0 &&
-		   read_first_row(&row, block, pin, starter->dataset, err) == 0) {
-		result = write_task(starter, path, pin, row, err);
+		   rows_open(&rows, block, pin, starter->dataset, err) == 0 &&
+		   read_first_row(&row, rows, starter->dataset, err) == 0 &&
+		   make_task(&task, starter, rows, row, err) == 0) {
+		result = write_task(starter, path, pin, &task, err);
 	}
+	stream_free(rows);
+	jv_free(task);
 	pinning_release(&pinning);
 	jv_free(block);
 	jv_free(row);
