@@ -30,7 +30,7 @@ load common
 }
 
 @test "an option given twice, and one of dn that has no effect, are warned of" {
-	run -0 --separate-stderr assay evaluation create -t arithmetic -t dates --name n --limit-instances 1 \
+	run -0 --separate-stderr assay evaluation create -t arithmetic -t dates --name n \
 		-m exec/false -m exec/cat --engine e --timeout-sec 5 --egress a --egress b
 	has "$output" 'n on exec/cat: completed'
 	same "$(cut -d: -f3 <<<"$stderr")" "$(printf ' %s\n' \

@@ -146,6 +146,7 @@ Skipped 1 member not resolvable under your visibility:
 	rm -r run
 	same "$(assay evaluation list --limit 2 --json | jq -r '.[].run_id' | xargs)" 'day5 day4'
 	same "$(for back in 0 3 4; do assay evaluation get "t~$back" --json; done | jq -r .run_id | xargs)" 'day5 day2 day1'
+	has "$(assay evaluation get t 2>&1)" 'day1 was recorded after day5, but counts as the earlier one'
 }
 
 @test "the summary shows checks, tasks, pass@k and cost" {

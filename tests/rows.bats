@@ -287,3 +287,17 @@ TWO=$'{"q":"Two, plus two?","a":"4"}\n{"q":"café","a":"00420"}'
 		(map(.instruction_id_list[]) | length), (map(.messages[]) | length)]')" \
 		'[1387,1387,5,7,3172979,1387,4161]'
 }
+
+@test "a sample that draws nothing from one task still verifies, whichever task that is" {
+	for name in a b; do
+		mkdir $name
+		printf '%s\n' "name: $name" 'version: 1.0.0' 'instruction: "{{id}}"' \
+			'dataset: {source: rows.jsonl, id: id}' "verification: {method: exact, target: '{{id}}'}" >$name/task.yaml
+		seq 6 | jq -c '{id: .}' >$name/rows.jsonl
+	done
+	for seed in 1 2 3 4 5 6; do
+		assay evaluation create both --task ./a --task ./b --model exec/cat --sample 1 --sample-seed $seed -q
+		assay verify both
+		same "$(assay evaluation get both --json | jq .selection.left_out)" 1
+	done
+}

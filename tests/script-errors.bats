@@ -16,7 +16,7 @@ code_task() {
 		'grep -q two "$ASSAY_ITEM" && [ -e /tmp/broken ] || exit 0' 'echo no sympy; exit 99'
 	# A secret is the one way to change what a sandbox finds without changing the task.
 	echo 'provision: {script: p.sh}' >>t/task.yaml
-	script t/p.sh '[ "$HOST_STATE" = repaired ] || touch /tmp/broken'
+	script t/p.sh '[ "${HOST_STATE:0:2}" = re ] || touch /tmp/broken'
 	HOST_STATE=unrepaired run -3 evaluate --task ./t --model openai/m --secret HOST_STATE
 	same "$(verdicts .status)" 'passed infra_error failed'
 	same "$(predicted 1 '[.output, .error.kind, .error.message]')" \

@@ -7,6 +7,7 @@
 
 #include "base/buf.h"
 
+static bool warnings_muted;
 static void (*warning_handler)(const char *message);
 static void (*status_handler)(const char *line);
 
@@ -90,6 +91,11 @@ void warning_set_handler(void (*handler)(const char *message))
 	warning_handler = handler;
 }
 
+void warning_mute(bool is_muted)
+{
+	warnings_muted = is_muted;
+}
+
 void warning(const char *format, ...)
 {
 	char message[2048];
@@ -98,7 +104,7 @@ void warning(const char *format, ...)
 	va_start(args, format);
 	fill(message, sizeof(message), NULL, format, args);
 	va_end(args);
-	if (warning_handler)
+	if (warning_handler && !warnings_muted)
 		warning_handler(message);
 }
 

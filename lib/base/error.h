@@ -1,6 +1,7 @@
 #ifndef BASE_ERROR_H
 #define BASE_ERROR_H
 #include "base/util.h"
+#include <stdbool.h>
 
 /*
  * A function that can fail returns -1 and fills its last argument. The message says where and
@@ -38,6 +39,8 @@ static inline int error_result(void)
 
 /* Warnings go to the program's handler; without one they are dropped. */
 void warning_set_handler(void (*handler)(const char *message));
+/* Drops them while a check repeats a step that has warned already. */
+void warning_mute(bool is_muted);
 void warning(const char *format, ...) PRINTF_LIKE(1, 2);
 /* So does a line on how a long step is going, which the next one replaces. NULL ends the step. */
 void status_set_handler(void (*handler)(const char *line));

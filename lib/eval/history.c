@@ -337,6 +337,7 @@ static int by_name(jv *out, struct repo *repo, const char *text, struct error *e
 	if (back < json_length(runs)) {
 		*out = jv_copy(json_at(runs, (int)back));
 		order_warn_of_date(runs, (int)back);
+		order_warn_of_overlap(runs, (int)back, places);
 		warn_of_rivals(*out, places);
 		got = 1;
 	} else if (json_length(runs)) {

@@ -51,14 +51,19 @@ static jv plausible_date(jv run, jv place)
 }
 
 /* A rank is [date, steps]: so many runs after the one that has this date. Ranks sort by jv_cmp. */
-static jv rank_of(jv run, jv place, jv ranks)
+static jv rank_of(jv run, jv place, jv places, jv ranks)
 {
 	jv rank = JV_ARRAY(plausible_date(run, place), jv_number(0)), id;
 
 	json_each(json_get(place, "follows"), i, id) {
 		jv before = json_get_by(ranks, id);
+		bool is_clock_wrong =
+			json_number(json_at(before, 1)) > 0 ||
+			json_number(json_get(json_get_by(places, id), "first_recorded")) >
+				json_number(json_get(place, "latest_start"));
 
-		if (jv_is_valid(before) && jv_cmp(jv_copy(before), jv_copy(rank)) >= 0)
+		if (is_clock_wrong && jv_is_valid(before) &&
+		    jv_cmp(jv_copy(before), jv_copy(rank)) >= 0)
 			json_replace(&rank,
 				     JV_ARRAY(jv_copy(json_at(before, 0)),
 					      jv_number(json_number(json_at(before, 1)) + 1)));
@@ -73,10 +78,11 @@ static jv rank_all(jv runs, jv places)
 	jv ranks = jv_object(), id, each;
 
 	json_each_member(places, id, each)
-		json_set(&ranks, json_text(id), rank_of(json_get_by(runs, id), each, ranks));
+		json_set(&ranks, json_text(id),
+			 rank_of(json_get_by(runs, id), each, places, ranks));
 	json_each_member(runs, id, each) {
 		if (!jv_is_valid(json_get_by(places, id)))
-			json_set(&ranks, json_text(id), rank_of(each, jv_invalid(), ranks));
+			json_set(&ranks, json_text(id), rank_of(each, jv_invalid(), places, ranks));
 	}
 	return ranks;
 }
@@ -182,8 +188,7 @@ bool order_warn_of_date(jv sorted, int position)
 		    strcmp(date_of(later), date_of(earlier)) >= 0)
 			continue;
 		warning("the run %.8s (%.19sZ) was recorded after %.8s (%.19sZ), and counts as the "
-			"later one, though its date is earlier; a clock was wrong, or the runs "
-			"overlapped",
+			"later one, though its date is earlier; a clock was wrong",
 			json_get_text(later, "run_id", ""), date_of(later),
 			json_get_text(earlier, "run_id", ""), date_of(earlier));
 		return true;
@@ -202,5 +207,24 @@ void order_warn_of_clocks(jv sorted, jv places)
 
 		if (is_impossible ? order_warn_of_date(sorted, i) : warn_if_future(run))
 			return;
+	}
+}
+
+void order_warn_of_overlap(jv sorted, int position, jv places)
+{
+	const char *own = json_get_text(json_at(sorted, position), "run_id", "");
+	jv other, id;
+
+	json_each(sorted, i, other) {
+		jv follows =
+			json_get(json_get(places, json_get_text(other, "run_id", "")), "follows");
+
+		json_each(follows, k, id) {
+			if (i > position && strcmp(json_text(id), own) == 0 && !is_rescored(other))
+				warning("the run %.8s was recorded after %.8s, but counts as the "
+					"earlier one by its date; the runs overlapped, or a clock "
+					"was wrong",
+					json_get_text(other, "run_id", ""), own);
+		}
 	}
 }

@@ -3,8 +3,8 @@
 #include "base/json.h"
 
 /*
- * The order of runs. A run comes after those that were on its branch when it was first recorded,
- * whatever any clock said. Dates order the rest, and a rescored run comes right after its source.
+ * The order of runs: by their dates, unless the times of a branch's commits go backwards. Then a
+ * clock was wrong, and the branch gives the order. A rescored run comes right after its source.
  * `runs` and `places` are objects by run_id, of runs as in eval/history.h and of places as from
  * runs_list, in its order. Everything here borrows.
  */
@@ -22,4 +22,6 @@ bool order_warn_of_date(jv sorted, int position);
 /* Warns of the first run in such a list whose date cannot be right. Runs that merely overlapped, or
  * were recorded late, are passed over. */
 void order_warn_of_clocks(jv sorted, jv places);
+/* Warns if a run that ranks below the one at this position was recorded right after it. */
+void order_warn_of_overlap(jv sorted, int position, jv places);
 #endif

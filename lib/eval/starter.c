@@ -56,6 +56,11 @@ static int next_reread(jv *out, struct stream *base, struct error *err)
 	return 1;
 }
 
+static void release_reread(struct stream *base)
+{
+	(void)base; /* it owns nothing */
+}
+
 static int read_first_row(jv *out, struct stream *rows, const char *name, struct error *err)
 {
 	int got = stream_next(out, rows, err);
@@ -231,7 +236,7 @@ static int make_task(jv *out, const struct starter *starter, struct stream *rows
 	struct reread *reread = xalloc(sizeof(*reread));
 	struct stream *tried = &reread->base;
 
-	*reread = (struct reread){ .base.next = next_reread,
+	*reread = (struct reread){ .base = { .next = next_reread, .release = release_reread },
 				   .rows = rows,
 				   .first = first,
 				   .required = json_get(block, "requires") };

@@ -201,6 +201,7 @@ static int compare_items(jv *checked, struct row_check *self, const struct expan
 	struct error why = ERROR_INIT;
 	int result = 0;
 
+	warning_mute(true);
 	/* This machine may lack what reads them, such as duckdb. */
 	if (expand_open(&expected, entries, options, &why) < 0)
 		json_set(checked, "rows_unchecked",
@@ -210,6 +211,7 @@ static int compare_items(jv *checked, struct row_check *self, const struct expan
 		result = -1;
 	else if (self->stored_items < self->items)
 		json_set(checked, "rows_unchecked", jv_string(ROWS_ELSEWHERE));
+	warning_mute(false);
 	stream_free(expected);
 	stream_free(entries);
 	return result;

@@ -53,6 +53,7 @@ jv environment_warning(const char *folder)
 	jv found = jv_array(), warned = jv_invalid();
 
 	folder_each(folder, note_file, &found, &ignored);
+	found = jv_sort(found, jv_copy(found));
 
 	int count = json_length(found);
 

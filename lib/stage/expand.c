@@ -364,6 +364,7 @@ static int review_selection(struct expanding *self, struct error *err)
 	if (options->sample && rewind_rows(self, err) < 0)
 		return -1;
 	selection_warn_left_out(options, self->covered);
+	selection_note_left_out(&self->selection, options, self->covered);
 	return answer_keys_check(&self->keys, options->limit || options->sample || options->shard,
 				 err);
 }

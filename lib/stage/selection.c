@@ -66,3 +66,14 @@ void selection_warn_left_out(const struct expand_options *options, jv covered)
 			json_length(covered), buf_text(&names));
 	buf_release(&names);
 }
+
+void selection_note_left_out(jv *selection, const struct expand_options *options, jv covered)
+{
+	jv name, has_item;
+	int64_t count = 0;
+
+	json_each_member(covered, name, has_item)
+		count += json_is_false(has_item);
+	if (options->sample && count)
+		json_set(selection, "left_out", json_from_count(count));
+}

@@ -27,4 +27,7 @@ jv selection_describe(const struct expand_options *options, struct shard shard);
 /* Names the tasks that the limit or the sample leaves without an item. Borrows `covered`, which
  * says for each task's name whether it has one. */
 void selection_warn_left_out(const struct expand_options *options, jv covered);
+/* Adds `left_out` to the selection if a sample drew nothing from some tasks. Those are not stored
+ * with the run, so the draw cannot be repeated from it. */
+void selection_note_left_out(jv *selection, const struct expand_options *options, jv covered);
 #endif

@@ -257,6 +257,7 @@ static void gather(jv *places, jv *positions, struct attempts *self)
 			continue;
 		json_set(places, id,
 			 JV_OBJECT(jv_string("follows"), json_sorted_keys(node->follows),
+				   jv_string("first_recorded"), jv_number((double)node->time),
 				   jv_string("latest_start"),
 				   jv_number((double)node->latest_start)));
 		json_replace(&node->follows, JV_OBJECT(jv_copy(node->run_id), jv_true()));

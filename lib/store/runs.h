@@ -23,6 +23,7 @@ int runs_commit(jv *out, struct repo *repo, const char *branch, struct tree *tre
  *   others         the commits of its other attempts
  *   rivals         {commit, tree, complete, outcome} for those that diverged from it, if any did
  *   follows        the ids of the runs that were the last on its branch when it was first recorded
+ *   first_recorded the time of its first commit
  *   latest_start   a time by which it had begun: the earliest of that commit's and its descendants'
  */
 int runs_list(jv *out, struct repo *repo, const char *name, struct error *err);
