@@ -17,18 +17,19 @@ VERSION = $(shell sed -n 's/.*define ASSAY_VERSION "\(.*\)"/\1/p' lib/base/util.
 
 LIBRARIES = libgit2 yaml-0.1 libcurl oniguruma libsodium libutf8proc zlib gdlib libmd
 WARNINGS = -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla
-ASSAY_CPPFLAGS := -std=c11 -D_GNU_SOURCE -iquote lib \
+ASSAY_CPPFLAGS := -std=c11 -D_GNU_SOURCE -iquote lib -iquote cmd \
 	$(shell $(PKG_CONFIG) --cflags $(LIBRARIES) 2>/dev/null)
 # libjq and libcsv have no pkg-config file. With --as-needed a program loads only what it uses.
 ASSAY_LIBS := -Wl,--as-needed -ljq -lcsv $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 
 LIB_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard lib/*/*.c))
+VERB_OBJECTS = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard cmd/*/*.c))
 PROGRAMS = $(patsubst cmd/%.c,$(BUILD)/bin/%,$(wildcard cmd/*.c))
 UNIT_TESTS = $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/*.c))
 FUZZERS = $(patsubst tests/fuzz/%.c,$(BUILD)/fuzzers/%,$(wildcard tests/fuzz/*.c))
 PAGES = $(patsubst man/%.md,$(BUILD)/man/%,$(wildcard man/*.md))
-C_SOURCES = $(wildcard cmd/*.c lib/*/*.c tests/*/*.c)
-C_HEADERS = $(wildcard lib/*/*.h tests/*/*.h)
+C_SOURCES = $(wildcard cmd/*.c cmd/*/*.c lib/*/*.c tests/*/*.c)
+C_HEADERS = $(wildcard cmd/*/*.h lib/*/*.h tests/*/*.h)
 BENCH = $(sort $(shell find tests/bench -type f -perm -u+x))
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
@@ -49,10 +50,12 @@ $(BUILD)/obj/catalogue.o: $(shell find share/tasks) Makefile
 	@$(CC) $(CFLAGS) -c -o $@ $(@:.o=.c)
 
 $(BUILD)/libassay.a: $(LIB_OBJECTS) $(BUILD)/obj/catalogue.o
+$(BUILD)/libverbs.a: $(VERB_OBJECTS)
+$(BUILD)/libassay.a $(BUILD)/libverbs.a:
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(PROGRAMS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/libassay.a
+$(PROGRAMS): $(BUILD)/bin/%: $(BUILD)/obj/cmd/%.o $(BUILD)/libverbs.a $(BUILD)/libassay.a
 $(UNIT_TESTS): $(BUILD)/unit/%: $(BUILD)/obj/tests/unit/%.o $(BUILD)/libassay.a
 $(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/libassay.a
 $(PROGRAMS) $(UNIT_TESTS) $(FUZZERS):

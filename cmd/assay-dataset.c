@@ -1,4 +1,4 @@
-#include "cli/dataset.h"
+#include "dataset/verbs.h"
 
 static int list(int argc, char **argv)
 {

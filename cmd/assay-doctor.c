@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "check/doctor.h"
 #include "cli/groups.h"
-#include "eval/doctor.h"
 
 static const struct cli_option model_options[] = {
 	{ "player", CLI_MEMBER, .value = "NAME", .help = "call this player once",

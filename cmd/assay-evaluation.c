@@ -1,6 +1,6 @@
-#include "cli/evaluation.h"
-#include "cli/evaluation_control.h"
 #include "cli/options.h"
+#include "evaluation/control.h"
+#include "evaluation/verbs.h"
 
 int main(int argc, char **argv)
 {

@@ -1,5 +1,5 @@
 #include "cli/groups.h"
-#include "eval/merge.h"
+#include "job/merge.h"
 #include "view/facts.h"
 #include "view/summary.h"
 
@@ -63,7 +63,7 @@ int main(int argc, char **argv)
 		json_append(&directories, jv_string(argv[i]));
 
 	int result = count ? merge_shards(&run, directories, options.output, options.fresh, &err)
-			   : merge_dealt(&run, options.output, &err);
+			   : merge_split(&run, options.output, &err);
 	int status = result < 0 ? cli_refuse(&err) : show(run, &err);
 
 	jv_free(run);

@@ -1,10 +1,10 @@
 #include <unistd.h>
 
+#include "check/verify_rows.h"
 #include "cli/groups.h"
 #include "cli/pipe.h"
 #include "cli/progress.h"
-#include "eval/deal.h"
-#include "eval/verify_rows.h"
+#include "eval/shard_split.h"
 
 static struct options {
 	const char *output;
@@ -25,8 +25,8 @@ static const struct cli_option own_options[] = {
 
 struct output {
 	struct writer *writer;
-	const struct batch *batch;
-	struct shelf *early; /* for --keep-order: records whose turn has not come */
+	const struct item_set *item_set;
+	struct spool *early; /* for --keep-order: records whose turn has not come */
 	int64_t next;
 };
 
@@ -35,13 +35,13 @@ static int write_due(struct output *out, bool all, struct error *err)
 {
 	jv record;
 
-	for (; out->early && out->next < shelf_end(out->early); out->next++) {
-		if (!shelf_has(out->early, out->next)) {
-			if (!all && shelf_has(out->batch->items, out->next))
+	for (; out->early && out->next < spool_end(out->early); out->next++) {
+		if (!spool_has(out->early, out->next)) {
+			if (!all && spool_has(out->item_set->items, out->next))
 				break;
 			continue;
 		}
-		if (shelf_get(&record, out->early, out->next, err) < 0)
+		if (spool_get(&record, out->early, out->next, err) < 0)
 			return -1;
 
 		int result = writer_record(out->writer, record, err);
@@ -57,7 +57,7 @@ static int take(void *context, jv record, struct error *err)
 {
 	struct output *out = context;
 	int64_t index = json_get_count(record, "index");
-	int result = out->early && index >= 0 ? shelf_put(out->early, index, record, err)
+	int result = out->early && index >= 0 ? spool_put(out->early, index, record, err)
 					      : writer_record(out->writer, record, err);
 
 	jv_free(record);
@@ -84,15 +84,16 @@ static int predict(struct predicting *predicting, struct output *out)
 				predict_first_error(predicting), options.output);
 }
 
-static int prepare(struct predicting **predicting, struct run **run, struct batch *batch,
+static int prepare(struct predicting **predicting, struct run **run, struct item_set *item_set,
 		   struct output *out, struct error *err)
 {
-	if (predict_new(predicting, batch, err) < 0 ||
-	    (options.keep_order && shelf_new(&out->early, err) < 0))
+	if (predict_new(predicting, item_set, err) < 0 ||
+	    (options.keep_order && spool_new(&out->early, err) < 0))
 		return -1;
 	if (!options.output)
 		return 0;
-	if (run_open(run, options.output, RUN_PREDICTING, err) < 0 || deal_check(*run, err) < 0)
+	if (run_open(run, options.output, RUN_PREDICTING, err) < 0 ||
+	    shards_check_collected(*run, err) < 0)
 		return -1;
 
 	int64_t known = json_get_count((*run)->meta, "total");
@@ -114,7 +115,7 @@ int main(int argc, char **argv)
 		{ own_options, &options },
 		{ .options = NULL },
 	};
-	struct batch batch = { .items = NULL };
+	struct item_set item_set = { .items = NULL };
 	struct predicting *predicting = NULL;
 	struct run *run = NULL;
 	struct error err;
@@ -123,20 +124,21 @@ int main(int argc, char **argv)
 	cli_parse(argc, argv, &command, groups);
 
 	struct stream *records = cli_input();
-	struct output out = { .writer = writer_new(STDOUT_FILENO, "stdout"), .batch = &batch };
+	struct output out = { .writer = writer_new(STDOUT_FILENO, "stdout"),
+			      .item_set = &item_set };
 
-	if (batch_read(&batch, records, options.flags, &err) < 0 ||
-	    (!options.dry_run && prepare(&predicting, &run, &batch, &out, &err) < 0))
+	if (item_set_read(&item_set, records, options.flags, &err) < 0 ||
+	    (!options.dry_run && prepare(&predicting, &run, &item_set, &out, &err) < 0))
 		status = cli_refuse(&err);
 	else if (options.dry_run)
-		status = predict_show_requests(out.writer, &batch, &err) < 0 ? cli_refuse(&err)
-									     : EXIT_DONE;
+		status = predict_show_requests(out.writer, &item_set, &err) < 0 ? cli_refuse(&err)
+										: EXIT_DONE;
 	else
 		status = predict(predicting, &out);
 	predict_free(predicting);
 	run_free(run);
-	batch_release(&batch);
-	shelf_free(out.early);
+	item_set_release(&item_set);
+	spool_free(out.early);
 	writer_free(out.writer);
 	stream_free(records);
 	return status;

@@ -18,13 +18,13 @@ int main(int argc, char **argv)
 		  .help = "use the pins of the run in DIR again" },
 		CLI_END,
 	};
-	static struct request request;
+	static struct evaluation_args args;
 	const char *output = NULL;
 	const struct cli_group groups[] = {
-		{ cli_request_options, &request },
-		{ cli_model_options, &request.flags },
+		{ cli_evaluation_options, &args },
+		{ cli_model_options, &args.flags },
 		{ output_option, (void *)&output },
-		{ cli_repo_option, (void *)&request.repo },
+		{ cli_repo_option, (void *)&args.repo },
 		{ .options = NULL },
 	};
 	struct stream *entries = NULL;
@@ -32,16 +32,16 @@ int main(int argc, char **argv)
 	int status = EXIT_DONE;
 
 	if (cli_parse(argc, argv, &command, groups))
-		request.name = argv[0];
+		args.name = argv[0];
 
 	struct stream *rows =
 		isatty(STDIN_FILENO) ? NULL : stream_of_lines(STDIN_FILENO, "stdin", 0);
 
-	if (request_load(&request, &err) < 0 ||
-	    resolve_open(&entries, &request, output, rows, &err) < 0 || cli_emit(entries, &err) < 0)
+	if (evaluation_args_load(&args, &err) < 0 ||
+	    resolve_open(&entries, &args, output, rows, &err) < 0 || cli_emit(entries, &err) < 0)
 		status = cli_refuse(&err);
 	stream_free(entries);
 	stream_free(rows);
-	request_release(&request);
+	evaluation_args_release(&args);
 	return status;
 }

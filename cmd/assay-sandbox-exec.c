@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "sandbox/knock.h"
+#include "sandbox/exec_client.h"
 
 static int usage(FILE *to, int status)
 {
@@ -16,7 +16,7 @@ static int usage(FILE *to, int status)
 
 int main(int argc, char **argv)
 {
-	const char *first = argc > 1 ? argv[1] : "", *address = env_value(KNOCK_VARIABLE);
+	const char *first = argc > 1 ? argv[1] : "", *address = env_value(EXEC_CLIENT_VARIABLE);
 	char **arguments = argv + 1 + (strcmp(first, "--") == 0);
 	struct buf said = BUF_INIT;
 	size_t split = 0;
@@ -28,14 +28,14 @@ int main(int argc, char **argv)
 	if (!*arguments || !address || (*first == '-' && arguments == argv + 1))
 		return usage(stderr, 2);
 
-	int status = knock(&said, &split, address, arguments);
+	int status = exec_client(&said, &split, address, arguments);
 
 	if (status < 0) {
-		perror(KNOCK_PROGRAM ": cannot reach the item's sandbox");
+		perror(EXEC_CLIENT_PROGRAM ": cannot reach the item's sandbox");
 	} else {
 		fwrite(buf_text(&said), 1, split, stdout);
 		fwrite(buf_text(&said) + split, 1, said.len - split, stderr);
 	}
 	buf_release(&said);
-	return status < 0 || fflush(stdout) ? KNOCK_REFUSED : status;
+	return status < 0 || fflush(stdout) ? EXEC_CLIENT_REFUSED : status;
 }

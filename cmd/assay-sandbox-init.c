@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sandbox/inside.h"
+#include "sandbox/sandbox_init.h"
 
 int main(int argc, char **argv)
 {
@@ -20,7 +20,8 @@ int main(int argc, char **argv)
 		return asked ? 0 : 2;
 	}
 
-	int result = inside_serve((int)strtol(argv[1], NULL, 10), strcmp(argv[2], "network") == 0);
+	int result =
+		sandbox_init_serve((int)strtol(argv[1], NULL, 10), strcmp(argv[2], "network") == 0);
 
 	if (result < 0)
 		perror("assay-sandbox-init");

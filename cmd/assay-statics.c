@@ -3,8 +3,8 @@
 #include "cli/gate.h"
 #include "cli/groups.h"
 #include "cli/job.h"
-#include "eval/statics.h"
-#include "view/preview.h"
+#include "compat/statics.h"
+#include "compat/statics_preview.h"
 
 #define MAX_OPTIONS 32
 
@@ -119,13 +119,13 @@ int main(int argc, char **argv)
 					     about(argv), 1, 1 };
 	const struct cli_group groups[] = {
 		{ own_options, &options },
-		{ narrow(model_options, cli_model_options), &creation->request.flags },
-		{ narrow(request_options, cli_request_options), &creation->request },
+		{ narrow(model_options, cli_model_options), &creation->args.flags },
+		{ narrow(request_options, cli_evaluation_options), &creation->args },
 		{ cli_expand_options, &creation->expand },
-		{ cli_judge_option, &creation->request.flags },
+		{ cli_judge_option, &creation->args.flags },
 		{ cli_job_options, &creation->job },
 		{ cli_gate_options, &creation->job.gate },
-		{ cli_repo_option, (void *)&creation->request.repo },
+		{ cli_repo_option, (void *)&creation->args.repo },
 		{ cli_json_option, &options.json },
 		{ .options = NULL },
 	};
@@ -136,6 +136,6 @@ int main(int argc, char **argv)
 
 	int status = check_usage(&err) < 0 ? cli_refuse(&err) : options.throws ? run() : preview();
 
-	request_release(&creation->request);
+	evaluation_args_release(&creation->args);
 	return status;
 }

@@ -1,5 +1,5 @@
 #include "cli/options.h"
-#include "cli/submission.h"
+#include "submission/verbs.h"
 
 int main(int argc, char **argv)
 {

@@ -1,4 +1,4 @@
-#include "cli/task_set.h"
+#include "task_set/verbs.h"
 
 static int list(int argc, char **argv)
 {

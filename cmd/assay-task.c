@@ -1,4 +1,4 @@
-#include "cli/task.h"
+#include "task/verbs.h"
 
 static int list(int argc, char **argv)
 {

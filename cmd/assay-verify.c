@@ -1,5 +1,5 @@
+#include "check/verify.h"
 #include "cli/reading.h"
-#include "eval/verify.h"
 #include "spec/revision.h"
 #include "view/summary.h"
 

@@ -35,7 +35,7 @@ void error_format(struct error *err, const char *format, ...)
 	err->system_code = 0;
 }
 
-static const char *usual_remedy(int code)
+static const char *usual_action(int code)
 {
 	switch (code) {
 	case ENOSPC:
@@ -64,7 +64,7 @@ void error_format_system(struct error *err, const char *format, ...)
 	va_start(args, format);
 	fill(err->message, sizeof(err->message), strerror(code), format, args);
 	va_end(args);
-	snprintf(err->hint, sizeof(err->hint), "%s", usual_remedy(code));
+	snprintf(err->hint, sizeof(err->hint), "%s", usual_action(code));
 	err->system_code = code;
 }
 

@@ -8,13 +8,20 @@
  * A number that a double would not give back digit for digit is kept as it was written, inside
  * a marked string. So ask json_kind(), never jv_get_kind(), what a value is.
  *
- * Every function in this file borrows its jv arguments unless it says Consumes. An absent value
- * is jv_invalid(), which every function here accepts and which needs no freeing.
+ * An absent value is jv_invalid(), which every function here accepts and which needs no freeing.
  */
 #include <jv.h>
 
 #include "base/error.h"
 #include "base/text.h"
+
+/*
+ * Ownership, throughout assay: a function borrows a `jv` argument, and its caller owns a `jv` that
+ * it returns or stores through a pointer. A signature marks each exception with one of these types.
+ * libjq's own jv_* functions differ: nearly all take over their arguments.
+ */
+typedef jv owned_jv;	/* an argument that the function takes over, also when it fails */
+typedef jv borrowed_jv; /* a result that is valid as long as what it came from; never free it */
 
 jv_kind json_kind(jv value);
 /* "a list", "text", "a float" and so on, for messages. */

@@ -1,6 +1,6 @@
 #include "cli/groups.h"
 
-#include "eval/job.h"
+#include "job/job.h"
 
 const struct cli_option cli_job_options[] = {
 	{ CLI_OPTION("output", CLI_TEXT, struct job_options, output, "DIR",

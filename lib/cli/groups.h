@@ -3,10 +3,10 @@
 #include "cli/options.h"
 
 /* The tables that several commands share, each with the type of its target. */
-extern const struct cli_option cli_request_options[]; /* struct request */
-extern const struct cli_option cli_expand_options[];  /* struct expand_options */
-extern const struct cli_option cli_model_options[];   /* jv, as a request's flags */
-extern const struct cli_option cli_job_options[];     /* struct job_options */
-extern const struct cli_option cli_repo_option[];     /* const char * */
-extern const struct cli_option cli_json_option[];     /* bool */
+extern const struct cli_option cli_evaluation_options[]; /* struct request */
+extern const struct cli_option cli_expand_options[];	 /* struct expand_options */
+extern const struct cli_option cli_model_options[];	 /* jv, as a request's flags */
+extern const struct cli_option cli_job_options[];	 /* struct job_options */
+extern const struct cli_option cli_repo_option[];	 /* const char * */
+extern const struct cli_option cli_json_option[];	 /* bool */
 #endif

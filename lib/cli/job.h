@@ -1,6 +1,6 @@
 #ifndef CLI_JOB_H
 #define CLI_JOB_H
-#include "eval/job.h"
+#include "job/job.h"
 
 /* What the commands that run a job share. */
 extern const struct job_observer cli_job_observer;

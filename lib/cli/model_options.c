@@ -1,5 +1,5 @@
 #include "cli/groups.h"
-#include "model/caller.h"
+#include "model/client.h"
 
 #define MEMBER(name_, value_, help_)                                                               \
 	.name = (name_), .type = CLI_MEMBER, .value = (value_), .help = (help_)
@@ -10,7 +10,7 @@
 
 static void be_verbose(void)
 {
-	caller_set_log(cli_note);
+	client_set_log(cli_note);
 }
 
 const struct cli_option cli_model_options[] = {

@@ -4,7 +4,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "base/shelf.h"
+#include "base/spool.h"
 #include "cli/message.h"
 
 struct stream *cli_input(void)
@@ -18,17 +18,17 @@ struct stream *cli_input(void)
 int cli_emit(struct stream *records, struct error *err)
 {
 	struct writer *out = writer_new(STDOUT_FILENO, "stdout");
-	struct shelf *shelf = NULL;
-	int got = shelf_new(&shelf, err);
+	struct spool *spool = NULL;
+	int got = spool_new(&spool, err);
 	jv record;
 
 	while (got == 0 && (got = stream_next(&record, records, err)) > 0) {
-		got = shelf_append(shelf, record, err);
+		got = spool_append(spool, record, err);
 		jv_free(record);
 	}
-	if (got == 0 && (shelf_write(shelf, out, err) < 0 || writer_flush(out, err) < 0))
+	if (got == 0 && (spool_write(spool, out, err) < 0 || writer_flush(out, err) < 0))
 		got = -1;
-	shelf_free(shelf);
+	spool_free(spool);
 	writer_free(out);
 	return got;
 }

@@ -1,27 +1,28 @@
 #include "cli/groups.h"
-#include "stage/request.h"
+#include "stage/evaluation_args.h"
 
-const struct cli_option cli_request_options[] = {
-	{ CLI_OPTION("file", CLI_TEXT, struct request, file, "FILE",
+const struct cli_option cli_evaluation_options[] = {
+	{ CLI_OPTION("file", CLI_TEXT, struct evaluation_args, file, "FILE",
 		     "an evaluation.yaml, or its directory"),
 	  .letter = 'f' },
-	{ CLI_OPTION("task", CLI_LIST, struct request, tasks, "REF",
+	{ CLI_OPTION("task", CLI_LIST, struct evaluation_args, tasks, "REF",
 		     "a task's name or ./path; may be repeated"),
 	  .letter = 't' },
-	{ CLI_OPTION("task-set", CLI_LIST, struct request, task_sets, "REF",
+	{ CLI_OPTION("task-set", CLI_LIST, struct evaluation_args, task_sets, "REF",
 		     "a set of tasks, in place of --task") },
-	{ CLI_OPTION("org", CLI_TEXT, struct request, org, "ORG",
+	{ CLI_OPTION("org", CLI_TEXT, struct evaluation_args, org, "ORG",
 		     "resolve names as this org (git config assay.org)") },
-	{ CLI_OPTION("at", CLI_TEXT, struct request, at, "REV",
+	{ CLI_OPTION("at", CLI_TEXT, struct evaluation_args, at, "REV",
 		     "read the registry as it was at this commit") },
-	{ CLI_OPTION("dataset", CLI_TEXT, struct request, dataset, "FILE",
+	{ CLI_OPTION("dataset", CLI_TEXT, struct evaluation_args, dataset, "FILE",
 		     "rows to use in place of the task's source") },
-	{ CLI_OPTION("dataset-revision", CLI_TEXT, struct request, dataset_revision, "REF",
+	{ CLI_OPTION("dataset-revision", CLI_TEXT, struct evaluation_args, dataset_revision, "REF",
 		     "a branch, tag or commit of the task's dataset") },
-	{ CLI_OPTION("dataset-split", CLI_TEXT, struct request, dataset_split, "NAME",
+	{ CLI_OPTION("dataset-split", CLI_TEXT, struct evaluation_args, dataset_split, "NAME",
 		     "a split in place of the task's") },
-	{ CLI_OPTION("name", CLI_TEXT, struct request, name, "NAME", "the evaluation's name") },
-	{ CLI_OPTION("strict", CLI_FLAG, struct request, strict, NULL,
+	{ CLI_OPTION("name", CLI_TEXT, struct evaluation_args, name, "NAME",
+		     "the evaluation's name") },
+	{ CLI_OPTION("strict", CLI_FLAG, struct evaluation_args, strict, NULL,
 		     "refuse an unfilled placeholder or a skipped member") },
 	CLI_END,
 };

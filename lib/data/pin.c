@@ -11,7 +11,7 @@
 #include "store/datasets.h"
 
 /* Where a block's paths lead. */
-struct site {
+struct environment {
 	const char *directory; /* the user's own; NULL for a task that may be a stranger's */
 	const char *cached;    /* a task's folder in the cache; NULL for a block of the user's */
 	bool is_confined;      /* the rows are the user's, but the task is not */
@@ -167,20 +167,22 @@ static int pin_registry(jv *pin, struct pinning *pinning, jv block, struct error
 }
 
 /* A task's own file is read from its cached folder, so that the task's digest covers it. */
-static int find_path(char **out, const char *source, struct site site, struct error *err)
+static int find_path(char **out, const char *source, struct environment environment,
+		     struct error *err)
 {
 	char *inside = NULL;
 
-	if (site.cached && folder_inside(&inside, site.cached, source, err) == 0 &&
-	    (!site.directory || file_exists(inside))) {
+	if (environment.cached && folder_inside(&inside, environment.cached, source, err) == 0 &&
+	    (!environment.directory || file_exists(inside))) {
 		*out = inside;
 		return 0;
 	}
 	free(inside);
-	if (!site.directory)
+	if (!environment.directory)
 		return -1;
-	*out = strcmp(source, "-") == 0 && !site.cached ? xstrdup(source)
-							: path_from(site.directory, source);
+	*out = strcmp(source, "-") == 0 && !environment.cached
+		       ? xstrdup(source)
+		       : path_from(environment.directory, source);
 	return 0;
 }
 
@@ -201,21 +203,23 @@ static int pin_files(jv *out, struct pinning *pinning, jv block, const char *pat
 	return result;
 }
 
-static int pin_path(jv *pin, struct pinning *pinning, jv block, struct site site, struct error *err)
+static int pin_path(jv *pin, struct pinning *pinning, jv block, struct environment environment,
+		    struct error *err)
 {
 	const char *source = json_get_text(block, "source", "");
 	char *path;
 	jv files;
 
-	if (find_path(&path, source, site, err) < 0)
+	if (find_path(&path, source, environment, err) < 0)
 		return -1;
 
 	int result = pin_files(&files, pinning, block, path, err);
 
 	if (result == 0) {
-		char *named = site.directory ? path_from(site.directory, source) : xstrdup(path);
+		char *named = environment.directory ? path_from(environment.directory, source)
+						    : xstrdup(path);
 		char *directory = file_is_directory(path) ? xstrdup(named) : path_directory(named);
-		const char *root = site.is_confined ? directory : NULL;
+		const char *root = environment.is_confined ? directory : NULL;
 
 		if (file_is_directory(path)) {
 			add_names(pin, block, "config");
@@ -223,7 +227,8 @@ static int pin_path(jv *pin, struct pinning *pinning, jv block, struct site site
 		}
 		json_set(pin, "sha256", local_digest(files));
 		json_set(pin, "local",
-			 local_of(files, directory, site.directory ? root : site.cached));
+			 local_of(files, directory,
+				  environment.directory ? root : environment.cached));
 		jv_free(files);
 		free(directory);
 		free(named);
@@ -232,7 +237,7 @@ static int pin_path(jv *pin, struct pinning *pinning, jv block, struct site site
 	return result;
 }
 
-static int pin_source(jv *out, struct pinning *pinning, jv block, struct site site,
+static int pin_source(jv *out, struct pinning *pinning, jv block, struct environment environment,
 		      struct error *err)
 {
 	const char *source = json_get_text(block, "source", NULL);
@@ -252,8 +257,9 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct site si
 		result = error_hint(err, "a revision is for a source that starts with " HUB_SCHEME);
 	} else if (!source) {
 		json_set(&pin, "local",
-			 site.directory ? local_of(jv_invalid(), site.directory, NULL)
-					: local_of(jv_invalid(), site.cached, site.cached));
+			 environment.directory
+				 ? local_of(jv_invalid(), environment.directory, NULL)
+				 : local_of(jv_invalid(), environment.cached, environment.cached));
 	} else if (text_starts(source, DATASET_SCHEME)) {
 		result = pin_registry(&pin, pinning, block, err);
 	} else if (strstr(source, "://")) {
@@ -262,7 +268,7 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct site si
 					 "OWNER/NAME or " DATASET_SCHEME
 					 "ORG/NAME:VERSION; download anything else first");
 	} else {
-		result = pin_path(&pin, pinning, block, site, err);
+		result = pin_path(&pin, pinning, block, environment, err);
 	}
 	if (result == 0)
 		*out = jv_copy(pin);
@@ -271,7 +277,8 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct site si
 }
 
 /* The same, but once only, since many rows may name one task. */
-static int pin_once(jv *out, struct pinning *pinning, jv block, struct site site, struct error *err)
+static int pin_once(jv *out, struct pinning *pinning, jv block, struct environment environment,
+		    struct error *err)
 {
 	static const char *const keys[] = { "source", "config", "split", "revision", NULL };
 	jv wanted = json_pick(block, keys);
@@ -279,11 +286,12 @@ static int pin_once(jv *out, struct pinning *pinning, jv block, struct site site
 	int result = 0;
 
 	json_print(&key, wanted, JSON_CANONICAL);
-	buf_format(&key, "%d\n%s\n%s", site.is_confined, site.directory ? site.directory : "",
-		   site.cached ? site.cached : "");
+	buf_format(&key, "%d\n%s\n%s", environment.is_confined,
+		   environment.directory ? environment.directory : "",
+		   environment.cached ? environment.cached : "");
 	if (json_given(json_get(pinning->made, buf_text(&key))))
 		*out = jv_copy(json_get(pinning->made, buf_text(&key)));
-	else if ((result = pin_source(out, pinning, block, site, err)) == 0)
+	else if ((result = pin_source(out, pinning, block, environment, err)) == 0)
 		remember(pinning, buf_text(&key), *out);
 	buf_release(&key);
 	jv_free(wanted);
@@ -291,7 +299,7 @@ static int pin_once(jv *out, struct pinning *pinning, jv block, struct site site
 }
 
 /* Lays the flags over a block, and over the site that goes with it. */
-static jv with_flags(const struct pinning *pinning, jv block, struct site *site)
+static jv with_flags(const struct pinning *pinning, jv block, struct environment *environment)
 {
 	if (!pinning->source && !pinning->revision && !pinning->split)
 		return jv_copy(block);
@@ -300,7 +308,8 @@ static jv with_flags(const struct pinning *pinning, jv block, struct site *site)
 		if (strcmp(json_get_text(block, "source", ""), pinning->source) != 0)
 			json_set(&block, "revision", jv_invalid());
 		json_set(&block, "source", jv_string(pinning->source));
-		*site = (struct site){ .directory = ".", .is_confined = !site->directory };
+		*environment = (struct environment){ .directory = ".",
+						     .is_confined = !environment->directory };
 	}
 	if (pinning->revision)
 		json_set(&block, "revision", jv_string(pinning->revision));
@@ -311,16 +320,16 @@ static jv with_flags(const struct pinning *pinning, jv block, struct site *site)
 
 int pin_block(jv *out, struct pinning *pinning, jv block, const char *directory, struct error *err)
 {
-	struct site site = { .directory = directory ? directory : "." };
-	jv wanted = with_flags(pinning, block, &site);
-	int result = pin_source(out, pinning, wanted, site, err);
+	struct environment environment = { .directory = directory ? directory : "." };
+	jv wanted = with_flags(pinning, block, &environment);
+	int result = pin_source(out, pinning, wanted, environment, err);
 
 	jv_free(wanted);
 	return result;
 }
 
 /* A split of examples comes from where the items do, unless those are one file or given rows. */
-static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct site site,
+static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct environment environment,
 		     bool follows_flags, struct error *err)
 {
 	const char *given = pinning->source;
@@ -331,9 +340,9 @@ static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct site site
 			!json_given(json_get(json_get(task, "few_shot"), "rows")) &&
 			(!given || strstr(given, "://") || file_is_directory(given));
 
-	jv dataset = follows_flags ? with_flags(pinning, own, &site) : jv_copy(own);
+	jv dataset = follows_flags ? with_flags(pinning, own, &environment) : jv_copy(own);
 	jv block = dataset_shots_block(task, dataset);
-	int result = pin_once(&shots, pinning, block, site, err);
+	int result = pin_once(&shots, pinning, block, environment, err);
 
 	if (result == 0 && json_given(json_get(block, "split")) &&
 	    !jv_is_valid(json_get(shots, "split"))) {
@@ -347,7 +356,8 @@ static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct site site
 	return result < 0 ? error_prefix(err, "'few_shot'") : 0;
 }
 
-static int pin_own(jv *pin, struct pinning *pinning, jv task, struct site site, struct error *err)
+static int pin_own(jv *pin, struct pinning *pinning, jv task, struct environment environment,
+		   struct error *err)
 {
 	jv own = json_get(task, "dataset");
 
@@ -359,8 +369,8 @@ static int pin_own(jv *pin, struct pinning *pinning, jv task, struct site site, 
 		return error_hint(err, "leave out --dataset-revision");
 	}
 
-	jv block = with_flags(pinning, own, &site), made;
-	int result = pin_once(&made, pinning, block, site, err);
+	jv block = with_flags(pinning, own, &environment), made;
+	int result = pin_once(&made, pinning, block, environment, err);
 
 	if (result == 0)
 		json_replace(pin, made);
@@ -389,7 +399,7 @@ int pin_task(jv *out, struct pinning *pinning, jv found, jv rows, struct error *
 	jv task = json_get(found, "task"),
 	   pin = json_given(rows) ? pin_of_row(rows, found) : jv_object();
 	bool has_shots = json_get_count(json_get(task, "few_shot"), "count") > 0;
-	struct site site = { .directory = json_get_text(found, "folder", NULL) };
+	struct environment environment = { .directory = json_get_text(found, "folder", NULL) };
 	char *cached = NULL;
 	int result = 0;
 
@@ -397,11 +407,11 @@ int pin_task(jv *out, struct pinning *pinning, jv found, jv rows, struct error *
 	if (has_shots || !json_given(rows))
 		result = folder_cached(&cached, json_get_text(json_get(found, "pin"), "digest", ""),
 				       err);
-	site.cached = cached;
+	environment.cached = cached;
 	if (result == 0 && !json_given(rows))
-		result = pin_own(&pin, pinning, task, site, err);
+		result = pin_own(&pin, pinning, task, environment, err);
 	if (result == 0 && has_shots)
-		result = pin_shots(&pin, pinning, task, site, !json_given(rows), err);
+		result = pin_shots(&pin, pinning, task, environment, !json_given(rows), err);
 	if (result == 0)
 		*out = json_length(pin) ? jv_copy(pin) : jv_invalid();
 	else if (!pinning->source || json_length(pin))

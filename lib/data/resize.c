@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/late.h"
+#include "base/lazy_load.h"
 #include "base/writer.h"
 #include "data/image.h"
 
@@ -20,7 +20,7 @@
 					each(gdSetErrorMethod)
 
 static struct {
-	GD_FUNCTIONS(LATE_POINTER)
+	GD_FUNCTIONS(LAZY_POINTER)
 } gd;
 
 static void stay_silent(int priority, const char *format, va_list args)
@@ -30,9 +30,9 @@ static void stay_silent(int priority, const char *format, va_list args)
 
 static int load_gd(struct error *err)
 {
-	static const char *const names[] = { GD_FUNCTIONS(LATE_NAME) NULL };
+	static const char *const names[] = { GD_FUNCTIONS(LAZY_NAME) NULL };
 
-	if (!gd.gdSetErrorMethod && late_load(&gd, LIBGD, names, err) < 0) {
+	if (!gd.gdSetErrorMethod && lazy_load(&gd, LIBGD, names, err) < 0) {
 		error_format_prefix(err, "resizing an image needs libgd");
 		return error_hint(err, "install it (Debian calls it libgd3), or take "
 				       "'image_dimensions' out of the player");

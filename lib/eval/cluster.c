@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/deal.h"
+#include "eval/shard_split.h"
 #include "eval/slurm.h"
 
 int cluster_check(const struct cluster_options *options, const char *shard, struct error *err)
@@ -39,14 +39,14 @@ static int refuse_queued(const struct run *run, struct error *err)
 			       "cancel' ends them");
 }
 
-int cluster_gather(struct run *run, struct error *err)
+int cluster_collect(struct run *run, struct error *err)
 {
-	return has_jobs(run->meta, err) > 0 ? refuse_queued(run, err) : deal_gather(run, err);
+	return has_jobs(run->meta, err) > 0 ? refuse_queued(run, err) : shards_collect(run, err);
 }
 
 int cluster_reclaim(struct run *run, struct error *err)
 {
-	if (!jv_is_valid(run->meta) || !run_has(run->directory, DEAL_FOLDER))
+	if (!jv_is_valid(run->meta) || !run_has(run->directory, SHARDS_FOLDER))
 		return 0;
 
 	int queued = has_jobs(run->meta, err);
@@ -55,14 +55,14 @@ int cluster_reclaim(struct run *run, struct error *err)
 		return error_hint(
 			err, "if the run's jobs have ended, first run: assay merge --output '%s'",
 			run->directory);
-	return queued ? refuse_queued(run, err) : deal_gather(run, err);
+	return queued ? refuse_queued(run, err) : shards_collect(run, err);
 }
 
-int cluster_start(struct run **run, const struct batch *batch,
+int cluster_start(struct run **run, const struct item_set *item_set,
 		  const struct cluster_options *options, const char *repo, bool record,
 		  void (*note)(const char *message), struct error *err)
 {
-	int64_t items = shelf_count(batch->items), array = 0;
+	int64_t items = spool_count(item_set->items), array = 0;
 	char *directory = xstrdup((*run)->directory);
 	char *id = xstrdup(json_get_text((*run)->meta, "run_id", ""));
 	const struct slurm_run jobs = {
@@ -73,8 +73,9 @@ int cluster_start(struct run **run, const struct batch *batch,
 		.shards = options->shards < items ? options->shards : items,
 		.options = options->sbatch,
 	};
-	int result =
-		deal_out(*run, batch, jobs.shards, err) < 0 ? -1 : slurm_submit(&array, &jobs, err);
+	int result = shards_split(*run, item_set, jobs.shards, err) < 0
+			     ? -1
+			     : slurm_submit(&array, &jobs, err);
 	struct error ignored;
 
 	run_free(*run);
@@ -113,7 +114,7 @@ bool cluster_is_at_work(const char *directory)
 		queued = has_jobs(meta, &ignored);
 	jv_free(meta);
 	/* A controller that does not answer for a while has not ended the shards. */
-	return queued > 0 || (queued < 0 && run_has(directory, DEAL_FOLDER));
+	return queued > 0 || (queued < 0 && run_has(directory, SHARDS_FOLDER));
 }
 
 int cluster_cancel(const char *directory, struct error *err)

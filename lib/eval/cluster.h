@@ -1,7 +1,7 @@
 #ifndef EVAL_CLUSTER_H
 #define EVAL_CLUSTER_H
 #include "run/run.h"
-#include "stage/batch.h"
+#include "stage/item_set.h"
 
 /* Has a cluster make a run's calls: deals its shards, and hands them to Slurm. */
 
@@ -18,10 +18,10 @@ int cluster_check(const struct cluster_options *options, const char *shard, stru
 /* Takes back whatever earlier jobs left in the run's directory. Refuses while they are queued. */
 int cluster_reclaim(struct run *run, struct error *err);
 /* The same for a run that was dealt, even if Slurm does not answer. */
-int cluster_gather(struct run *run, struct error *err);
+int cluster_collect(struct run *run, struct error *err);
 /* Submits the jobs for a run that has begun. Frees *run, as they need its locks, and tells `note`
  * what it did. `repo` is as for repo_open. */
-int cluster_start(struct run **run, const struct batch *batch,
+int cluster_start(struct run **run, const struct item_set *item_set,
 		  const struct cluster_options *options, const char *repo, bool record,
 		  void (*note)(const char *message), struct error *err);
 /* Waits for the jobs of the run with this run_meta.json, which is borrowed. */

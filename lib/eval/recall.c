@@ -151,7 +151,8 @@ static int next_record(jv *out, struct stream *base, struct error *err)
 	return 1;
 }
 
-int recall_batch(struct batch *out, struct repo *repo, jv run, jv evaluation, struct error *err)
+int recall_item_set(struct item_set *out, struct repo *repo, jv run, jv evaluation,
+		    struct error *err)
 {
 	struct records records = { .base.next = next_record,
 				   .run = run,
@@ -161,7 +162,7 @@ int recall_batch(struct batch *out, struct repo *repo, jv run, jv evaluation, st
 
 	if (stored_cache_tasks(repo, run, err) < 0 ||
 	    stored_lines(&records.snapshot, repo, run, STORED_SNAPSHOT, err) < 0 ||
-	    batch_read(out, &records.base, jv_invalid(), err) < 0)
+	    item_set_read(out, &records.base, jv_invalid(), err) < 0)
 		result = -1;
 	jv_free(records.tasks_seen);
 	stream_free(records.snapshot);

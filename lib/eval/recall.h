@@ -1,7 +1,7 @@
 #ifndef EVAL_RECALL_H
 #define EVAL_RECALL_H
 #include "run/run.h"
-#include "stage/batch.h"
+#include "stage/item_set.h"
 #include "store/repo.h"
 
 /*
@@ -16,7 +16,8 @@
  */
 int recall_evaluation(jv *out, jv run, jv flags, struct error *err);
 /* Reads the run's snapshot as a batch for that evaluation, and puts its tasks in the cache. */
-int recall_batch(struct batch *out, struct repo *repo, jv run, jv evaluation, struct error *err);
+int recall_item_set(struct item_set *out, struct repo *repo, jv run, jv evaluation,
+		    struct error *err);
 /* Makes a working directory of the run at `to`, which is new, and appears whole or not at all. */
 int recall_directory(struct repo *repo, jv run, const char *to, struct error *err);
 /* Makes a working directory hold the run in place of its own attempt, whose files go to

@@ -11,7 +11,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/places.h"
-#include "eval/deal.h"
+#include "eval/shard_split.h"
 
 /* The queue is asked often at first, and then seldom, to spare a controller that many share. */
 #define FIRST_POLL_SECONDS 0.25
@@ -108,7 +108,7 @@ static int submit(int64_t *out, const struct slurm_run *run, const char *body, j
 static int submit_shards(int64_t *out, const struct slurm_run *run, struct error *err)
 {
 	return submit(out, run,
-		      "shard=$run/" DEAL_FOLDER "/$SLURM_ARRAY_TASK_ID\n"
+		      "shard=$run/" SHARDS_FOLDER "/$SLURM_ARRAY_TASK_ID\n"
 		      "\"$assay\" predict --output \"$shard\" <\"$shard.jsonl\" |\n"
 		      "\t\"$assay\" score --output \"$shard\" >/dev/null\n",
 		      JV_ARRAY(jv_string_fmt("--job-name=assay-%s", run->run_id),

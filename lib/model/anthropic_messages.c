@@ -193,20 +193,19 @@ static bool read_answer(struct answer *out, jv body)
 	return true;
 }
 
-static void gather_block(struct gathering *gathering, jv event)
+static void gather_block(struct stream_state *state, jv event)
 {
 	static const char *const texts[] = { "text", "thinking", "signature", "partial_json" };
 	int64_t index = json_get_count(event, "index");
-	jv block = gather_part(gathering, &index), start = json_get(event, "content_block");
+	jv block = gather_part(state, &index), start = json_get(event, "content_block");
 
 	if (json_is_object(start)) {
-		gather_count(gathering, start);
+		gather_count(state, start);
 		block = jv_object_merge(block, jv_copy(start));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		gather_text(gathering, &block, texts[i],
-			    json_get(json_get(event, "delta"), texts[i]));
-	gathering->parts = jv_array_set(gathering->parts, (int)index, block);
+		gather_text(state, &block, texts[i], json_get(json_get(event, "delta"), texts[i]));
+	state->parts = jv_array_set(state->parts, (int)index, block);
 }
 
 /* A tool's input that was cut off is no JSON, and then counts as empty. */
@@ -230,28 +229,28 @@ static jv finished_blocks(jv blocks)
 	return content;
 }
 
-static void gather(struct gathering *gathering, jv event)
+static void gather(struct stream_state *state, jv event)
 {
-	jv start = json_get(event, "message"), *body = &gathering->body, key, value;
+	jv start = json_get(event, "message"), *body = &state->body, key, value;
 
 	if (json_is_object(json_get(start, "usage")))
-		json_replace(&gathering->message, jv_copy(json_get(start, "usage")));
+		json_replace(&state->message, jv_copy(json_get(start, "usage")));
 	json_each_member(json_get(event, "usage"), key, value) {
 		if (json_given(value))
-			json_set(&gathering->message, json_text(key), jv_copy(value));
+			json_set(&state->message, json_text(key), jv_copy(value));
 	}
 	if (member_is(event, "type", "message_start")) {
 		json_set(body, "model", json_or_null(json_get(start, "model")));
 	} else if (member_is(event, "type", "content_block_start") ||
 		   member_is(event, "type", "content_block_delta")) {
-		gather_block(gathering, event);
+		gather_block(state, event);
 	} else if (json_given(json_get(json_get(event, "delta"), "stop_reason"))) {
 		json_set(body, "stop_reason",
 			 jv_copy(json_get(json_get(event, "delta"), "stop_reason")));
 	} else if (member_is(event, "type", "message_stop")) {
-		json_set(body, "usage", jv_copy(gathering->message));
-		json_set(body, "content", finished_blocks(gathering->parts));
-		gathering->ended = true;
+		json_set(body, "usage", jv_copy(state->message));
+		json_set(body, "content", finished_blocks(state->parts));
+		state->ended = true;
 	}
 }
 

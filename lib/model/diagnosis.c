@@ -340,49 +340,49 @@ struct diagnosis diagnose(jv error, long http_status)
 	int64_t status = real_status(error, http_status);
 
 	if (is_out_of_money(error, status))
-		return (struct diagnosis){ "quota", REMEDY_STOP, "the account's quota is used up",
+		return (struct diagnosis){ "quota", ACTION_STOP, "the account's quota is used up",
 					   "add credit or raise the limit" };
 	if (holds_within(is_blocked, error))
-		return (struct diagnosis){ "blocked", REMEDY_NONE,
+		return (struct diagnosis){ "blocked", ACTION_NONE,
 					   "the provider's filter blocked the prompt or the reply",
 					   NULL };
 	/* Together may send this as a 403. */
 	if (holds_within(is_too_long, error))
-		return (struct diagnosis){ "too_long", REMEDY_NONE, "the prompt is too long",
+		return (struct diagnosis){ "too_long", ACTION_NONE, "the prompt is too long",
 					   NULL };
 	if (status == 401 || status == 403 || (reason && strcmp(reason, "API_KEY_INVALID") == 0))
-		return (struct diagnosis){ "access", REMEDY_STOP, "the key was refused",
+		return (struct diagnosis){ "access", ACTION_STOP, "the key was refused",
 					   "check the key, and that it may use this model" };
 	if (is_barred(error))
 		return (struct diagnosis){
-			"access", REMEDY_STOP, "the service is closed to this caller",
+			"access", ACTION_STOP, "the service is closed to this caller",
 			"check the account, and the regions that the service is offered in"
 		};
 	if (status == 407)
-		return (struct diagnosis){ "access", REMEDY_STOP, "the proxy asks for a password",
+		return (struct diagnosis){ "access", ACTION_STOP, "the proxy asks for a password",
 					   "put it in the proxy's URL" };
 	if (is_unknown_model(error, status))
-		return (struct diagnosis){ "not_found", REMEDY_STOP, "no such model or path",
+		return (struct diagnosis){ "not_found", ACTION_STOP, "no such model or path",
 					   "check the model's name and the base URL" };
 	if (status >= 300 && status < 400)
-		return (struct diagnosis){ "redirect", REMEDY_STOP, "the server redirects",
+		return (struct diagnosis){ "redirect", ACTION_STOP, "the server redirects",
 					   "calls follow no redirect, so give the final base URL" };
 	if ((status == 400 || status == 422) && holds_within(is_bad_setting, error) &&
 	    !error_is_cut_reply(error))
-		return (struct diagnosis){ "setting", REMEDY_STOP, "the model refuses a setting",
+		return (struct diagnosis){ "setting", ACTION_STOP, "the model refuses a setting",
 					   hint_for_setting(error) };
 	if (status == 429 && !is_over_rate_limit(error))
-		return (struct diagnosis){ "rate_limit", REMEDY_SLOW_DOWN, "too many requests",
+		return (struct diagnosis){ "rate_limit", ACTION_SLOW_DOWN, "too many requests",
 					   NULL };
 	if (status == 498 || status == 503 || status == 529)
-		return (struct diagnosis){ "server", REMEDY_SLOW_DOWN, "the server is overloaded",
+		return (struct diagnosis){ "server", ACTION_SLOW_DOWN, "the server is overloaded",
 					   NULL };
 	if (status == 408 || status == 409 || status >= 499)
-		return (struct diagnosis){ "server", REMEDY_RETRY, "the server failed", NULL };
+		return (struct diagnosis){ "server", ACTION_RETRY, "the server failed", NULL };
 	if (status >= 400)
-		return (struct diagnosis){ "request", REMEDY_NONE, "the request was refused",
+		return (struct diagnosis){ "request", ACTION_NONE, "the request was refused",
 					   NULL };
-	return (struct diagnosis){ "bad_reply", REMEDY_RETRY, "the response holds no reply", NULL };
+	return (struct diagnosis){ "bad_reply", ACTION_RETRY, "the response holds no reply", NULL };
 }
 
 /* Whether the words hold the number whole. */

@@ -6,7 +6,7 @@
 
 struct diagnosis {
 	const char *kind;
-	enum remedy remedy;
+	enum retry_action action;
 	const char *meaning, *hint;
 };
 

@@ -46,15 +46,15 @@ static double requested_wait(const struct transfer *transfer, jv error)
 	return fmax(seconds, 0);
 }
 
-static enum remedy as_advised(enum remedy remedy, const struct transfer *transfer)
+static enum retry_action as_advised(enum retry_action action, const struct transfer *transfer)
 {
 	const char *advice = transfer_header(transfer, "x-should-retry");
 
-	if (!advice || remedy == REMEDY_STOP)
-		return remedy;
+	if (!advice || action == ACTION_STOP)
+		return action;
 	if (strcmp(advice, "false") == 0)
-		return REMEDY_NONE;
-	return strcmp(advice, "true") == 0 && remedy == REMEDY_NONE ? REMEDY_RETRY : remedy;
+		return ACTION_NONE;
+	return strcmp(advice, "true") == 0 && action == ACTION_NONE ? ACTION_RETRY : action;
 }
 
 /* The server's own words. Keys go before the text is cut, so that no part of one is left. */
@@ -77,7 +77,7 @@ static void add_words(struct buf *out, const struct model *model, jv error, stru
 	jv_free(said);
 }
 
-struct outcome failure_of(const struct model *model, struct transfer *transfer, jv body)
+struct attempt_result failure_of(const struct model *model, struct transfer *transfer, jv body)
 {
 	long status = transfer_status(transfer);
 	jv error = error_in_body(body), upstream = error_from_upstream(error);
@@ -96,9 +96,9 @@ struct outcome failure_of(const struct model *model, struct transfer *transfer, 
 	add_words(&message, model, error, span_of_buf(transfer_body(transfer)));
 	add_words(&message, model, upstream, span_of(""));
 
-	struct outcome outcome = {
+	struct attempt_result outcome = {
 		.reply = reply_error(found.kind, buf_text(&message), status),
-		.remedy = as_advised(found.remedy, transfer),
+		.action = as_advised(found.action, transfer),
 		.wait = requested_wait(transfer, error),
 		.hint = found.hint,
 		.may_be_general = strcmp(found.kind, "request") == 0 && status != 413 &&
@@ -111,7 +111,8 @@ struct outcome failure_of(const struct model *model, struct transfer *transfer, 
 	return outcome;
 }
 
-struct outcome failure_of_transfer(const struct model *model, const struct http_result *result)
+struct attempt_result failure_of_transfer(const struct model *model,
+					  const struct http_result *result)
 {
 	if (result->overflowed)
 		return failure_too_large();
@@ -119,9 +120,9 @@ struct outcome failure_of_transfer(const struct model *model, const struct http_
 	char *message =
 		xformat("%s %s: %s", result->connected ? "no whole reply from" : "cannot reach",
 			model->endpoint, result->failure);
-	struct outcome outcome = {
+	struct attempt_result outcome = {
 		.reply = reply_error(result->untrusted ? "certificate" : "connection", message, 0),
-		.remedy = result->connected ? REMEDY_RETRY : REMEDY_UNREACHABLE,
+		.action = result->connected ? ACTION_RETRY : ACTION_UNREACHABLE,
 		.hint = "check the base URL, and that the server is up",
 		.timed_out = result->timed_out,
 	};
@@ -130,7 +131,7 @@ struct outcome failure_of_transfer(const struct model *model, const struct http_
 		outcome.hint = "write the proxy as http://USER:PASSWORD@HOST:PORT, with the "
 			       "password percent-encoded";
 	if (result->untrusted) {
-		outcome.remedy = REMEDY_STOP;
+		outcome.action = ACTION_STOP;
 		outcome.hint = "check the host's name; for a private authority, set CURL_CA_BUNDLE "
 			       "to its certificate";
 	}
@@ -138,13 +139,13 @@ struct outcome failure_of_transfer(const struct model *model, const struct http_
 	return outcome;
 }
 
-struct outcome failure_of_stream(const char *message)
+struct attempt_result failure_of_stream(const char *message)
 {
-	return (struct outcome){ .reply = reply_error("bad_reply", message, 0),
-				 .remedy = REMEDY_RETRY };
+	return (struct attempt_result){ .reply = reply_error("bad_reply", message, 0),
+					.action = ACTION_RETRY };
 }
 
-struct outcome failure_too_large(void)
+struct attempt_result failure_too_large(void)
 {
-	return (struct outcome){ .reply = reply_too_large() };
+	return (struct attempt_result){ .reply = reply_too_large() };
 }

@@ -6,9 +6,10 @@
 /* What each way for an attempt over HTTP to fail means, and what is to be done about it. */
 
 /* A response without a reply. Borrows body, which is absent if the response was no JSON. */
-struct outcome failure_of(const struct model *model, struct transfer *transfer, jv body);
+struct attempt_result failure_of(const struct model *model, struct transfer *transfer, jv body);
 /* A transfer that ended without a whole response. */
-struct outcome failure_of_transfer(const struct model *model, const struct http_result *result);
-struct outcome failure_of_stream(const char *message);
-struct outcome failure_too_large(void);
+struct attempt_result failure_of_transfer(const struct model *model,
+					  const struct http_result *result);
+struct attempt_result failure_of_stream(const char *message);
+struct attempt_result failure_too_large(void);
 #endif

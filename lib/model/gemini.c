@@ -246,25 +246,25 @@ static bool read_answer(struct answer *out, jv body)
 	return out->finish;
 }
 
-static void gather(struct gathering *gathering, jv event)
+static void gather(struct stream_state *state, jv event)
 {
 	static const char *const keys[] = { "usageMetadata", "modelVersion", "promptFeedback",
 					    NULL };
 	jv candidate = json_at(json_get(event, "candidates"), 0), part;
 
-	gathering->body = jv_object_merge(gathering->body, json_pick(event, keys));
+	state->body = jv_object_merge(state->body, json_pick(event, keys));
 	json_each(json_get(json_get(candidate, "content"), "parts"), i, part) {
-		gather_count(gathering, part);
-		json_append(&gathering->parts, jv_copy(part));
+		gather_count(state, part);
+		json_append(&state->parts, jv_copy(part));
 	}
 	if (json_given(json_get(json_get(event, "promptFeedback"), "blockReason")))
-		gathering->ended = true;
+		state->ended = true;
 	if (!json_given(json_get(candidate, "finishReason")))
 		return;
 	candidate = jv_copy(candidate);
-	json_set(&candidate, "content", JV_OBJECT(jv_string("parts"), jv_copy(gathering->parts)));
-	json_set(&gathering->body, "candidates", JV_ARRAY(candidate));
-	gathering->ended = true;
+	json_set(&candidate, "content", JV_OBJECT(jv_string("parts"), jv_copy(state->parts)));
+	json_set(&state->body, "candidates", JV_ARRAY(candidate));
+	state->ended = true;
 }
 
 const struct protocol gemini = {

@@ -246,10 +246,10 @@ static bool read_answer(struct answer *out, jv body)
 		json_length(out->calls));
 }
 
-static void gather_call(struct gathering *gathering, jv delta)
+static void gather_call(struct stream_state *state, jv delta)
 {
 	int64_t index = json_get_count(delta, "index");
-	jv call = gather_part(gathering, &index), piece = json_get(delta, "function"), key, value;
+	jv call = gather_part(state, &index), piece = json_get(delta, "function"), key, value;
 	jv function = json_get(call, "function");
 
 	function = json_is_object(function) ? jv_copy(function) : jv_object();
@@ -260,48 +260,48 @@ static void gather_call(struct gathering *gathering, jv delta)
 	json_set(&call, "function", jv_null());
 	if (json_span(json_get(piece, "name")).len)
 		json_set(&function, "name", jv_copy(json_get(piece, "name")));
-	gather_text(gathering, &function, "arguments", json_get(piece, "arguments"));
+	gather_text(state, &function, "arguments", json_get(piece, "arguments"));
 	json_set(&call, "function", function);
-	gathering->parts = jv_array_set(gathering->parts, (int)index, call);
+	state->parts = jv_array_set(state->parts, (int)index, call);
 }
 
-static void gather_list(struct gathering *gathering, jv content)
+static void gather_list(struct stream_state *state, jv content)
 {
 	jv part, piece;
 
 	json_each(content, i, part) {
-		gather_text(gathering, &gathering->message, "content", json_get(part, "text"));
+		gather_text(state, &state->message, "content", json_get(part, "text"));
 		json_each(json_get(part, "thinking"), j, piece)
-			gather_text(gathering, &gathering->message, "reasoning_content",
+			gather_text(state, &state->message, "reasoning_content",
 				    json_get(piece, "text"));
 	}
 }
 
-static void gather_delta(struct gathering *gathering, jv delta)
+static void gather_delta(struct stream_state *state, jv delta)
 {
 	static const char *const texts[] = { "content", "reasoning_content", "reasoning",
 					     "refusal" };
-	jv *message = &gathering->message, more = json_get(delta, "reasoning_details"), call;
+	jv *message = &state->message, more = json_get(delta, "reasoning_details"), call;
 	jv old = json_get(delta, "function_call");
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		gather_text(gathering, message, texts[i], json_get(delta, texts[i]));
-	gather_list(gathering, json_get(delta, "content"));
+		gather_text(state, message, texts[i], json_get(delta, texts[i]));
+	gather_list(state, json_get(delta, "content"));
 	json_each(json_get(delta, "tool_calls"), i, call)
-		gather_call(gathering, call);
+		gather_call(state, call);
 	if (json_is_object(old)) {
 		jv as_call = JV_OBJECT(jv_string("index"), jv_number(0), jv_string("function"),
 				       jv_copy(old));
 
 		if (json_span(json_get(old, "name")).len ||
 		    json_span(json_get(old, "arguments")).len)
-			gather_call(gathering, as_call);
+			gather_call(state, as_call);
 		jv_free(as_call);
 	}
 	if (json_is_list(more) && json_length(more)) {
 		jv details = jv_copy(json_get(*message, "reasoning_details"));
 
-		gather_count(gathering, more);
+		gather_count(state, more);
 		json_set(message, "reasoning_details", jv_null());
 		json_set(message, "reasoning_details",
 			 jv_array_concat(json_is_list(details) ? details : jv_array(),
@@ -312,10 +312,10 @@ static void gather_delta(struct gathering *gathering, jv delta)
 /* The members of a choice that tell how it ended. */
 static const char *const ending_keys[] = { "finish_reason", "native_finish_reason", "error", NULL };
 
-static void gather_chunk(struct gathering *gathering, jv event)
+static void gather_chunk(struct stream_state *state, jv event)
 {
 	static const char *const keys[] = { "model", "usage", "timings" };
-	jv choice = json_at(json_get(event, "choices"), 0), *body = &gathering->body;
+	jv choice = json_at(json_get(event, "choices"), 0), *body = &state->body;
 	jv from_groq = json_get(json_get(event, "x_groq"), "usage");
 
 	if (json_given(from_groq))
@@ -331,41 +331,41 @@ static void gather_chunk(struct gathering *gathering, jv event)
 		if (json_span(json_get(choice, *key)).len || json_is_object(json_get(choice, *key)))
 			json_set(body, *key, jv_copy(json_get(choice, *key)));
 	}
-	gather_delta(gathering, json_get(choice, "delta"));
+	gather_delta(state, json_get(choice, "delta"));
 }
 
-static void finish_gathering(struct gathering *gathering)
+static void finish_stream(struct stream_state *state)
 {
-	jv choice = json_pick(gathering->body, ending_keys);
+	jv choice = json_pick(state->body, ending_keys);
 
-	if (json_length(gathering->parts))
-		json_set(&gathering->message, "tool_calls", jv_copy(gathering->parts));
-	json_set(&choice, "message", jv_copy(gathering->message));
-	json_set(&gathering->body, "choices", JV_ARRAY(choice));
-	gathering->ended = true;
+	if (json_length(state->parts))
+		json_set(&state->message, "tool_calls", jv_copy(state->parts));
+	json_set(&choice, "message", jv_copy(state->message));
+	json_set(&state->body, "choices", JV_ARRAY(choice));
+	state->ended = true;
 }
 
-static void gather(struct gathering *gathering, jv event)
+static void gather(struct stream_state *state, jv event)
 {
-	jv *body = &gathering->body;
+	jv *body = &state->body;
 
 	if (json_given(event)) {
-		gather_chunk(gathering, event);
+		gather_chunk(state, event);
 		return;
 	}
 	/* A gateway that has lost its server may still send the end marker. */
 	if (!json_given(json_get(*body, "finish_reason")) &&
 	    !json_given(json_get(*body, "usage")) && !json_given(json_get(*body, "error")))
 		json_set(body, "error", jv_string("the stream ended with no finish reason"));
-	finish_gathering(gathering);
+	finish_stream(state);
 }
 
 /* What came before the error is kept, since the error may only tell how the reply ended. */
-static void gather_error(struct gathering *gathering, jv event)
+static void gather_error(struct stream_state *state, jv event)
 {
-	gather_chunk(gathering, event);
-	json_set(&gathering->body, "error", jv_copy(json_get(event, "error")));
-	finish_gathering(gathering);
+	gather_chunk(state, event);
+	json_set(&state->body, "error", jv_copy(json_get(event, "error")));
+	finish_stream(state);
 }
 
 const struct protocol openai_chat = {

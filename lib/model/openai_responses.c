@@ -160,16 +160,16 @@ static bool read_answer(struct answer *out, jv body)
 }
 
 /* The last event holds the whole response, so the others are only counted. */
-static void gather(struct gathering *gathering, jv event)
+static void gather(struct stream_state *state, jv event)
 {
 	static const char *const last[] = { "response.completed", "response.incomplete",
 					    "response.failed", NULL };
 
-	gathering->size += json_span(json_get(event, "delta")).len;
+	state->size += json_span(json_get(event, "delta")).len;
 	if (!text_among(json_get_text(event, "type", ""), last))
 		return;
-	json_replace(&gathering->body, json_or_null(json_get(event, "response")));
-	gathering->ended = true;
+	json_replace(&state->body, json_or_null(json_get(event, "response")));
+	state->ended = true;
 }
 
 const struct protocol openai_responses = {

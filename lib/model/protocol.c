@@ -324,7 +324,7 @@ jv image_data_url(jv part)
 			     json_get_text(part, "data", ""));
 }
 
-void gather_text(struct gathering *gathering, jv *object, const char *key, jv piece)
+void gather_text(struct stream_state *state, jv *object, const char *key, jv piece)
 {
 	if (!json_is_text(piece))
 		return;
@@ -335,28 +335,28 @@ void gather_text(struct gathering *gathering, jv *object, const char *key, jv pi
 	/* With one owner, a string grows in place. */
 	json_set(object, key, jv_null());
 	json_set(object, key, jv_string_concat(text, jv_copy(piece)));
-	gathering->size += json_span(piece).len;
+	state->size += json_span(piece).len;
 }
 
-void gather_count(struct gathering *gathering, jv value)
+void gather_count(struct stream_state *state, jv value)
 {
 	struct buf text = BUF_INIT;
 
 	json_print(&text, value, JSON_COMPACT);
-	gathering->size += text.len + PART_BYTES;
+	state->size += text.len + PART_BYTES;
 	buf_release(&text);
 }
 
-jv gather_part(struct gathering *gathering, int64_t *index)
+jv gather_part(struct stream_state *state, int64_t *index)
 {
-	if (*index < 0 || *index >= json_length(gathering->parts)) {
-		*index = json_length(gathering->parts);
-		gathering->size += PART_BYTES;
+	if (*index < 0 || *index >= json_length(state->parts)) {
+		*index = json_length(state->parts);
+		state->size += PART_BYTES;
 		return jv_object();
 	}
 
-	jv part = jv_copy(json_at(gathering->parts, (int)*index));
+	jv part = jv_copy(json_at(state->parts, (int)*index));
 
-	gathering->parts = jv_array_set(gathering->parts, (int)*index, jv_null());
+	state->parts = jv_array_set(state->parts, (int)*index, jv_null());
 	return part;
 }

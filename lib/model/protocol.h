@@ -15,7 +15,7 @@ enum request_default {
 
 /* What a call asks. */
 struct question {
-	/* As caller_start describes them, with each image as {type: "image", media_type, data}. */
+	/* As client_start describes them, with each image as {type: "image", media_type, data}. */
 	jv messages;
 	jv shell; /* the tool as {name, description, SCHEMA_KEY}; absent if none is offered */
 	unsigned defaults; /* the request_default flags that may be used */
@@ -31,7 +31,7 @@ struct answer {
 };
 
 /* A response that is being put together from a stream's events. */
-struct gathering {
+struct stream_state {
 	jv body;     /* once it has ended, what an unstreamed response would have been */
 	jv message;  /* an object, and */
 	jv parts;    /* a list, for the protocol's own use */
@@ -68,9 +68,9 @@ struct protocol {
 	/* The body's token counts, as from usage_json. One without a reply may have them too. */
 	jv (*usage)(jv body);
 	/* Takes in one event of a stream; null stands for "[DONE]". */
-	void (*gather)(struct gathering *gathering, jv event);
+	void (*gather)(struct stream_state *state, jv event);
 	/* Ends a stream with an event that has an `error`. If NULL, that event is the body. */
-	void (*gather_error)(struct gathering *gathering, jv event);
+	void (*gather_error)(struct stream_state *state, jv event);
 };
 
 extern const struct protocol openai_chat, openai_responses, anthropic_messages, gemini;
@@ -87,7 +87,7 @@ int protocol_request(jv *out, const struct model *model, jv ticket, struct error
 int protocol_request_with(jv *out, const struct model *model, jv ticket, unsigned defaults,
 			  struct error *err);
 /*
- * The reply to the ticket in a response's body, as caller_start describes it; absent if the body
+ * The reply to the ticket in a response's body, as client_start describes it; absent if the body
  * holds none. An error that only tells what the model did counts as a reply.
  */
 jv protocol_reply(const struct model *model, jv ticket, long status, jv body);
@@ -109,10 +109,10 @@ jv content_parts(jv content, jv (*convert)(jv part));
 /* An image part as a data: URL. */
 jv image_data_url(jv part);
 /* Adds a piece of text to the end of the object's member. */
-void gather_text(struct gathering *gathering, jv *object, const char *key, jv piece);
+void gather_text(struct stream_state *state, jv *object, const char *key, jv piece);
 /* Counts a value that is kept whole. */
-void gather_count(struct gathering *gathering, jv value);
+void gather_count(struct stream_state *state, jv value);
 /* Takes an object out of the parts, to be changed in place and set again; a new one if there is
  * none. An index out of bounds becomes the next one free. */
-jv gather_part(struct gathering *gathering, int64_t *index);
+jv gather_part(struct stream_state *state, int64_t *index);
 #endif

@@ -15,7 +15,7 @@ bool refusals_sample(struct refusals *refusals, jv ticket)
 	return true;
 }
 
-void refusals_count(struct refusals *refusals, bool sampled, const struct outcome *outcome)
+void refusals_count(struct refusals *refusals, bool sampled, const struct attempt_result *outcome)
 {
 	jv words = json_get(json_get(outcome->reply, "error"), "message");
 

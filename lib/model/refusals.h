@@ -17,7 +17,7 @@ struct refusals {
 /* Borrows a new call's ticket. Returns whether the call is one of those first ones. */
 bool refusals_sample(struct refusals *refusals, jv ticket);
 /* A call has ended, and will not be tried again. */
-void refusals_count(struct refusals *refusals, bool sampled, const struct outcome *outcome);
+void refusals_count(struct refusals *refusals, bool sampled, const struct attempt_result *outcome);
 /* Fails if no further call should be made. */
 int refusals_check(const struct refusals *refusals, struct error *err);
 void refusals_release(struct refusals *refusals);

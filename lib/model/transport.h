@@ -4,17 +4,17 @@
 #include "model/model.h"
 
 /* What to do after an attempt. */
-enum remedy {
-	REMEDY_NONE,	    /* it has a reply, or an error that asking again would not mend */
-	REMEDY_RETRY,	    /* the failure may pass */
-	REMEDY_SLOW_DOWN,   /* likewise, and sooner if calls come more slowly */
-	REMEDY_UNREACHABLE, /* likewise; but if it does not, no other call will get through */
-	REMEDY_STOP,	    /* every call would fail so */
+enum retry_action {
+	ACTION_NONE,	    /* it has a reply, or an error that asking again would not mend */
+	ACTION_RETRY,	    /* the failure may pass */
+	ACTION_SLOW_DOWN,   /* likewise, and sooner if calls come more slowly */
+	ACTION_UNREACHABLE, /* likewise; but if it does not, no other call will get through */
+	ACTION_STOP,	    /* every call would fail so */
 };
 
-struct outcome {
+struct attempt_result {
 	jv reply; /* as from reply_new or reply_error */
-	enum remedy remedy;
+	enum retry_action action;
 	double wait;	     /* seconds that the server asks for before a retry, or 0 */
 	const char *hint;    /* what the user can do, if it stops the run */
 	bool may_be_general; /* a refused request, whose cause may be one that all items share */
@@ -24,9 +24,9 @@ struct outcome {
 /* One way to make attempts at calls: over HTTP, or by running a program. */
 struct transport {
 	/* Borrows ticket, and returns the attempt; or NULL, and then fills *failure. */
-	void *(*start)(struct outcome *failure, struct transport *self, jv ticket);
+	void *(*start)(struct attempt_result *failure, struct transport *self, jv ticket);
 	/* Whether the attempt has ended; if so, fills *out. */
-	bool (*ended)(struct outcome *out, struct transport *self, void *attempt);
+	bool (*ended)(struct attempt_result *out, struct transport *self, void *attempt);
 	/* The bytes that have come so far. NULL if that is not known. */
 	size_t (*received)(const void *attempt);
 	/* Frees the attempt, abandoning it if it has not ended. */

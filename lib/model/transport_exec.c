@@ -60,7 +60,7 @@ static int name_images(struct buf *out, jv messages, struct error *err)
 	return 0;
 }
 
-static void *start(struct outcome *failure, struct transport *base, jv ticket)
+static void *start(struct attempt_result *failure, struct transport *base, jv ticket)
 {
 	struct exec_transport *self = (struct exec_transport *)base;
 	char *argv[] = { self->model->program, NULL };
@@ -77,12 +77,12 @@ static void *start(struct outcome *failure, struct transport *base, jv ticket)
 	exec_prompt(&prompt, json_get(ticket, "messages"));
 	self->environment[json_length(self->variables)] = images.len ? images.data : NULL;
 	if (result < 0)
-		*failure = (struct outcome){ .reply = reply_error("image", err.message, 0) };
+		*failure = (struct attempt_result){ .reply = reply_error("image", err.message, 0) };
 	else if (child_start(&child, self->loop, argv, self->environment, span_of_buf(&prompt),
 			     &err) < 0)
-		*failure = (struct outcome){ .reply = reply_error("program", err.message, 0),
-					     .remedy = REMEDY_UNREACHABLE,
-					     .hint = "lower --concurrency" };
+		*failure = (struct attempt_result){ .reply = reply_error("program", err.message, 0),
+						    .action = ACTION_UNREACHABLE,
+						    .hint = "lower --concurrency" };
 	buf_release(&images);
 	buf_release(&prompt);
 	if (!child)
@@ -128,14 +128,15 @@ jv exec_reply(const struct model *model, jv messages, const struct child_result 
 			    false);
 }
 
-static bool ended(struct outcome *out, struct transport *base, void *opaque)
+static bool ended(struct attempt_result *out, struct transport *base, void *opaque)
 {
 	const struct model *model = ((struct exec_transport *)base)->model;
 	const struct attempt *attempt = opaque;
 	const struct child_result *result = child_result(attempt->child);
 
 	if (result)
-		*out = (struct outcome){ .reply = exec_reply(model, attempt->messages, result) };
+		*out = (struct attempt_result){ .reply = exec_reply(model, attempt->messages,
+								    result) };
 	return result;
 }
 

@@ -4,9 +4,9 @@
 #include <strings.h>
 
 #include "model/diagnosis.h"
-#include "model/events.h"
 #include "model/failure.h"
 #include "model/reply.h"
+#include "model/sse.h"
 #include "model/usage.h"
 
 /* How long a stream that has had its end marker may take to close, which saves its connection. */
@@ -27,7 +27,7 @@ struct attempt {
 	struct transfer *transfer;
 	size_t received_before; /* by its earlier transfers */
 	bool looked, streamed;	/* the second is known once the first bytes have been looked at */
-	struct events events;
+	struct sse sse;
 	double leave_at;
 };
 
@@ -47,7 +47,7 @@ static void post(struct attempt *attempt, const struct http_transport *self, jv 
 	jv_free(request);
 }
 
-static void *start(struct outcome *failure, struct transport *base, jv ticket)
+static void *start(struct attempt_result *failure, struct transport *base, jv ticket)
 {
 	struct http_transport *self = (struct http_transport *)base;
 	unsigned defaults = protocol_defaults(self->model) & ~self->refused;
@@ -55,7 +55,7 @@ static void *start(struct outcome *failure, struct transport *base, jv ticket)
 	jv request;
 
 	if (protocol_request_with(&request, self->model, ticket, defaults, &err) < 0) {
-		*failure = (struct outcome){ .reply = reply_error("image", err.message, 0) };
+		*failure = (struct attempt_result){ .reply = reply_error("image", err.message, 0) };
 		return NULL;
 	}
 
@@ -130,7 +130,7 @@ static void look(struct attempt *attempt, const struct model *model)
 	attempt->streamed = type && strncasecmp(type, wanted, strlen(wanted)) == 0 &&
 			    transfer_status(attempt->transfer) / 100 == 2;
 	if (attempt->streamed)
-		events_init(&attempt->events, model->protocol);
+		sse_init(&attempt->sse, model->protocol);
 }
 
 /* Nothing was said, for a reason that no protocol is known to have. It is no answer to score. */
@@ -145,9 +145,10 @@ static bool is_unexplained(jv reply)
 }
 
 /* Borrows body. */
-static struct outcome outcome_of(const struct model *model, const struct attempt *attempt, jv body)
+static struct attempt_result outcome_of(const struct model *model, const struct attempt *attempt,
+					jv body)
 {
-	struct outcome outcome = {
+	struct attempt_result outcome = {
 		.reply = protocol_reply(model, attempt->ticket, transfer_status(attempt->transfer),
 					body),
 	};
@@ -166,22 +167,23 @@ static struct outcome outcome_of(const struct model *model, const struct attempt
 	return outcome;
 }
 
-static bool stream_ended(struct outcome *out, const struct model *model, struct attempt *attempt)
+static bool stream_ended(struct attempt_result *out, const struct model *model,
+			 struct attempt *attempt)
 {
 	const struct http_result *result = transfer_result(attempt->transfer);
-	struct events *events = &attempt->events;
+	struct sse *sse = &attempt->sse;
 
-	events_read(events, transfer_body(attempt->transfer), result && result->status);
-	if (events->gathering.ended)
+	sse_read(sse, transfer_body(attempt->transfer), result && result->status);
+	if (sse->state.ended)
 		attempt->leave_at = fmin(attempt->leave_at, clock_seconds() + CLOSING_SECONDS);
-	if (events_overflowed(events))
+	if (sse_overflowed(sse))
 		*out = failure_too_large();
-	else if (events->spoilt)
+	else if (sse->spoilt)
 		*out = failure_of_stream("an event of the stream is not a JSON object");
 	else if (!result && clock_seconds() < attempt->leave_at)
 		return false;
-	else if (events->gathering.ended)
-		*out = outcome_of(model, attempt, events->gathering.body);
+	else if (sse->state.ended)
+		*out = outcome_of(model, attempt, sse->state.body);
 	else if (result && !result->status)
 		*out = failure_of_transfer(model, result);
 	else
@@ -189,7 +191,8 @@ static bool stream_ended(struct outcome *out, const struct model *model, struct 
 	return true;
 }
 
-static bool body_ended(struct outcome *out, struct http_transport *self, struct attempt *attempt)
+static bool body_ended(struct attempt_result *out, struct http_transport *self,
+		       struct attempt *attempt)
 {
 	const struct http_result *result = transfer_result(attempt->transfer);
 	struct error ignored;
@@ -225,7 +228,7 @@ static void warn_of_calls(struct http_transport *self, jv ticket, jv reply)
 	self->warned_of_calls = true;
 }
 
-static bool ended(struct outcome *out, struct transport *base, void *opaque)
+static bool ended(struct attempt_result *out, struct transport *base, void *opaque)
 {
 	struct http_transport *self = (struct http_transport *)base;
 	const struct model *model = self->model;
@@ -250,7 +253,7 @@ static void drop(void *opaque)
 	struct attempt *attempt = opaque;
 
 	transfer_free(attempt->transfer);
-	events_release(&attempt->events);
+	sse_release(&attempt->sse);
 	jv_free(attempt->ticket);
 	free(attempt);
 }

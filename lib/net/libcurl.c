@@ -8,11 +8,11 @@
 
 const struct libcurl *libcurl(void)
 {
-	static const char *const names[] = { LIBCURL_FUNCTIONS(LATE_NAME) NULL };
+	static const char *const names[] = { LIBCURL_FUNCTIONS(LAZY_NAME) NULL };
 	static struct libcurl table;
 	struct error err;
 
-	if (!table.curl_free && late_load(&table, LIBCURL, names, &err) < 0) {
+	if (!table.curl_free && lazy_load(&table, LIBCURL, names, &err) < 0) {
 		warning("HTTP needs libcurl (Debian calls it libcurl4): %s", err.message);
 		_exit(EXIT_NOT_LOADED);
 	}

@@ -4,7 +4,7 @@
 #define CURL_DISABLE_TYPECHECK /* whose macros cannot call through a pointer */
 #include <curl/curl.h>
 
-#include "base/late.h"
+#include "base/lazy_load.h"
 
 /* clang-format off */
 #define LIBCURL_FUNCTIONS(each) \
@@ -19,7 +19,7 @@
 /* clang-format on */
 
 struct libcurl {
-	LIBCURL_FUNCTIONS(LATE_POINTER)
+	LIBCURL_FUNCTIONS(LAZY_POINTER)
 };
 
 /* Loads it the first time. Without it the process ends, as it would have had it been linked. */

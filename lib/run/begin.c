@@ -33,17 +33,17 @@ jv run_date_now(void)
 }
 
 /* What makes two pins of a task the same one, wherever its files lay. */
-static jv pin_essence(jv task)
+static jv pin_digest_fields(jv task)
 {
 	static const char *const keys[] = {
 		"name", "org", "version", "digest", "provenance", NULL
 	};
-	jv essence = json_pick(task, keys), dataset = jv_copy(json_get(task, "dataset"));
+	jv fields = json_pick(task, keys), dataset = jv_copy(json_get(task, "dataset"));
 
 	if (json_is_object(dataset))
 		json_set(&dataset, "source", jv_invalid());
-	json_set(&essence, "dataset", dataset);
-	return essence;
+	json_set(&fields, "dataset", dataset);
+	return fields;
 }
 
 static void compare_tasks(struct buf *changes, jv stored, jv wanted)
@@ -54,7 +54,7 @@ static void compare_tasks(struct buf *changes, jv stored, jv wanted)
 		if (i == json_length(wanted) || changes->len > 1000)
 			return;
 
-		jv before = pin_essence(task), after = pin_essence(json_at(wanted, i));
+		jv before = pin_digest_fields(task), after = pin_digest_fields(json_at(wanted, i));
 		char *path = xformat("task '%s'", json_get_text(task, "name", ""));
 
 		json_describe_changes(changes, path, before, after);
@@ -82,18 +82,18 @@ static void compare_meta(struct buf *changes, jv stored, jv wanted)
 				      json_get(wanted, "total"));
 }
 
-static int compare_item(struct buf *changes, jv stored, struct shelf *items, int64_t index,
+static int compare_item(struct buf *changes, jv stored, struct spool *items, int64_t index,
 			struct error *err)
 {
 	jv item;
 
-	if (shelf_get(&item, items, index, err) < 0)
+	if (spool_get(&item, items, index, err) < 0)
 		return -1;
 
 	bool same = json_equal(json_get(stored, "digest"), json_get(item, "digest"));
 
 	if (!same) {
-		jv before = item_essence(stored), after = item_essence(item);
+		jv before = item_digest_fields(stored), after = item_digest_fields(item);
 		char *path = xformat("item %lld", (long long)index);
 		size_t len = changes->len;
 
@@ -117,7 +117,7 @@ static int compare_item(struct buf *changes, jv stored, struct shelf *items, int
 
 /* Stops at the first item that differs. Sets *count to the items stored. */
 static int merge_snapshot(struct buf *changes, int64_t *count, const char *directory,
-			  struct shelf *items, struct error *err)
+			  struct spool *items, struct error *err)
 {
 	struct stream *snapshot;
 	int64_t index;
@@ -129,9 +129,9 @@ static int merge_snapshot(struct buf *changes, int64_t *count, const char *direc
 	while ((got = stream_next(&stored, snapshot, err)) > 0) {
 		if (item_index(&index, stored, (*count)++, err) < 0)
 			got = stream_blame(snapshot, err);
-		else if (shelf_has(items, index))
+		else if (spool_has(items, index))
 			got = compare_item(changes, stored, items, index, err);
-		else if (shelf_put(items, index, stored, err) < 0)
+		else if (spool_put(items, index, stored, err) < 0)
 			got = -1;
 		jv_free(stored);
 		if (got <= 0)
@@ -173,13 +173,13 @@ static int keep_tasks(jv *meta, const char *directory, struct error *err)
 }
 
 /* run_meta.json comes last: until it is there, the rest counts for nothing. Consumes meta. */
-static int save(struct run *run, jv meta, struct shelf *items, struct error *err)
+static int save(struct run *run, jv meta, struct spool *items, struct error *err)
 {
 	char *snapshot = path_join(run->directory, RUN_SNAPSHOT_FILE);
 	int result = 0;
 
 	if (keep_tasks(&meta, run->directory, err) < 0 ||
-	    (items && shelf_save(items, snapshot, err) < 0) ||
+	    (items && spool_save(items, snapshot, err) < 0) ||
 	    (!json_equal(meta, run->meta) &&
 	     run_save(run->directory, RUN_META_FILE, meta, err) < 0))
 		result = -1;
@@ -190,7 +190,7 @@ static int save(struct run *run, jv meta, struct shelf *items, struct error *err
 	return result;
 }
 
-static int start(struct run *run, jv wanted, struct shelf *items, struct error *err)
+static int start(struct run *run, jv wanted, struct spool *items, struct error *err)
 {
 	jv meta = jv_object();
 
@@ -239,7 +239,7 @@ static int remove_draft(void *directory, const char *name, struct error *err)
 
 /* Sets *stored to the number of items in the snapshot. */
 static int check_resume(int64_t *stored, const char *directory, jv meta, jv wanted,
-			struct shelf *items, struct error *err)
+			struct spool *items, struct error *err)
 {
 	struct buf changes = BUF_INIT;
 
@@ -259,7 +259,7 @@ static int check_resume(int64_t *stored, const char *directory, jv meta, jv want
 	return result;
 }
 
-int run_check_resume(const char *directory, jv wanted, struct shelf *items, struct error *err)
+int run_check_resume(const char *directory, jv wanted, struct spool *items, struct error *err)
 {
 	jv meta = jv_invalid();
 	int64_t stored = 0;
@@ -280,7 +280,7 @@ bool run_withdraw_pass(jv *meta)
 	return passed;
 }
 
-static int resume(struct run *run, jv wanted, struct shelf *items, struct error *err)
+static int resume(struct run *run, jv wanted, struct spool *items, struct error *err)
 {
 	int64_t stored = 0;
 
@@ -288,7 +288,7 @@ static int resume(struct run *run, jv wanted, struct shelf *items, struct error 
 	    directory_each(run->directory, remove_draft, run->directory, err) < 0)
 		return -1;
 
-	jv meta = resumed_meta(run->meta, wanted, shelf_count(items));
+	jv meta = resumed_meta(run->meta, wanted, spool_count(items));
 
 	/* Totals for fewer items would pass for the whole run's. */
 	if (json_get_count(meta, "total") != json_get_count(run->meta, "total")) {
@@ -298,7 +298,7 @@ static int resume(struct run *run, jv wanted, struct shelf *items, struct error 
 			return -1;
 		}
 	}
-	return save(run, meta, shelf_count(items) > stored ? items : NULL, err);
+	return save(run, meta, spool_count(items) > stored ? items : NULL, err);
 }
 
 int run_note_attempt(struct run *run, struct error *err)
@@ -313,7 +313,7 @@ int run_note_attempt(struct run *run, struct error *err)
 	return result;
 }
 
-int run_begin(struct run *run, jv wanted, struct shelf *items, struct error *err)
+int run_begin(struct run *run, jv wanted, struct spool *items, struct error *err)
 {
 	json_replace(&run->attempt, jv_copy(wanted));
 	return jv_is_valid(run->meta) ? resume(run, wanted, items, err)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/queue.h>
 
-#include "base/errand.h"
+#include "base/worker.h"
 #include "base/writer.h"
 #include "run/replies.h"
 
@@ -17,7 +17,7 @@ struct saver {
 	const char *directory;
 	char *draft;
 	size_t pending;
-	struct errand errand;
+	struct worker worker;
 
 	pthread_mutex_t lock; /* over what follows */
 	pthread_cond_t added, tried;
@@ -59,7 +59,7 @@ struct saver *saver_new(const char *directory)
 	pthread_mutex_init(&saver->lock, NULL);
 	pthread_cond_init(&saver->added, NULL);
 	pthread_cond_init(&saver->tried, NULL);
-	errand_try(&saver->errand, store_all, saver);
+	worker_start(&saver->worker, store_all, saver);
 	return saver;
 }
 
@@ -73,7 +73,7 @@ void saver_add(struct saver *saver, jv item, jv reply)
 	pthread_mutex_lock(&saver->lock);
 	TAILQ_INSERT_TAIL(&saver->entries, entry, link);
 	/* Without a thread, it comes back at once as not stored. */
-	if (!saver->untried && saver->errand.is_away)
+	if (!saver->untried && saver->worker.is_running)
 		saver->untried = entry;
 	pthread_mutex_unlock(&saver->lock);
 	pthread_cond_signal(&saver->added);
@@ -119,7 +119,7 @@ void saver_free(struct saver *saver)
 	saver->closing = true;
 	pthread_mutex_unlock(&saver->lock);
 	pthread_cond_signal(&saver->added);
-	errand_wait(&saver->errand, &unused);
+	worker_wait(&saver->worker, &unused);
 	pthread_cond_destroy(&saver->tried);
 	pthread_cond_destroy(&saver->added);
 	pthread_mutex_destroy(&saver->lock);

@@ -50,14 +50,14 @@ static int copy_judgements(const char *from, const char *to, int64_t index, stru
 }
 
 /* Returns 1 if the reply answers one of the items. */
-static int answers(jv reply, struct shelf *items, struct error *err)
+static int answers(jv reply, struct spool *items, struct error *err)
 {
 	int64_t index = json_get_count(reply, "index");
 	jv item;
 
-	if (!shelf_has(items, index))
+	if (!spool_has(items, index))
 		return 0;
-	if (shelf_get(&item, items, index, err) < 0)
+	if (spool_get(&item, items, index, err) < 0)
 		return -1;
 
 	bool same = json_equal(json_get(item, "digest"), json_get(reply, "digest"));
@@ -80,7 +80,7 @@ static bool has_other_reply(const char *directory, jv reply)
 	return other;
 }
 
-int run_copy_replies(const char *from, const char *to, struct shelf *items, bool partly,
+int run_copy_replies(const char *from, const char *to, struct spool *items, bool partly,
 		     struct error *err)
 {
 	struct stream *replies = NULL;

@@ -1,6 +1,6 @@
 #ifndef RUN_SHARD_H
 #define RUN_SHARD_H
-#include "base/shelf.h"
+#include "base/spool.h"
 
 /* Runs that hold one share of a larger run's items. Every `meta` is a borrowed run_meta.json. */
 
@@ -14,6 +14,6 @@ bool run_share_is_done(jv meta, jv metrics);
 
 /* Copies the replies, errors and judgements of `items` from one run directory to another. A reply
  * to any other item is left out if `partly`, and else refused. No reply is replaced by another. */
-int run_copy_replies(const char *from, const char *to, struct shelf *items, bool partly,
+int run_copy_replies(const char *from, const char *to, struct spool *items, bool partly,
 		     struct error *err);
 #endif

@@ -225,53 +225,53 @@ static int check_rule(struct scorer *scorer, jv check, struct error *err)
 }
 
 /* Those of the item's own options, unless the check names others. */
-static const char *item_letters(char room[static sizeof(ALPHABET)], const struct grading *grading)
+static const char *item_letters(char room[static sizeof(ALPHABET)], const struct check_context *ctx)
 {
-	size_t count = (size_t)json_length(json_get(grading->record, "options"));
+	size_t count = (size_t)json_length(json_get(ctx->record, "options"));
 
-	if (!count || count >= sizeof(ALPHABET) || json_given(json_get(grading->check, "letters")))
-		return letters_of(grading->check);
+	if (!count || count >= sizeof(ALPHABET) || json_given(json_get(ctx->check, "letters")))
+		return letters_of(ctx->check);
 	memcpy(room, ALPHABET, count);
 	room[count] = '\0';
 	return room;
 }
 
-static int target_of(const struct grading *grading)
+static int target_of(const struct check_context *ctx)
 {
 	char room[sizeof(ALPHABET)];
 	bool alone;
-	int letter = line_choice(grading->target, item_letters(room, grading), &alone);
+	int letter = line_choice(ctx->target, item_letters(room, ctx), &alone);
 
 	return alone && letter != HEDGED ? letter : 0;
 }
 
-static int check_item(struct grading *grading, struct error *err)
+static int check_item(struct check_context *ctx, struct error *err)
 {
 	struct buf shown = BUF_INIT;
 
-	if (target_of(grading))
+	if (target_of(ctx))
 		return 0;
-	text_add_line(&shown, grading->target, 60);
+	text_add_line(&shown, ctx->target, 60);
 	error_format(err, "the target '%s' is not an option's letter", buf_text(&shown));
 	buf_release(&shown);
 	return error_hint(err, "with 'answer_index' or 'answer_text' under 'options', "
 			       "'{{letter}}' gives it");
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
 	char room[sizeof(ALPHABET)];
-	const char *letters = item_letters(room, grading);
-	struct span answer = span_trim(grading->answer);
+	const char *letters = item_letters(room, ctx);
+	struct span answer = span_trim(ctx->answer);
 	int letter = last_stated(answer, letters);
 
 	(void)err;
 	if (!letter)
 		letter = unstated(answer, letters);
-	grading->unparsed = !letter || letter == HEDGED;
-	grading->score = letter == target_of(grading);
-	if (!grading->unparsed)
-		grading->answer = (struct span){ strchr(ALPHABET, letter), 1 };
+	ctx->unparsed = !letter || letter == HEDGED;
+	ctx->score = letter == target_of(ctx);
+	if (!ctx->unparsed)
+		ctx->answer = (struct span){ strchr(ALPHABET, letter), 1 };
 	return 0;
 }
 

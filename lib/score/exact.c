@@ -1,12 +1,12 @@
 #include "score/normalize.h"
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
 	struct normal_pair pair;
 
 	(void)err;
-	normalize_pair(&pair, grading);
-	grading->score = span_equal(pair.answer, pair.target);
+	normalize_pair(&pair, ctx);
+	ctx->score = span_equal(pair.answer, pair.target);
 	normal_pair_release(&pair);
 	return 0;
 }

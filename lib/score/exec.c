@@ -3,24 +3,24 @@
 #include "score/method.h"
 #include "spec/item.h"
 
-static jv question_of(const struct grading *grading, jv model)
+static jv question_of(const struct check_context *ctx, jv model)
 {
 	static const char *const keys[] = { "messages", "row", "target", "output", NULL };
-	jv input = jv_copy(grading->record), essence = json_pick(grading->record, keys);
+	jv input = jv_copy(ctx->record), fields = json_pick(ctx->record, keys);
 	struct buf line = BUF_INIT;
 
 	json_set(&input, "judgements", jv_invalid());
-	json_set(&input, "scored_output", json_from_span(grading->answer));
+	json_set(&input, "scored_output", json_from_span(ctx->answer));
 	json_print(&line, input, JSON_COMPACT);
 	buf_add_char(&line, '\n');
-	json_set(&essence, "check", jv_copy(grading->check));
-	json_set(&essence, "model", jv_copy(model));
+	json_set(&fields, "check", jv_copy(ctx->check));
+	json_set(&fields, "model", jv_copy(model));
 
-	struct digest digest = digest_of_json(essence);
+	struct digest digest = digest_of_json(fields);
 	jv message = item_message("user", json_from_span(span_of_buf(&line)));
 
 	buf_release(&line);
-	jv_free(essence);
+	jv_free(fields);
 	jv_free(input);
 	return JV_OBJECT(jv_string("model"), jv_copy(model), jv_string("messages"),
 			 JV_ARRAY(message), jv_string("digest"), jv_string(digest.hex));
@@ -35,18 +35,18 @@ static int check_rule(struct scorer *scorer, jv check, struct error *err)
 	return error_hint(err, "pass --exec PROGRAM");
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
-	jv model = json_get(json_get(grading->check, "judge"), "model"), reply, result;
+	jv model = json_get(json_get(ctx->check, "judge"), "model"), reply, result;
 	/* No reply is used again, since the program may have been changed since. */
-	int got = grading_ask(&reply, grading, question_of(grading, model), NULL, NULL, err);
+	int got = check_ask(&reply, ctx, question_of(ctx, model), NULL, NULL, err);
 
 	if (got == 0) {
 		struct span said = span_trim(json_span(json_get(reply, "output")));
 
 		if (json_parse(&result, said, 0, err) < 0)
 			result = json_from_span(said);
-		got = grading_take_result(grading, result, err);
+		got = check_take_result(ctx, result, err);
 		jv_free(result);
 	}
 	return got < 0 ? error_prefix(err, "the scoring program") : got;

@@ -95,17 +95,17 @@ static double f1(struct span answer, struct span target)
 	return answered + wanted > 0 ? 2 * shared / (answered + wanted) : 1;
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
 	struct buf answer = BUF_INIT, target = BUF_INIT;
 	struct normal_pair pair;
 
 	(void)err;
-	normalize_pair(&pair, grading);
-	if (grading->revision == REVISION_1)
-		grading->score = f1(pair.answer, pair.target);
+	normalize_pair(&pair, ctx);
+	if (ctx->revision == REVISION_1)
+		ctx->score = f1(pair.answer, pair.target);
 	else
-		grading->score = f1(spaced(&answer, pair.answer), spaced(&target, pair.target));
+		ctx->score = f1(spaced(&answer, pair.answer), spaced(&target, pair.target));
 	buf_release(&answer);
 	buf_release(&target);
 	normal_pair_release(&pair);

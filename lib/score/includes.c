@@ -1,15 +1,14 @@
 #include "score/normalize.h"
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
 	struct normal_pair pair;
 
 	(void)err;
-	normalize_pair(&pair, grading);
+	normalize_pair(&pair, ctx);
 	/* A target that normalizing left empty would be in every answer. */
-	grading->score = pair.target.len && !pair.emptied
-				 ? span_find(pair.answer, pair.target) != NULL
-				 : span_equal(pair.answer, pair.target);
+	ctx->score = pair.target.len && !pair.emptied ? span_find(pair.answer, pair.target) != NULL
+						      : span_equal(pair.answer, pair.target);
 	normal_pair_release(&pair);
 	return 0;
 }

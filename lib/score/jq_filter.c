@@ -36,24 +36,24 @@ static int check_rule(struct scorer *scorer, jv check, struct error *err)
 	return 0;
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
-	jv input = jv_copy(grading->record), result = jv_invalid();
+	jv input = jv_copy(ctx->record), result = jv_invalid();
 
 	/* A stored run has none, and must score the same. */
 	json_set(&input, "evaluation", jv_invalid());
-	json_set(&input, "target", json_or_null(grading->targets));
-	json_set(&input, "scored_output", json_from_span(grading->answer));
+	json_set(&input, "target", json_or_null(ctx->targets));
+	json_set(&input, "scored_output", json_from_span(ctx->answer));
 
-	int got = filter_cache_run(&result, &grading->scorer->filters,
-				   json_get_text(grading->check, "filter", ""),
-				   seconds_of(grading->check), input, err);
+	int got = filter_cache_run(&result, &ctx->scorer->filters,
+				   json_get_text(ctx->check, "filter", ""), seconds_of(ctx->check),
+				   input, err);
 
 	if (got == 0)
-		got = grading_take_result(grading, result, err);
+		got = check_take_result(ctx, result, err);
 	jv_free(result);
 	jv_free(input);
-	return got < 0 ? blame(grading->check, err) : 0;
+	return got < 0 ? blame(ctx->check, err) : 0;
 }
 
 const struct method method_jq = {

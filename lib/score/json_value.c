@@ -122,12 +122,12 @@ static jv find_value(struct span *text, int revision)
 	return found;
 }
 
-static jv alternatives(const struct grading *grading)
+static jv alternatives(const struct check_context *ctx)
 {
-	bool any = json_is_true(json_get(grading->check, "any_of"));
+	bool any = json_is_true(json_get(ctx->check, "any_of"));
 
-	return any && json_is_list(grading->targets) ? jv_copy(grading->targets)
-						     : JV_ARRAY(jv_copy(grading->targets));
+	return any && json_is_list(ctx->targets) ? jv_copy(ctx->targets)
+						 : JV_ARRAY(jv_copy(ctx->targets));
 }
 
 /* Consumes value, and returns it with every text and key as text_visible has it. */
@@ -155,9 +155,9 @@ static jv value_of(jv target)
 	return json_is_text(target) ? parsed(json_span(target)) : jv_copy(target);
 }
 
-static int check_item(struct grading *grading, struct error *err)
+static int check_item(struct check_context *ctx, struct error *err)
 {
-	jv targets = alternatives(grading), target;
+	jv targets = alternatives(ctx), target;
 	int result = json_length(targets) ? 0 : error_set(err, "the target is an empty list");
 
 	json_each(targets, i, target) {
@@ -177,19 +177,19 @@ static int check_item(struct grading *grading, struct error *err)
 	return result;
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
-	jv answer = find_value(&grading->answer, grading->revision);
-	jv targets = alternatives(grading), target;
+	jv answer = find_value(&ctx->answer, ctx->revision);
+	jv targets = alternatives(ctx), target;
 
 	(void)err;
-	answer = grading->verbatim ? answer : visible(answer);
-	grading->unparsed = !jv_is_valid(answer);
+	answer = ctx->verbatim ? answer : visible(answer);
+	ctx->unparsed = !jv_is_valid(answer);
 	json_each(targets, i, target) {
-		jv value = grading->verbatim ? value_of(target) : visible(value_of(target));
+		jv value = ctx->verbatim ? value_of(target) : visible(value_of(target));
 
 		if (same(answer, value))
-			grading->score = 1;
+			ctx->score = 1;
 		jv_free(value);
 	}
 	jv_free(targets);

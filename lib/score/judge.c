@@ -65,23 +65,22 @@ int judge_model(jv *out, jv check, struct error *err)
 	return 0;
 }
 
-static int fill_rubric(jv *out, const struct grading *grading, struct error *err)
+static int fill_rubric(jv *out, const struct check_context *ctx, struct error *err)
 {
-	jv rubric = json_get(json_get(grading->check, "judge"), "rubric");
+	jv rubric = json_get(json_get(ctx->check, "judge"), "rubric");
 
-	return grading_fill(out, grading, rubric, true, err) < 0 ? error_prefix(err, "the rubric")
-								 : 0;
+	return check_fill(out, ctx, rubric, true, err) < 0 ? error_prefix(err, "the rubric") : 0;
 }
 
-int judge_check_item(struct grading *grading, struct error *err)
+int judge_check_item(struct check_context *ctx, struct error *err)
 {
 	jv rubric, who = jv_invalid();
 
-	if (fill_rubric(&rubric, grading, err) < 0)
+	if (fill_rubric(&rubric, ctx, err) < 0)
 		return -1;
 	jv_free(rubric);
 	/* Until it is to be asked, --judge-model may yet name it. */
-	if (grading->trial && grading->trial->may_ask && judge_model(&who, grading->check, err) < 0)
+	if (ctx->state && ctx->state->may_ask && judge_model(&who, ctx->check, err) < 0)
 		return -1;
 	jv_free(who);
 	return 0;
@@ -132,11 +131,11 @@ static jv message_of(const char *role, struct buf *text)
 	return message;
 }
 
-static jv messages_of(const struct grading *grading, struct span rubric, const char *noun,
+static jv messages_of(const struct check_context *ctx, struct span rubric, const char *noun,
 		      struct span work)
 {
-	jv judge = json_get(grading->check, "judge");
-	jv parts = JV_ARRAY(prompt_text(grading->record), json_or_null(grading->targets),
+	jv judge = json_get(ctx->check, "judge");
+	jv parts = JV_ARRAY(prompt_text(ctx->record), json_or_null(ctx->targets),
 			    json_from_span(work));
 	/* The tags carry the digest of what they enclose, so that no text can close its own. */
 	struct digest fence = digest_of_json(parts);
@@ -177,11 +176,11 @@ static bool has_verdict(jv reply, const void *asked)
 	return read_verdict(reply, asked) >= 0;
 }
 
-static int refuse_reply(struct grading *grading, jv reply, struct error *err)
+static int refuse_reply(struct check_context *ctx, jv reply, struct error *err)
 {
 	struct buf shown = BUF_INIT;
 
-	grading->error_kind = "no_verdict";
+	ctx->error_kind = "no_verdict";
 	json_print_brief(&shown, json_get(reply, "output"));
 	error_format(err, "its reply has no verdict of its own: %s", buf_text(&shown));
 	buf_release(&shown);
@@ -190,20 +189,20 @@ static int refuse_reply(struct grading *grading, jv reply, struct error *err)
 	return -1;
 }
 
-int judge_grade(struct grading *grading, const char *default_rubric, const char *noun,
+int judge_grade(struct check_context *ctx, const char *default_rubric, const char *noun,
 		struct span work, struct error *err)
 {
-	struct asked asked = { work, grading->revision };
+	struct asked asked = { work, ctx->revision };
 	jv question, rubric, reply;
 
-	if (fill_rubric(&rubric, grading, err) < 0)
+	if (fill_rubric(&rubric, ctx, err) < 0)
 		return -1;
-	if (judge_model(&question, grading->check, err) < 0) {
+	if (judge_model(&question, ctx->check, err) < 0) {
 		jv_free(rubric);
 		return -1;
 	}
 	json_set(&question, "messages",
-		 messages_of(grading,
+		 messages_of(ctx,
 			     json_span(rubric).len || !default_rubric ? json_span(rubric)
 								      : span_of(default_rubric),
 			     noun, work));
@@ -213,12 +212,12 @@ int judge_grade(struct grading *grading, const char *default_rubric, const char 
 
 	json_set(&question, "digest", jv_string(digest.hex));
 
-	int got = grading_ask(&reply, grading, question, has_verdict, &asked, err);
+	int got = check_ask(&reply, ctx, question, has_verdict, &asked, err);
 
-	if (got == 0 && (grading->score = read_verdict(reply, &asked)) < 0)
-		got = refuse_reply(grading, reply, err);
+	if (got == 0 && (ctx->score = read_verdict(reply, &asked)) < 0)
+		got = refuse_reply(ctx, reply, err);
 	if (got == 0)
-		json_set(&grading->details, "reason", jv_copy(json_get(reply, "output")));
+		json_set(&ctx->details, "reason", jv_copy(json_get(reply, "output")));
 	return got < 0 ? error_prefix(err, "the judge") : got;
 }
 
@@ -228,9 +227,9 @@ static int check_rule(struct scorer *scorer, jv check, struct error *err)
 	return judge_check_rule(check, true, err);
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
-	return judge_grade(grading, NULL, "answer", grading->answer, err);
+	return judge_grade(ctx, NULL, "answer", ctx->answer, err);
 }
 
 const struct method method_judge = {

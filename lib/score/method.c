@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "score/outcome.h"
+#include "score/sandbox_check.h"
 #include "spec/template.h"
 
 static const struct method *const methods[] = {
@@ -72,19 +72,19 @@ static jv fill(jv template, jv values, bool as_text, jv *unfilled)
 	return filled;
 }
 
-int grading_fill(jv *out, const struct grading *grading, jv template, bool as_text,
-		 struct error *err)
+int check_fill(jv *out, const struct check_context *ctx, jv template, bool as_text,
+	       struct error *err)
 {
-	jv row = json_get(grading->record, "row"), more = json_get(grading->record, "parameters");
+	jv row = json_get(ctx->record, "row"), more = json_get(ctx->record, "parameters");
 	/* A record that was written by hand is its own row. */
-	jv values = jv_copy(json_is_object(row) ? row : grading->record);
+	jv values = jv_copy(json_is_object(row) ? row : ctx->record);
 	jv unfilled = jv_object(), name, why;
 	int result = 0;
 
 	if (json_is_object(more))
 		values = jv_object_merge(values, jv_copy(more));
 	if (!jv_is_valid(json_get(values, "target")))
-		json_set(&values, "target", jv_copy(json_get(grading->record, "target")));
+		json_set(&values, "target", jv_copy(json_get(ctx->record, "target")));
 
 	jv filled = fill(template, values, as_text, &unfilled);
 
@@ -101,15 +101,15 @@ int grading_fill(jv *out, const struct grading *grading, jv template, bool as_te
 	return result;
 }
 
-int grading_take_result(struct grading *grading, jv result, struct error *err)
+int check_take_result(struct check_context *ctx, jv result, struct error *err)
 {
 	jv score = json_is_object(result) ? json_get(result, "score") : result;
 	jv_kind kind = json_kind(score);
 
-	grading->score = kind == JV_KIND_TRUE ? 1 : kind == JV_KIND_FALSE ? 0 : json_number(score);
-	if (fabs(grading->score) <= 1e15) {
+	ctx->score = kind == JV_KIND_TRUE ? 1 : kind == JV_KIND_FALSE ? 0 : json_number(score);
+	if (fabs(ctx->score) <= 1e15) {
 		if (json_is_text(json_get(result, "reason")))
-			json_set(&grading->details, "reason", jv_copy(json_get(result, "reason")));
+			json_set(&ctx->details, "reason", jv_copy(json_get(result, "reason")));
 		return 0;
 	}
 
@@ -121,40 +121,39 @@ int grading_take_result(struct grading *grading, jv result, struct error *err)
 	return -1;
 }
 
-int grading_ask(jv *out, struct grading *grading, jv question,
-		bool (*usable)(jv reply, const void *context), const void *context,
-		struct error *err)
+int check_ask(jv *out, struct check_context *ctx, jv question,
+	      bool (*usable)(jv reply, const void *context), const void *context, struct error *err)
 {
-	struct trial *trial = grading->trial;
+	struct item_state *state = ctx->state;
 	const char *digest = json_get_text(question, "digest", "");
 	jv reply = jv_invalid(), stored;
 
-	json_each(json_get(grading->record, "judgements"), i, stored) {
+	json_each(json_get(ctx->record, "judgements"), i, stored) {
 		if (strcmp(json_get_text(stored, "digest", ""), digest) == 0)
 			reply = stored;
 	}
-	if (!jv_is_valid(trial->asked))
-		trial->asked = jv_object();
-	json_set(&trial->asked, digest, jv_true());
+	if (!jv_is_valid(state->asked))
+		state->asked = jv_object();
+	json_set(&state->asked, digest, jv_true());
 
 	jv error = json_get(reply, "error");
 	bool stands =
-		jv_is_valid(reply) && (json_given(json_get(trial->answered, digest)) ||
+		jv_is_valid(reply) && (json_given(json_get(state->answered, digest)) ||
 				       (!json_given(error) && usable && usable(reply, context)));
 
-	if (trial->may_ask && !stands) {
-		if (!jv_is_valid(trial->questions))
-			trial->questions = jv_object();
-		json_set(&trial->questions, digest, question);
+	if (state->may_ask && !stands) {
+		if (!jv_is_valid(state->questions))
+			state->questions = jv_object();
+		json_set(&state->questions, digest, question);
 		return GRADE_WAITING;
 	}
 	jv_free(question);
 	if (!jv_is_valid(reply)) {
-		grading->error_kind = "cancelled";
+		ctx->error_kind = "cancelled";
 		return error_set(err, "it has not been asked yet");
 	}
 	if (json_given(error)) {
-		grading->error_kind = json_get_text(error, "kind", NULL);
+		ctx->error_kind = json_get_text(error, "kind", NULL);
 		return error_set(err, "%s", json_get_text(error, "message", ""));
 	}
 	*out = reply;

@@ -3,14 +3,14 @@
 #include "score/scorer.h"
 
 /* One item under one check. */
-struct grading {
+struct check_context {
 	struct scorer *scorer;
-	int revision;	     /* whose rules apply; see spec/revision.h */
-	struct trial *trial; /* NULL for an item that has no reply yet */
-	jv check;	     /* lent: the keys of the rule that apply */
-	jv record;	     /* lent */
-	jv targets;	     /* lent: the check's whole target, which may be absent */
-	struct span target;  /* for TARGET_TEXT, one of those that would do */
+	int revision;		  /* whose rules apply; see spec/revision.h */
+	struct item_state *state; /* NULL for an item that has no reply yet */
+	jv check;		  /* lent: the keys of the rule that apply */
+	jv record;		  /* lent */
+	jv targets;		  /* lent: the check's whole target, which may be absent */
+	struct span target;	  /* for TARGET_TEXT, one of those that would do */
 	/* After `parse` and `extract`. A method that scores only a part of it narrows it. */
 	struct span answer;
 	/* Whether differences that cannot be seen count. If not, the answer and the target of a
@@ -47,9 +47,9 @@ struct method {
 	/* Optional. These refuse, before any call, a check or an item that could never be scored.
 	 */
 	int (*check_rule)(struct scorer *scorer, jv check, struct error *err);
-	int (*check_item)(struct grading *grading, struct error *err);
+	int (*check_item)(struct check_context *ctx, struct error *err);
 	/* Sets the score. A failure is the item's error, never a wrong answer. */
-	int (*grade)(struct grading *grading, struct error *err);
+	int (*grade)(struct check_context *ctx, struct error *err);
 };
 
 extern const struct method method_choice, method_exact, method_exec, method_f1, method_includes,
@@ -62,16 +62,16 @@ bool method_key_is_particular(const char *key);
 
 /* Borrows template, and sets *out to it filled from the item's row and parameters. Text that is
  * one placeholder gives the value whole, unless `as_text`. */
-int grading_fill(jv *out, const struct grading *grading, jv template, bool as_text,
-		 struct error *err);
+int check_fill(jv *out, const struct check_context *ctx, jv template, bool as_text,
+	       struct error *err);
 /* Takes a filter's or a program's result: true, false, a number, or {score, reason}. Borrows it. */
-int grading_take_result(struct grading *grading, jv result, struct error *err);
+int check_take_result(struct check_context *ctx, jv result, struct error *err);
 /*
  * Sets *out, which is lent, to the stored reply to a question: {model, settings, messages, digest}.
  * Returns GRADE_WAITING if there is none yet, or if `usable` rejects one from an earlier scoring.
  * A call that failed is a failure. Consumes question.
  */
-int grading_ask(jv *out, struct grading *grading, jv question,
-		bool (*usable)(jv reply, const void *context), const void *context,
-		struct error *err);
+int check_ask(jv *out, struct check_context *ctx, jv question,
+	      bool (*usable)(jv reply, const void *context), const void *context,
+	      struct error *err);
 #endif

@@ -31,7 +31,7 @@ struct metrics {
 };
 
 /* What a verdict, or one of its checks, adds to each tally that it counts in. */
-struct outcome {
+struct item_result {
 	struct observation observation;
 	bool error, scored, truncated, unparsed;
 	jv checks; /* lent */
@@ -68,7 +68,7 @@ static struct tally *named_tally(struct metrics *metrics, jv *places, jv name)
 	return metrics->tallies[(size_t)json_number(place)];
 }
 
-static void read_result(struct outcome *outcome, jv result)
+static void read_result(struct item_result *outcome, jv result)
 {
 	const char *status = json_get_text(result, "status", "");
 
@@ -78,7 +78,7 @@ static void read_result(struct outcome *outcome, jv result)
 	outcome->scored = !outcome->error && isfinite(outcome->observation.score);
 }
 
-static void count(struct tally *tally, const struct outcome *outcome)
+static void count(struct tally *tally, const struct item_result *outcome)
 {
 	tally->seen++;
 	tally->errors += outcome->error;
@@ -91,9 +91,9 @@ static void count(struct tally *tally, const struct outcome *outcome)
 	}
 }
 
-static void add_to(struct metrics *metrics, struct tally *tally, const struct outcome *outcome)
+static void add_to(struct metrics *metrics, struct tally *tally, const struct item_result *outcome)
 {
-	struct outcome part = *outcome;
+	struct item_result part = *outcome;
 	jv check;
 
 	count(tally, outcome);
@@ -115,7 +115,7 @@ static void add_to(struct metrics *metrics, struct tally *tally, const struct ou
 
 /* Counts the outcome for the run or a task, and in each of its groups there. */
 static void add_with_groups(struct metrics *metrics, struct tally *tally, jv groups,
-			    const struct outcome *outcome)
+			    const struct item_result *outcome)
 {
 	jv field, names, name, mark;
 
@@ -133,13 +133,13 @@ static void add_with_groups(struct metrics *metrics, struct tally *tally, jv gro
 	}
 }
 
-static struct outcome outcome_of(struct metrics *metrics, jv verdict, jv task)
+static struct item_result outcome_of(struct metrics *metrics, jv verdict, jv task)
 {
 	jv row_id = json_get(verdict, "row_id"), cluster = json_get(verdict, "cluster");
 	const char *finish = json_get_text(verdict, "finish", "");
 	uint32_t row = json_given(row_id) ? numbering_of(&metrics->rows, task, row_id)
 					  : numbering_fresh(&metrics->rows);
-	struct outcome outcome = {
+	struct item_result outcome = {
 		.observation.row = row,
 		/* Clusters that a task names are numbered past every row. */
 		.observation.cluster =
@@ -170,7 +170,7 @@ void metrics_add(struct metrics *metrics, jv verdict)
 {
 	jv task = json_get(verdict, "task_name"), judging = json_get(verdict, "judging");
 	jv groups = groups_named(json_get(verdict, "groups"));
-	struct outcome outcome = outcome_of(metrics, verdict, task);
+	struct item_result outcome = outcome_of(metrics, verdict, task);
 
 	add_with_groups(metrics, metrics->tallies[0], groups, &outcome);
 	if (json_is_text(task))

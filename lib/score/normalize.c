@@ -186,41 +186,38 @@ static void delete_from_answer(struct normal_pair *pair, struct span cut)
 	pair->answer = span_trim(span_of_buf(&kept));
 }
 
-static const char *form_of(const struct grading *grading)
+static const char *form_of(const struct check_context *ctx)
 {
-	return normalize_is_verbatim(grading->check)
-		       ? "none"
-		       : json_get_text(grading->check, "normalize", "none");
+	return normalize_is_verbatim(ctx->check) ? "none"
+						 : json_get_text(ctx->check, "normalize", "none");
 }
 
-static struct span trimmed(const struct grading *grading, struct span text)
+static struct span trimmed(const struct check_context *ctx, struct span text)
 {
-	return strcmp(json_get_text(grading->check, "normalize", ""), "bytes") == 0
-		       ? text
-		       : span_trim(text);
+	return strcmp(json_get_text(ctx->check, "normalize", ""), "bytes") == 0 ? text
+										: span_trim(text);
 }
 
-static struct span normal_text(struct buf *room, const struct grading *grading, struct span text)
+static struct span normal_text(struct buf *room, const struct check_context *ctx, struct span text)
 {
-	if (json_is_true(json_get(grading->check, "ignore_case")))
-		text = rewrite(room, text,
-			       grading->revision == REVISION_1 ? fold_case_v1 : fold_case);
-	return normal_form(room, text, form_of(grading));
+	if (json_is_true(json_get(ctx->check, "ignore_case")))
+		text = rewrite(room, text, ctx->revision == REVISION_1 ? fold_case_v1 : fold_case);
+	return normal_form(room, text, form_of(ctx));
 }
 
-void normalize_answer(struct normal_pair *out, struct grading *grading)
+void normalize_answer(struct normal_pair *out, struct check_context *ctx)
 {
-	jv cut = json_get(grading->check, "delete");
+	jv cut = json_get(ctx->check, "delete");
 	struct error checked_before;
 
 	*out = (struct normal_pair){ .answer_room = BUF_INIT };
-	grading->answer = trimmed(grading, grading->answer);
-	out->answer = normal_text(&out->answer_room, grading, grading->answer);
-	if (json_given(cut) && grading_fill(&cut, grading, cut, true, &checked_before) == 0) {
+	ctx->answer = trimmed(ctx, ctx->answer);
+	out->answer = normal_text(&out->answer_room, ctx, ctx->answer);
+	if (json_given(cut) && check_fill(&cut, ctx, cut, true, &checked_before) == 0) {
 		struct buf room = BUF_INIT;
 		struct span normal = normal_text(
-			&room, grading,
-			grading->verbatim ? json_span(cut) : text_visible(&room, json_span(cut)));
+			&room, ctx,
+			ctx->verbatim ? json_span(cut) : text_visible(&room, json_span(cut)));
 
 		if (normal.len)
 			delete_from_answer(out, normal);
@@ -252,15 +249,14 @@ static struct span mild_form(struct buf *room, struct span text)
 	return text;
 }
 
-void normalize_pair(struct normal_pair *out, struct grading *grading)
+void normalize_pair(struct normal_pair *out, struct check_context *ctx)
 {
-	normalize_answer(out, grading);
-	out->target = normal_text(&out->target_room, grading, trimmed(grading, grading->target));
-	if (grading->revision == REVISION_1 || span_trim(out->answer).len ||
-	    span_trim(out->target).len)
+	normalize_answer(out, ctx);
+	out->target = normal_text(&out->target_room, ctx, trimmed(ctx, ctx->target));
+	if (ctx->revision == REVISION_1 || span_trim(out->answer).len || span_trim(out->target).len)
 		return;
-	out->answer = mild_form(&out->answer_room, grading->answer);
-	out->target = mild_form(&out->target_room, grading->target);
+	out->answer = mild_form(&out->answer_room, ctx->answer);
+	out->target = mild_form(&out->target_room, ctx->target);
 	out->emptied = true;
 }
 

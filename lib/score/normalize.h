@@ -18,9 +18,9 @@ struct normal_pair {
 };
 
 /* Also trims the grading's answer. The caller releases *out. */
-void normalize_pair(struct normal_pair *out, struct grading *grading);
+void normalize_pair(struct normal_pair *out, struct check_context *ctx);
 /* The same, for the answer alone. */
-void normalize_answer(struct normal_pair *out, struct grading *grading);
+void normalize_answer(struct normal_pair *out, struct check_context *ctx);
 void normal_pair_release(struct normal_pair *pair);
 
 /* Takes the first run of characters that are not white space off *text; empty at its end. */

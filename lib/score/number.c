@@ -272,17 +272,17 @@ static bool same_text(struct span a, struct span b)
 	}
 }
 
-static int check_item(struct grading *grading, struct error *err)
+static int check_item(struct check_context *ctx, struct error *err)
 {
 	struct number_text text;
 	struct term target;
-	size_t count = read_target(&target, &text, grading->target);
+	size_t count = read_target(&target, &text, ctx->target);
 	struct buf shown = BUF_INIT;
 
 	buf_release(&text.plain);
 	if (count == 1)
 		return 0;
-	text_add_line(&shown, grading->target, 60);
+	text_add_line(&shown, ctx->target, 60);
 	error_format(err, "the target '%s' %s", buf_text(&shown),
 		     count ? "holds more than one number" : "is not a number");
 	buf_release(&shown);
@@ -290,19 +290,19 @@ static int check_item(struct grading *grading, struct error *err)
 			  "give the number alone ('map' can cut it out), or use another method");
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
 	struct number_text reply, wanted;
 	struct term answer, target;
 
 	(void)err;
-	grading->unparsed = !read_number(&answer, &reply, grading->answer);
-	grading->score = 0;
-	if (read_target(&target, &wanted, grading->target) && !grading->unparsed) {
-		grading->score = target.value.kind == VALUE_UNKNOWN
-					 ? same_text(answer.text, target.text)
-					 : value_equal(&answer.value, &target.value);
-		grading->answer = number_text_source(&reply, answer.text);
+	ctx->unparsed = !read_number(&answer, &reply, ctx->answer);
+	ctx->score = 0;
+	if (read_target(&target, &wanted, ctx->target) && !ctx->unparsed) {
+		ctx->score = target.value.kind == VALUE_UNKNOWN
+				     ? same_text(answer.text, target.text)
+				     : value_equal(&answer.value, &target.value);
+		ctx->answer = number_text_source(&reply, answer.text);
 	}
 	buf_release(&reply.plain);
 	buf_release(&wanted.plain);

@@ -211,16 +211,16 @@ static void release(struct number *number)
 	buf_release(&number->divisor.digits);
 }
 
-static int check_item(struct grading *grading, struct error *err)
+static int check_item(struct check_context *ctx, struct error *err)
 {
 	struct number target = { .negative = false };
-	size_t count = find_last(&target, grading->target);
+	size_t count = find_last(&target, ctx->target);
 	struct buf shown = BUF_INIT;
 
 	release(&target);
 	if (count == 1)
 		return 0;
-	text_add_line(&shown, grading->target, 60);
+	text_add_line(&shown, ctx->target, 60);
 	error_format(err, "the target '%s' %s", buf_text(&shown),
 		     count ? "holds more than one number" : "is not a number");
 	buf_release(&shown);
@@ -228,15 +228,15 @@ static int check_item(struct grading *grading, struct error *err)
 			  "give the number alone ('map' can cut it out), or use another method");
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
 	struct number answer = { .negative = false }, target = { .negative = false };
 
 	(void)err;
-	grading->unparsed = !find_last(&answer, grading->answer);
-	find_last(&target, grading->target);
-	grading->score = !grading->unparsed && equal(&answer, &target);
-	grading->answer = answer.text;
+	ctx->unparsed = !find_last(&answer, ctx->answer);
+	find_last(&target, ctx->target);
+	ctx->score = !ctx->unparsed && equal(&answer, &target);
+	ctx->answer = answer.text;
 	release(&answer);
 	release(&target);
 	return 0;

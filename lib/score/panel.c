@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/interrupt.h"
-#include "model/caller.h"
+#include "model/client.h"
 #include "model/extra_body.h"
 
 #define WAIT_SECONDS 0.1
@@ -19,7 +19,7 @@ struct seat {
 	struct seat *next;
 	jv who;
 	struct model *model;
-	struct caller *caller;
+	struct client *client;
 	struct waiting *first, *last;
 };
 
@@ -51,7 +51,7 @@ static void free_seat(struct seat *seat)
 {
 	while (seat->first)
 		jv_free(next_waiting(seat));
-	caller_free(seat->caller);
+	client_free(seat->client);
 	model_free(seat->model);
 	jv_free(seat->who);
 	free(seat);
@@ -72,7 +72,7 @@ static struct seat *find_seat(struct panel *panel, jv named, struct error *err)
 	seat = xalloc(sizeof(*seat));
 	seat->who = who;
 	if (model_open(&seat->model, who, err) < 0 ||
-	    caller_new(&seat->caller, seat->model, panel->limits, err) < 0) {
+	    client_new(&seat->client, seat->model, panel->limits, err) < 0) {
 		free_seat(seat);
 		return NULL;
 	}
@@ -90,8 +90,8 @@ int panel_invite(struct panel *panel, jv who, struct error *err)
 static void start_calls(const struct panel *panel, struct seat *seat)
 {
 	while (seat->first && !panel->stopped && !interrupt_signal() &&
-	       caller_has_room(seat->caller))
-		caller_start(seat->caller, next_waiting(seat));
+	       client_has_room(seat->client))
+		client_start(seat->client, next_waiting(seat));
 }
 
 int panel_ask(struct panel *panel, jv question, struct error *err)
@@ -118,22 +118,22 @@ void panel_turn(struct panel *panel, bool wait)
 
 	for (struct seat *seat = panel->seats; seat; seat = seat->next) {
 		start_calls(panel, seat);
-		busy += caller_pending(seat->caller) > 0;
+		busy += client_pending(seat->client) > 0;
 	}
 	for (struct seat *seat = panel->seats; seat; seat = seat->next) {
 		double seconds = busy > 1 ? SHARED_WAIT_SECONDS : WAIT_SECONDS;
 
-		if (caller_pending(seat->caller))
-			caller_wait(seat->caller, wait ? seconds : 0);
+		if (client_pending(seat->client))
+			client_wait(seat->client, wait ? seconds : 0);
 	}
 }
 
 bool panel_take(jv *question, jv *reply, struct panel *panel)
 {
 	for (struct seat *seat = panel->seats; seat; seat = seat->next) {
-		if (caller_take(question, reply, seat->caller))
+		if (client_take(question, reply, seat->client))
 			return true;
-		if (seat->first && (panel->stopped || caller_failure(seat->caller))) {
+		if (seat->first && (panel->stopped || client_failure(seat->client))) {
 			*question = next_waiting(seat);
 			*reply = jv_invalid();
 			return true;
@@ -147,14 +147,14 @@ void panel_stop(struct panel *panel, double seconds)
 {
 	panel->stopped = true;
 	for (struct seat *seat = panel->seats; seat; seat = seat->next)
-		caller_stop(seat->caller, seconds);
+		client_stop(seat->client, seconds);
 }
 
 const struct error *panel_failure(const struct panel *panel)
 {
 	for (const struct seat *seat = panel->seats; seat; seat = seat->next) {
-		if (caller_failure(seat->caller))
-			return caller_failure(seat->caller);
+		if (client_failure(seat->client))
+			return client_failure(seat->client);
 	}
 	return NULL;
 }

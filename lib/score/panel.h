@@ -5,7 +5,7 @@
 /* Puts questions to the judges that they name, through the same callers that predict uses. */
 struct panel;
 
-/* Borrows limits, which are as for caller_new. */
+/* Borrows limits, which are as for client_new. */
 struct panel *panel_new(jv limits);
 /* Borrows who, {model, settings}. Fails if that judge could not be called. */
 int panel_invite(struct panel *panel, jv who, struct error *err);

@@ -18,15 +18,15 @@ struct point {
 	int64_t x, y;
 };
 
-static int read_size(int64_t *out, const struct grading *grading, const char *key, int64_t max,
+static int read_size(int64_t *out, const struct check_context *ctx, const char *key, int64_t max,
 		     struct error *err)
 {
-	jv given = json_get(grading->check, key), text;
+	jv given = json_get(ctx->check, key), text;
 
 	*out = 0;
 	if (!json_given(given))
 		return 0;
-	if (grading_fill(&text, grading, given, true, err) < 0)
+	if (check_fill(&text, ctx, given, true, err) < 0)
 		return error_prefix(err, "'%s'", key);
 
 	bool valid = !json_span(text).len ||
@@ -38,13 +38,13 @@ static int read_size(int64_t *out, const struct grading *grading, const char *ke
 				 (long long)max);
 }
 
-static int read_frame(struct frame *out, const struct grading *grading, struct error *err)
+static int read_frame(struct frame *out, const struct check_context *ctx, struct error *err)
 {
-	if (read_size(&out->width, grading, "width", MASK_LONGEST_SIDE / 2, err) < 0 ||
-	    read_size(&out->height, grading, "height", MASK_LONGEST_SIDE / 2, err) < 0 ||
-	    read_size(&out->x_max, grading, "x_max", 1000000, err) < 0)
+	if (read_size(&out->width, ctx, "width", MASK_LONGEST_SIDE / 2, err) < 0 ||
+	    read_size(&out->height, ctx, "height", MASK_LONGEST_SIDE / 2, err) < 0 ||
+	    read_size(&out->x_max, ctx, "x_max", 1000000, err) < 0)
 		return -1;
-	return read_size(&out->y_max, grading, "y_max", 1000000, err);
+	return read_size(&out->y_max, ctx, "y_max", 1000000, err);
 }
 
 static void skip(struct span *text, const char *among)
@@ -107,15 +107,15 @@ static bool find_point(struct point *out, struct span text)
 }
 
 /* `manhattan` is NAN where the image's size is not known. */
-static void set_figures(struct grading *grading, bool valid, double euclidean, double manhattan)
+static void set_figures(struct check_context *ctx, bool valid, double euclidean, double manhattan)
 {
-	grading->figures = jv_object();
-	json_set(&grading->figures, "valid_format", jv_number(valid));
-	json_set(&grading->figures, "normalized_euclidean_distance", jv_number(euclidean));
-	json_set(&grading->figures, "absolute_distance", json_from_number(manhattan));
+	ctx->figures = jv_object();
+	json_set(&ctx->figures, "valid_format", jv_number(valid));
+	json_set(&ctx->figures, "normalized_euclidean_distance", jv_number(euclidean));
+	json_set(&ctx->figures, "absolute_distance", json_from_number(manhattan));
 }
 
-static void measure(struct grading *grading, const struct mask *mask, struct point at)
+static void measure(struct check_context *ctx, const struct mask *mask, struct point at)
 {
 	int64_t square = mask->width * mask->width + mask->height * mask->height;
 	int64_t nearest = square, steps = mask->width + mask->height;
@@ -134,34 +134,34 @@ static void measure(struct grading *grading, const struct mask *mask, struct poi
 				steps = across + down;
 		}
 	}
-	grading->score = nearest == 0;
-	set_figures(grading, true, sqrt((double)nearest / (double)square), (double)steps);
+	ctx->score = nearest == 0;
+	set_figures(ctx, true, sqrt((double)nearest / (double)square), (double)steps);
 }
 
-static void grade_point(struct grading *grading, const struct mask *mask, struct frame frame)
+static void grade_point(struct check_context *ctx, const struct mask *mask, struct frame frame)
 {
-	struct span thoughts = json_span(json_get(grading->record, "raw_output"));
-	bool narrowed = json_given(json_get(grading->check, "extract"));
+	struct span thoughts = json_span(json_get(ctx->record, "raw_output"));
+	bool narrowed = json_given(json_get(ctx->check, "extract"));
 	struct point at = { 0, 0 };
 
 	/* GPTNT takes the first point of the whole reply, even one that is only a thought. */
 	if (!thoughts.len)
-		thoughts = json_span(json_get(grading->record, "output"));
-	grading->unparsed = !find_point(&at, narrowed ? grading->answer : thoughts);
+		thoughts = json_span(json_get(ctx->record, "output"));
+	ctx->unparsed = !find_point(&at, narrowed ? ctx->answer : thoughts);
 	if (frame.x_max)
 		at.x = at.x * mask->width / frame.x_max;
 	if (frame.y_max)
 		at.y = at.y * mask->height / frame.y_max;
-	buf_format(&grading->text, "{\"x\":%lld,\"y\":%lld}", (long long)at.x, (long long)at.y);
-	grading->answer = span_of_buf(&grading->text);
-	if (!grading->unparsed && at.x >= 0 && at.y >= 0 && at.x <= mask->width &&
+	buf_format(&ctx->text, "{\"x\":%lld,\"y\":%lld}", (long long)at.x, (long long)at.y);
+	ctx->answer = span_of_buf(&ctx->text);
+	if (!ctx->unparsed && at.x >= 0 && at.y >= 0 && at.x <= mask->width &&
 	    at.y <= mask->height) {
-		measure(grading, mask, at);
+		measure(ctx, mask, at);
 		return;
 	}
-	json_set(&grading->details, "reason",
-		 jv_string(grading->unparsed ? "invalid_format" : "out_of_bounds"));
-	set_figures(grading, false, 1, (double)(mask->width + mask->height));
+	json_set(&ctx->details, "reason",
+		 jv_string(ctx->unparsed ? "invalid_format" : "out_of_bounds"));
+	set_figures(ctx, false, 1, (double)(mask->width + mask->height));
 }
 
 static bool says(struct span answer, struct span phrase)
@@ -171,23 +171,23 @@ static bool says(struct span answer, struct span phrase)
 }
 
 /* For an image with no place to point at, or with several. */
-static void grade_text(struct grading *grading, struct frame frame)
+static void grade_text(struct check_context *ctx, struct frame frame)
 {
-	struct span answer = gptnt_answer(&grading->text, grading->answer);
+	struct span answer = gptnt_answer(&ctx->text, ctx->answer);
 	int64_t farthest = frame.width + frame.height;
 	struct error ignored;
 	jv object = jv_invalid();
 
 	/* With structured output the phrase comes as {"answer": "None"}. */
-	grading->answer = answer;
+	ctx->answer = answer;
 	if (json_parse(&object, answer, JSON_STORED, &ignored) == 0 &&
 	    json_is_text(json_get(object, "answer")))
 		answer = span_trim(json_span(json_get(object, "answer")));
 
-	bool right = says(answer, json_span(grading->targets));
+	bool right = says(answer, json_span(ctx->targets));
 
-	grading->score = right;
-	set_figures(grading,
+	ctx->score = right;
+	set_figures(ctx,
 		    right || says(answer, span_of("None")) ||
 			    says(answer, span_of("More information needed")),
 		    !right,
@@ -197,34 +197,34 @@ static void grade_text(struct grading *grading, struct frame frame)
 	jv_free(object);
 }
 
-static int check_item(struct grading *grading, struct error *err)
+static int check_item(struct check_context *ctx, struct error *err)
 {
 	struct mask mask = { .pixels = NULL };
 	struct frame frame;
 
-	if (read_frame(&frame, grading, err) < 0 || (!span_trim(json_span(grading->targets)).len &&
-						     mask_read(&mask, grading->targets, err) < 0))
+	if (read_frame(&frame, ctx, err) < 0 ||
+	    (!span_trim(json_span(ctx->targets)).len && mask_read(&mask, ctx->targets, err) < 0))
 		return -1;
 	free(mask.pixels);
 	return 0;
 }
 
-static int grade(struct grading *grading, struct error *err)
+static int grade(struct check_context *ctx, struct error *err)
 {
 	struct frame frame;
 	struct mask mask;
 
-	if (read_frame(&frame, grading, err) < 0)
+	if (read_frame(&frame, ctx, err) < 0)
 		return -1;
-	if (json_is_text(grading->targets)) {
-		grade_text(grading, frame);
+	if (json_is_text(ctx->targets)) {
+		grade_text(ctx, frame);
 		return 0;
 	}
-	if (mask_read(&mask, grading->targets, err) < 0)
+	if (mask_read(&mask, ctx->targets, err) < 0)
 		return -1;
 	mask_resize(&mask, frame.width ? frame.width : mask.width,
 		    frame.height ? frame.height : mask.height);
-	grade_point(grading, &mask, frame);
+	grade_point(ctx, &mask, frame);
 	free(mask.pixels);
 	return 0;
 }

@@ -64,7 +64,7 @@ static int use_rule(struct scorer *scorer, jv rule, struct error *err)
 
 /* A grading, with what it owns. */
 struct attempt {
-	struct grading grading;
+	struct check_context ctx;
 	const struct method *method;
 	jv target, texts;
 	struct buf parsed, visible_answer, visible_target;
@@ -72,7 +72,7 @@ struct attempt {
 
 static struct span comparable(const struct attempt *attempt, struct buf *room, struct span text)
 {
-	return attempt->method->compares_visible && !attempt->grading.verbatim
+	return attempt->method->compares_visible && !attempt->ctx.verbatim
 		       ? text_visible(room, text)
 		       : text;
 }
@@ -91,11 +91,10 @@ static int add_text(struct attempt *attempt, jv target, struct error *err)
 	/* Nothing would be left of such a target, and the empty reply would equal it. */
 	if (!span_trim(comparable(attempt, &attempt->visible_target, json_span(text))).len ||
 	    (attempt->method == &method_regex && pattern_names_invisible(json_span(text))))
-		attempt->grading.verbatim = true;
-	attempt->grading.target = comparable(attempt, &attempt->visible_target, json_span(text));
+		attempt->ctx.verbatim = true;
+	attempt->ctx.target = comparable(attempt, &attempt->visible_target, json_span(text));
 	json_append(&attempt->texts, text);
-	return attempt->method->check_item ? attempt->method->check_item(&attempt->grading, err)
-					   : 0;
+	return attempt->method->check_item ? attempt->method->check_item(&attempt->ctx, err) : 0;
 }
 
 static int read_texts(struct attempt *attempt, struct error *err)
@@ -118,27 +117,27 @@ static int read_texts(struct attempt *attempt, struct error *err)
 
 /* Whether or not this fails, the attempt is to be released. */
 static int prepare(struct attempt *attempt, struct scorer *scorer, jv check, jv record,
-		   struct trial *trial, struct error *err)
+		   struct item_state *state, struct error *err)
 {
-	struct grading *grading = &attempt->grading;
+	struct check_context *ctx = &attempt->ctx;
 	jv own = json_get(check, "target"), cut = json_get(check, "delete");
 
-	*attempt = (struct attempt){ .grading = { .scorer = scorer,
-						  .check = check,
-						  .record = record,
-						  .trial = trial,
-						  .revision = scorer_revision(scorer) },
+	*attempt = (struct attempt){ .ctx = { .scorer = scorer,
+					      .check = check,
+					      .record = record,
+					      .state = state,
+					      .revision = scorer_revision(scorer) },
 				     .method = check_method(check) };
-	grading->verbatim = grading->revision == REVISION_1 || normalize_is_verbatim(check);
-	if (grading->revision == REVISION_1 && attempt->method->v1)
+	ctx->verbatim = ctx->revision == REVISION_1 || normalize_is_verbatim(check);
+	if (ctx->revision == REVISION_1 && attempt->method->v1)
 		attempt->method = attempt->method->v1;
 	if (!json_given(own))
 		attempt->target = jv_copy(json_get(record, "target"));
-	else if (grading_fill(&attempt->target, grading, own, false, err) < 0)
+	else if (check_fill(&attempt->target, ctx, own, false, err) < 0)
 		return error_prefix(err, "the target of '%s'", json_get_text(check, "name", ""));
-	grading->targets = attempt->target;
+	ctx->targets = attempt->target;
 	if (json_given(cut)) {
-		if (grading_fill(&cut, grading, cut, true, err) < 0)
+		if (check_fill(&cut, ctx, cut, true, err) < 0)
 			return error_prefix(err, "'delete'");
 		jv_free(cut);
 	}
@@ -148,16 +147,16 @@ static int prepare(struct attempt *attempt, struct scorer *scorer, jv check, jv 
 		error_format(err, "the target is %s", json_kind_name(attempt->target));
 		return error_hint(err, "give each item a target");
 	}
-	return attempt->method->check_item ? attempt->method->check_item(grading, err) : 0;
+	return attempt->method->check_item ? attempt->method->check_item(ctx, err) : 0;
 }
 
 static void release(struct attempt *attempt)
 {
 	jv_free(attempt->target);
 	jv_free(attempt->texts);
-	jv_free(attempt->grading.details);
-	jv_free(attempt->grading.figures);
-	buf_release(&attempt->grading.text);
+	jv_free(attempt->ctx.details);
+	jv_free(attempt->ctx.figures);
+	buf_release(&attempt->ctx.text);
 	buf_release(&attempt->parsed);
 	buf_release(&attempt->visible_answer);
 	buf_release(&attempt->visible_target);
@@ -177,42 +176,42 @@ int scorer_check_item(struct scorer *scorer, jv rule, jv item, struct error *err
 
 static int grade_texts(struct attempt *attempt, struct error *err)
 {
-	struct grading *grading = &attempt->grading;
-	struct span answer = grading->answer;
+	struct check_context *ctx = &attempt->ctx;
+	struct span answer = ctx->answer;
 	double best = 0;
 
 	for (int i = 0; best < 1 && i < json_length(attempt->texts); i++) {
-		grading->answer = answer;
-		grading->target = comparable(attempt, &attempt->visible_target,
-					     json_span(json_at(attempt->texts, i)));
-		if (attempt->method->grade(grading, err) < 0)
+		ctx->answer = answer;
+		ctx->target = comparable(attempt, &attempt->visible_target,
+					 json_span(json_at(attempt->texts, i)));
+		if (attempt->method->grade(ctx, err) < 0)
 			return -1;
-		best = fmax(best, grading->score);
+		best = fmax(best, ctx->score);
 	}
-	grading->score = best;
+	ctx->score = best;
 	return 0;
 }
 
 /* Narrows the answer to what `extract` finds, if there is one. Returns 0 if it finds nothing. */
 static int extract_from(struct attempt *attempt, bool visible, struct error *err)
 {
-	struct grading *grading = &attempt->grading;
+	struct check_context *ctx = &attempt->ctx;
 	struct pattern *extract;
 
-	if (check_extract(&extract, grading->scorer, grading->check, visible, err) < 0)
+	if (check_extract(&extract, ctx->scorer, ctx->check, visible, err) < 0)
 		return -1;
 	if (visible)
-		grading->answer = text_visible(&attempt->visible_answer, grading->answer);
-	return extract ? pattern_last(&grading->answer, extract, grading->answer, err) : 1;
+		ctx->answer = text_visible(&attempt->visible_answer, ctx->answer);
+	return extract ? pattern_last(&ctx->answer, extract, ctx->answer, err) : 1;
 }
 
 /* The same, without what cannot be seen. Judges and programs get the reply's own bytes if they can.
  */
 static int find_answer(struct attempt *attempt, struct error *err)
 {
-	struct grading *grading = &attempt->grading;
-	jv extract = json_get(grading->check, "extract");
-	bool may_ignore = !grading->verbatim &&
+	struct check_context *ctx = &attempt->ctx;
+	jv extract = json_get(ctx->check, "extract");
+	bool may_ignore = !ctx->verbatim &&
 			  !(json_given(extract) && pattern_names_invisible(json_span(extract)));
 
 	if (may_ignore && attempt->method->compares_visible)
@@ -222,28 +221,28 @@ static int find_answer(struct attempt *attempt, struct error *err)
 
 	if (found == 0 && may_ignore)
 		return extract_from(attempt, true, err);
-	grading->answer = comparable(attempt, &attempt->visible_answer, grading->answer);
+	ctx->answer = comparable(attempt, &attempt->visible_answer, ctx->answer);
 	return found;
 }
 
 static int grade(struct attempt *attempt, struct span output, struct error *err)
 {
-	struct grading *grading = &attempt->grading;
+	struct check_context *ctx = &attempt->ctx;
 
-	grading->details = jv_object();
-	grading->answer = output;
-	if (json_given(json_get(grading->check, "parse")))
-		grading->answer = gptnt_answer(&attempt->parsed, output);
+	ctx->details = jv_object();
+	ctx->answer = output;
+	if (json_given(json_get(ctx->check, "parse")))
+		ctx->answer = gptnt_answer(&attempt->parsed, output);
 
 	int found = find_answer(attempt, err);
 
 	if (found < 0)
 		return -1;
-	grading->unparsed = !found;
+	ctx->unparsed = !found;
 	if (!found)
 		return 0;
 	return attempt->method->target == TARGET_TEXT ? grade_texts(attempt, err)
-						      : attempt->method->grade(grading, err);
+						      : attempt->method->grade(ctx, err);
 }
 
 /* Consumes checks. */
@@ -274,36 +273,34 @@ static jv entry_of(jv name, const char *status, jv score)
 			 jv_string("score"), score);
 }
 
-static void note_score(struct findings *findings, const struct grading *grading, bool first)
+static void note_score(struct findings *findings, const struct check_context *ctx, bool first)
 {
-	jv name = json_get(grading->check, "name"), key, value;
-	double threshold = json_number(json_get(grading->check, "threshold"));
-	bool passed = !grading->unparsed &&
-		      grading->score + ROUNDING >= (isnan(threshold) ? 1 : threshold);
-	jv entry = entry_of(jv_copy(name), passed ? "passed" : "failed", jv_number(grading->score));
+	jv name = json_get(ctx->check, "name"), key, value;
+	double threshold = json_number(json_get(ctx->check, "threshold"));
+	bool passed = !ctx->unparsed && ctx->score + ROUNDING >= (isnan(threshold) ? 1 : threshold);
+	jv entry = entry_of(jv_copy(name), passed ? "passed" : "failed", jv_number(ctx->score));
 
-	json_append(&findings->checks, jv_object_merge(entry, jv_copy(grading->details)));
-	json_each_member(grading->figures, key, value)
+	json_append(&findings->checks, jv_object_merge(entry, jv_copy(ctx->details)));
+	json_each_member(ctx->figures, key, value)
 		json_append(&findings->checks,
 			    entry_of(jv_string_fmt("%s.%s", json_text(name), json_text(key)), NULL,
 				     jv_copy(value)));
 	if (first) {
-		findings->unparsed = grading->unparsed;
-		findings->scored_output =
-			grading->unparsed ? jv_null() : json_from_span(grading->answer);
+		findings->unparsed = ctx->unparsed;
+		findings->scored_output = ctx->unparsed ? jv_null() : json_from_span(ctx->answer);
 	}
 }
 
-static void note_error(struct findings *findings, const struct grading *grading,
+static void note_error(struct findings *findings, const struct check_context *ctx,
 		       const struct error *why)
 {
 	jv error = JV_OBJECT(jv_string("stage"), jv_string("score"), jv_string("kind"),
-			     jv_string(grading->error_kind ? grading->error_kind : "scoring"),
+			     jv_string(ctx->error_kind ? ctx->error_kind : "scoring"),
 			     jv_string("message"),
 			     *why->hint ? jv_string_fmt("%s; %s", why->message, why->hint)
 					: jv_string(why->message));
 
-	json_append(&findings->checks, entry_of(jv_copy(json_get(grading->check, "name")),
+	json_append(&findings->checks, entry_of(jv_copy(json_get(ctx->check, "name")),
 						error_status(error), jv_null()));
 	if (jv_is_valid(findings->error))
 		jv_free(error);
@@ -311,7 +308,7 @@ static void note_error(struct findings *findings, const struct grading *grading,
 		findings->error = error;
 }
 
-static int run_checks(struct findings *findings, struct scorer *scorer, struct trial *trial,
+static int run_checks(struct findings *findings, struct scorer *scorer, struct item_state *state,
 		      struct span output, struct error *err)
 {
 	struct attempt attempt;
@@ -319,7 +316,7 @@ static int run_checks(struct findings *findings, struct scorer *scorer, struct t
 	jv check;
 
 	json_each(scorer->checks, i, check) {
-		if (prepare(&attempt, scorer, check, trial->record, trial, err) < 0) {
+		if (prepare(&attempt, scorer, check, state->record, state, err) < 0) {
 			release(&attempt);
 			return -1;
 		}
@@ -327,11 +324,11 @@ static int run_checks(struct findings *findings, struct scorer *scorer, struct t
 		int got = grade(&attempt, output, &why);
 
 		if (got < 0)
-			note_error(findings, &attempt.grading, &why);
+			note_error(findings, &attempt.ctx, &why);
 		else if (got == GRADE_WAITING)
 			findings->waiting = true;
 		else
-			note_score(findings, &attempt.grading, i == 0);
+			note_score(findings, &attempt.ctx, i == 0);
 		release(&attempt);
 	}
 	return 0;
@@ -357,20 +354,21 @@ static jv conclude(const struct findings *findings)
 	return verdict;
 }
 
-int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct trial *trial, struct error *err)
+int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct item_state *state,
+		 struct error *err)
 {
-	jv error = json_get(trial->record, "error");
+	jv error = json_get(state->record, "error");
 
 	if (json_given(error) && !json_is_false(error)) {
 		*out = verdict_of(error_status(error), jv_array());
 		return 1;
 	}
 
-	jv output = json_scalar_text(json_get(trial->record, "output"));
+	jv output = json_scalar_text(json_get(state->record, "output"));
 
 	if (!jv_is_valid(output)) {
 		error_format(err, "'output' is %s",
-			     json_kind_name(json_get(trial->record, "output")));
+			     json_kind_name(json_get(state->record, "output")));
 		return error_hint(err, "pipe the records through 'assay predict', or give each an "
 				       "'output' text or an 'error'");
 	}
@@ -381,7 +379,7 @@ int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct trial *trial, s
 	if (!json_given(rule))
 		*out = verdict_of("unscored", jv_array());
 	else if (use_rule(scorer, rule, err) < 0 ||
-		 run_checks(&findings, scorer, trial, json_span(output), err) < 0)
+		 run_checks(&findings, scorer, state, json_span(output), err) < 0)
 		got = -1;
 	else if (findings.waiting)
 		got = 0;
@@ -402,11 +400,11 @@ void scorer_release(struct scorer *scorer)
 	json_replace(&scorer->checks, jv_invalid());
 }
 
-void trial_release(struct trial *trial)
+void item_state_release(struct item_state *state)
 {
-	jv_free(trial->record);
-	jv_free(trial->answered);
-	jv_free(trial->asked);
-	jv_free(trial->questions);
-	*trial = (struct trial){ .may_ask = false };
+	jv_free(state->record);
+	jv_free(state->answered);
+	jv_free(state->asked);
+	jv_free(state->questions);
+	*state = (struct item_state){ .may_ask = false };
 }

@@ -19,7 +19,7 @@ int scorer_revision(const struct scorer *scorer);
 void scorer_use_revision(struct scorer *scorer, int revision);
 
 /* One item while it is scored. All but `record` start zeroed. */
-struct trial {
+struct item_state {
 	jv record;    /* with the judges' replies so far in its `judgements` */
 	bool may_ask; /* otherwise a reply that is not stored is the item's error */
 	jv answered;  /* the digests of the replies that came in this scoring, as keys */
@@ -38,9 +38,10 @@ int scorer_check_item(struct scorer *scorer, jv rule, jv item, struct error *err
  * where they apply. Returns 0 if the trial's questions have to be answered first. Without a rule
  * the status is `unscored`. A wrong answer scores 0; only a malformed record fails.
  */
-int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct trial *trial, struct error *err);
+int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct item_state *state,
+		 struct error *err);
 void scorer_release(struct scorer *scorer);
-void trial_release(struct trial *trial);
+void item_state_release(struct item_state *state);
 
 /* Whether an item's status is one of the errors. */
 bool status_is_error(const char *status);

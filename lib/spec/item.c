@@ -26,21 +26,21 @@ jv item_of_skipped(jv member)
 			 jv_string("resolution"), jv_string("not_found"));
 }
 
-jv item_essence(jv item)
+jv item_digest_fields(jv item)
 {
 	static const char *const keys[] = { "messages", "row", "target", "verification", NULL };
-	jv essence = json_pick(item, keys);
+	jv fields = json_pick(item, keys);
 
-	json_set(&essence, "task", jv_copy(json_get(json_get(item, "task"), "digest")));
-	return essence;
+	json_set(&fields, "task", jv_copy(json_get(json_get(item, "task"), "digest")));
+	return fields;
 }
 
 struct digest item_digest(jv item)
 {
-	jv essence = item_essence(item);
-	struct digest digest = digest_of_json(essence);
+	jv fields = item_digest_fields(item);
+	struct digest digest = digest_of_json(fields);
 
-	jv_free(essence);
+	jv_free(fields);
 	return digest;
 }
 

@@ -14,7 +14,7 @@ jv item_of_skipped(jv member);
 
 /* The fields that decide an item's result, and their digest. Runs store that: it must not change.
  */
-jv item_essence(jv item);
+jv item_digest_fields(jv item);
 struct digest item_digest(jv item);
 
 /* Sets *out to the record's `index`, or to `position` if it has none. */

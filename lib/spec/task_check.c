@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "spec/agent_task.h"
-#include "spec/environment.h"
+#include "spec/container_files.h"
 
 void finding_add(jv *findings, const char *level, const char *format, ...)
 {
@@ -38,7 +38,7 @@ static void check_sandbox(jv *findings, jv task, const char *folder)
 {
 	const char *unsupported = task_unsupported(task, folder);
 	jv doubts = task_sandbox_doubts(task), doubt;
-	jv ignored = unsupported ? jv_invalid() : environment_warning(folder);
+	jv ignored = unsupported ? jv_invalid() : container_files_warning(folder);
 
 	if (unsupported)
 		finding_add(findings, "error", "%s", unsupported);

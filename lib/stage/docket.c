@@ -65,34 +65,34 @@ int docket_invite(struct docket *docket, struct scorer *scorer, jv rule, jv eval
 	return result;
 }
 
-int docket_recall(struct docket *docket, struct trial *trial, struct error *err)
+int docket_recall(struct docket *docket, struct item_state *state, struct error *err)
 {
 	jv line;
 	int got = docket->directory ? judgements_read(&line, docket->directory,
-						      json_get_count(trial->record, "index"), err)
+						      json_get_count(state->record, "index"), err)
 				    : 0;
 
 	if (got > 0) {
-		json_set(&trial->record, "judgements", jv_copy(json_get(line, "judgements")));
+		json_set(&state->record, "judgements", jv_copy(json_get(line, "judgements")));
 		jv_free(line);
 	}
 	/* Those that came with the record belong to the run from now on. */
-	if (got == 0 && docket->directory && json_length(json_get(trial->record, "judgements")))
-		return docket_file(docket, trial, jv_invalid(), jv_invalid(), err);
+	if (got == 0 && docket->directory && json_length(json_get(state->record, "judgements")))
+		return docket_file(docket, state, jv_invalid(), jv_invalid(), err);
 	return got < 0 ? -1 : 0;
 }
 
-int docket_ask(int *waiting, struct docket *docket, struct trial *trial, int64_t ticket,
+int docket_ask(int *waiting, struct docket *docket, struct item_state *state, int64_t ticket,
 	       struct error *err)
 {
-	jv questions = trial->questions, digest, question;
+	jv questions = state->questions, digest, question;
 	int result = 0;
 
-	trial->questions = jv_invalid();
+	state->questions = jv_invalid();
 	/* From here on a signal must not end the process before the replies are kept. */
 	interrupt_catch();
 	json_each_member(questions, digest, question) {
-		result = invite(docket, question, json_get(trial->record, "evaluation"), err);
+		result = invite(docket, question, json_get(state->record, "evaluation"), err);
 		if (result < 0)
 			break;
 
@@ -101,7 +101,7 @@ int docket_ask(int *waiting, struct docket *docket, struct trial *trial, int64_t
 		json_set(&sent, "ticket", json_from_count(ticket));
 		json_set(&sent, "label",
 			 jv_string_fmt("the judge of item %lld",
-				       (long long)json_get_count(trial->record, "index")));
+				       (long long)json_get_count(state->record, "index")));
 		if ((result = panel_ask(docket->panel, sent, err)) < 0)
 			break;
 		(*waiting)++;
@@ -118,7 +118,7 @@ static bool is_superseded(jv earlier, jv question)
 	       (is_program(question) || json_given(json_get(earlier, "error")));
 }
 
-int docket_file(struct docket *docket, struct trial *trial, jv question, jv reply,
+int docket_file(struct docket *docket, struct item_state *state, jv question, jv reply,
 		struct error *err)
 {
 	static const char *const about[] = { "digest", "model", NULL };
@@ -128,33 +128,33 @@ int docket_file(struct docket *docket, struct trial *trial, jv question, jv repl
 	if (jv_is_valid(reply)) {
 		jv all = jv_array();
 
-		json_each(json_get(trial->record, "judgements"), i, earlier) {
+		json_each(json_get(state->record, "judgements"), i, earlier) {
 			if (!is_superseded(earlier, question))
 				json_append(&all, jv_copy(earlier));
 		}
 		json_append(&all, jv_object_merge(json_pick(question, about), reply));
-		json_set(&trial->record, "judgements", all);
-		if (!jv_is_valid(trial->answered))
-			trial->answered = jv_object();
-		json_set(&trial->answered, json_get_text(question, "digest", ""), jv_true());
+		json_set(&state->record, "judgements", all);
+		if (!jv_is_valid(state->answered))
+			state->answered = jv_object();
+		json_set(&state->answered, json_get_text(question, "digest", ""), jv_true());
 	}
 	if (!docket->directory)
 		return 0;
 
-	jv line = json_pick(trial->record, stored);
+	jv line = json_pick(state->record, stored);
 	int result = judgements_save_paid(docket->directory, line, err);
 
 	jv_free(line);
 	return result;
 }
 
-jv docket_spending(const struct trial *trial)
+jv docket_spending(const struct item_state *state)
 {
 	jv sum = jv_invalid(), reply;
 	int64_t calls = 0;
 
-	json_each(json_get(trial->record, "judgements"), i, reply) {
-		if (!json_given(json_get_by(trial->asked, json_get(reply, "digest"))) ||
+	json_each(json_get(state->record, "judgements"), i, reply) {
+		if (!json_given(json_get_by(state->asked, json_get(reply, "digest"))) ||
 		    is_program(reply) || json_given(json_get(reply, "error")))
 			continue;
 		if (!calls++)

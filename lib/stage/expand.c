@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/shelf.h"
+#include "base/spool.h"
 #include "data/attach.h"
 #include "data/draw.h"
 #include "data/rows.h"
@@ -25,7 +25,7 @@ struct expanding {
 	struct stream base;
 	struct expand_options options;
 	struct shard shard;
-	struct shelf *entries;
+	struct spool *entries;
 	jv skipped, tasks, selection;
 	jv examples; /* what shots_gather gave; an entry's `shots` is its key here */
 
@@ -141,7 +141,7 @@ static int add_row(struct expanding *self, jv entry, jv row, jv origin, const ch
 	jv kept = jv_object(), id;
 	int result = prepare_row(&row, self, entry, origin, err);
 
-	json_set(&kept, "entry", json_from_count(shelf_count(self->entries)));
+	json_set(&kept, "entry", json_from_count(spool_count(self->entries)));
 	json_set(&kept, "row", row);
 	json_set(&kept, "origin", origin);
 	if (answer_keys_note(&self->keys, name_of(entry), row, origin))
@@ -252,7 +252,7 @@ static int add_entry(struct expanding *self, jv entry, const struct stream *entr
 		json_set(&entry, "dataset", rows_recorded_pin(json_get(entry, "dataset")));
 		for (size_t i = 0; i < ARRAY_SIZE(spent); i++)
 			json_set(&entry, spent[i], jv_invalid());
-		result = shelf_append(self->entries, entry, err);
+		result = spool_append(self->entries, entry, err);
 	}
 	jv_free(entry);
 	return result;
@@ -311,7 +311,7 @@ static int count_rows(struct expanding *self, struct stream *entries, struct err
 	jv entry;
 	int got;
 
-	if (shelf_new(&self->entries, err) < 0 || (self->scratch = file_scratch(err)) < 0)
+	if (spool_new(&self->entries, err) < 0 || (self->scratch = file_scratch(err)) < 0)
 		return -1;
 	self->writer = writer_new(self->scratch, SCRATCH_NAME);
 	while ((got = stream_next(&entry, entries, err)) > 0) {
@@ -348,7 +348,7 @@ static int find_entry(struct expanding *self, struct error *err)
 		return 0;
 	self->entry_place = place;
 	json_replace(&self->entry, jv_invalid());
-	return shelf_get(&self->entry, self->entries, place, err);
+	return spool_get(&self->entry, self->entries, place, err);
 }
 
 /* Warns of what the limit or the sample leaves out, and checks the answer keys that it hides. */
@@ -470,7 +470,7 @@ static void release(struct stream *base)
 {
 	struct expanding *self = (struct expanding *)base;
 
-	shelf_free(self->entries);
+	spool_free(self->entries);
 	writer_free(self->writer);
 	if (self->scratch >= 0)
 		close(self->scratch);

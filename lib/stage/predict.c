@@ -6,13 +6,13 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "model/agent.h"
 #include "model/protocol.h"
 #include "model/reply.h"
 #include "model/transport.h"
 #include "run/begin.h"
 #include "run/replies.h"
 #include "run/saver.h"
+#include "solve/agent.h"
 #include "spec/revision.h"
 #include "stage/answer.h"
 #include "store/checkout.h"
@@ -33,9 +33,9 @@ enum round {
 };
 
 struct predicting {
-	struct batch *batch;
+	struct item_set *item_set;
 	struct model *model;
-	struct caller *caller;
+	struct client *client;
 	struct agent *agent;
 	struct run *run;
 	struct saver *saver; /* while calls are made for a run */
@@ -51,21 +51,21 @@ struct predicting {
 	struct error failure;
 };
 
-int predict_new(struct predicting **out, struct batch *batch, struct error *err)
+int predict_new(struct predicting **out, struct item_set *item_set, struct error *err)
 {
 	struct predicting *self = xalloc(sizeof(*self));
 
-	self->batch = batch;
+	self->item_set = item_set;
 	self->served_models = jv_array();
-	self->progress.total = batch->total;
-	self->end = shelf_end(batch->items);
+	self->progress.total = item_set->total;
+	self->end = spool_end(item_set->items);
 	self->rounds = xalloc((size_t)self->end + 1);
 	for (int64_t index = 0; index < self->end; index++)
-		self->rounds[index] = shelf_has(batch->items, index) ? FIRST : NEVER;
-	if (model_open(&self->model, batch->evaluation, err) < 0 ||
-	    caller_new(&self->caller, self->model, batch->evaluation, err) < 0 ||
-	    agent_new(&self->agent, self->model, self->caller, batch->evaluation, batch->tasks,
-		      err) < 0) {
+		self->rounds[index] = spool_has(item_set->items, index) ? FIRST : NEVER;
+	if (model_open(&self->model, item_set->evaluation, err) < 0 ||
+	    client_new(&self->client, self->model, item_set->evaluation, err) < 0 ||
+	    agent_new(&self->agent, self->model, self->client, item_set->evaluation,
+		      item_set->tasks, err) < 0) {
 		predict_free(self);
 		return -1;
 	}
@@ -73,12 +73,12 @@ int predict_new(struct predicting **out, struct batch *batch, struct error *err)
 	return 0;
 }
 
-static jv run_name(const struct batch *batch, const char *directory)
+static jv run_name(const struct item_set *item_set, const char *directory)
 {
-	jv name = json_get(batch->evaluation, "name");
+	jv name = json_get(item_set->evaluation, "name");
 
 	if (!json_is_text(name))
-		name = json_get(json_at(batch->tasks, 0), "name");
+		name = json_get(json_at(item_set->tasks, 0), "name");
 	if (json_is_text(name))
 		return jv_copy(name);
 
@@ -89,26 +89,27 @@ static jv run_name(const struct batch *batch, const char *directory)
 	return name;
 }
 
-static jv wanted_meta(const struct batch *batch, const struct model *model, const char *directory)
+static jv wanted_meta(const struct item_set *item_set, const struct model *model,
+		      const char *directory)
 {
-	jv wanted = JV_OBJECT(jv_string("name"), run_name(batch, directory));
+	jv wanted = JV_OBJECT(jv_string("name"), run_name(item_set, directory));
 
 	wanted = jv_object_merge(wanted, model_describe(model));
-	wanted = jv_object_merge(wanted, batch_describe(batch));
+	wanted = jv_object_merge(wanted, item_set_describe(item_set));
 	revision_set(&wanted, REVISION_CURRENT);
-	json_set(&wanted, "max_steps", jv_copy(json_get(batch->evaluation, "max_steps")));
+	json_set(&wanted, "max_steps", jv_copy(json_get(item_set->evaluation, "max_steps")));
 	return wanted;
 }
 
-int predict_check_resume(struct batch *batch, const char *directory, struct error *err)
+int predict_check_resume(struct item_set *item_set, const char *directory, struct error *err)
 {
 	struct model *model;
 
-	if (model_open_dry(&model, batch->evaluation, err) < 0)
+	if (model_open_dry(&model, item_set->evaluation, err) < 0)
 		return -1;
 
-	jv wanted = wanted_meta(batch, model, directory);
-	int result = run_check_resume(directory, wanted, batch->items, err);
+	jv wanted = wanted_meta(item_set, model, directory);
+	int result = run_check_resume(directory, wanted, item_set->items, err);
 
 	jv_free(wanted);
 	model_free(model);
@@ -117,19 +118,19 @@ int predict_check_resume(struct batch *batch, const char *directory, struct erro
 
 int predict_begin(struct predicting *self, struct run *run, const char *repo, struct error *err)
 {
-	jv wanted = wanted_meta(self->batch, self->model, run->directory);
+	jv wanted = wanted_meta(self->item_set, self->model, run->directory);
 
 	json_set(&wanted, "checkout", checkout_describe(repo));
 
-	int result = run_begin(run, wanted, self->batch->items, err);
+	int result = run_begin(run, wanted, self->item_set->items, err);
 
 	jv_free(wanted);
 	if (result < 0)
 		return -1;
 	self->run = run;
 	self->model->revision = revision_of(run->meta);
-	self->progress.total = self->batch->total = json_get_count(run->meta, "total");
-	json_replace(&self->batch->selection, json_or_null(json_get(run->meta, "selection")));
+	self->progress.total = self->item_set->total = json_get_count(run->meta, "total");
+	json_replace(&self->item_set->selection, json_or_null(json_get(run->meta, "selection")));
 	return 0;
 }
 
@@ -140,7 +141,7 @@ static void fail(struct predicting *self, const struct error *err)
 	if (!self->failed)
 		self->failure = *err;
 	self->failed = true;
-	caller_stop(self->caller, self->run ? INFINITY : 0);
+	client_stop(self->client, self->run ? INFINITY : 0);
 }
 
 /* Consumes record. */
@@ -178,10 +179,10 @@ static void pass_on_item(struct predicting *self, jv item, jv reply)
 	watch_served_model(self, reply);
 	json_set(&reply, "turns", jv_invalid());
 	item = jv_object_merge(item, reply);
-	json_set(&item, "total", json_from_count(self->batch->total));
-	if (json_given(self->batch->selection))
-		json_set(&item, "selection", jv_copy(self->batch->selection));
-	json_set(&item, "evaluation", jv_copy(self->batch->evaluation));
+	json_set(&item, "total", json_from_count(self->item_set->total));
+	if (json_given(self->item_set->selection))
+		json_set(&item, "selection", jv_copy(self->item_set->selection));
+	json_set(&item, "evaluation", jv_copy(self->item_set->evaluation));
 	if (self->run)
 		json_set(&item, "run_id", jv_copy(json_get(self->run->meta, "run_id")));
 	pass_on(self, item);
@@ -193,8 +194,8 @@ static int pass_on_kept(struct predicting *self, jv reply, struct error *err)
 	int64_t index = json_get_count(reply, "index");
 	jv item = jv_invalid();
 
-	if (shelf_has(self->batch->items, index) &&
-	    shelf_get(&item, self->batch->items, index, err) < 0) {
+	if (spool_has(self->item_set->items, index) &&
+	    spool_get(&item, self->item_set->items, index, err) < 0) {
 		jv_free(reply);
 		return -1;
 	}
@@ -210,7 +211,7 @@ static int pass_on_kept(struct predicting *self, jv reply, struct error *err)
 	if (index < self->end)
 		self->rounds[index] = NEVER;
 	self->progress.kept++;
-	caller_spend(self->caller, reply);
+	client_spend(self->client, reply);
 	pass_on_item(self, item, reply);
 	return 0;
 }
@@ -227,7 +228,7 @@ static int use_errors(struct predicting *self, struct error *err)
 
 		if (index >= 0 && index < self->end && self->rounds[index] == FIRST)
 			self->rounds[index] = LAST;
-		caller_spend(self->caller, error);
+		client_spend(self->client, error);
 		jv_free(error);
 	}
 	stream_free(errors);
@@ -264,7 +265,7 @@ static void keep(struct predicting *self, jv reply)
 /* Borrows item and consumes reply. Returns the reply as it is stored. */
 static jv file_for(const struct predicting *self, jv item, jv reply)
 {
-	size_t bytes = shelf_size(self->batch->items, json_get_count(item, "index"));
+	size_t bytes = spool_size(self->item_set->items, json_get_count(item, "index"));
 
 	return answer_of(reply, item, bytes, self->model->full_name,
 			 self->run ? self->run->meta : jv_invalid());
@@ -298,7 +299,7 @@ static void finish_item(struct predicting *self, jv item, jv reply)
 		saver_add(self->saver, item, reply);
 	else
 		pass_on_item(self, item, reply);
-	caller_hold_places(self->caller, saver_pending(self->saver));
+	client_hold_places(self->client, saver_pending(self->saver));
 }
 
 /* A reply is passed on, and its place goes to another call, only once it is stored. */
@@ -311,7 +312,7 @@ static void take_saved(struct predicting *self)
 			keep(self, saved.reply);
 		pass_on_item(self, saved.item, saved.reply);
 	}
-	caller_hold_places(self->caller, saver_pending(self->saver));
+	client_hold_places(self->client, saver_pending(self->saver));
 }
 
 /* Consumes item. */
@@ -337,7 +338,7 @@ static bool hold_next(struct predicting *self)
 		int64_t index = self->next++ % self->end;
 
 		if (self->rounds[index] == round &&
-		    shelf_get(&self->held, self->batch->items, index, &err) < 0) {
+		    spool_get(&self->held, self->item_set->items, index, &err) < 0) {
 			fail(self, &err);
 			break;
 		}
@@ -366,9 +367,9 @@ static void start_solving(struct predicting *self, jv item)
 
 static void start_items(struct predicting *self)
 {
-	while (caller_has_room(self->caller) && hold_next(self)) {
+	while (client_has_room(self->client) && hold_next(self)) {
 		if (!agent_wants(self->held))
-			caller_start(self->caller, ticket_for(self->held));
+			client_start(self->client, ticket_for(self->held));
 		else if (agent_has_room(self->agent))
 			start_solving(self, self->held);
 		else
@@ -381,7 +382,7 @@ static void take_replies(struct predicting *self)
 {
 	jv ticket, item, reply;
 
-	while (caller_take(&ticket, &reply, self->caller)) {
+	while (client_take(&ticket, &reply, self->client)) {
 		if (!json_given(json_get(ticket, "item"))) {
 			agent_answer(self->agent, ticket, reply);
 		} else {
@@ -399,9 +400,9 @@ static void heed_stops(struct predicting *self)
 
 	if (interrupt_count())
 		seconds = fmin(seconds, interrupt_count() == 1 ? DRAIN_SECONDS : 0);
-	else if (!self->failed && !caller_failure(self->caller))
+	else if (!self->failed && !client_failure(self->client))
 		return;
-	caller_stop(self->caller, seconds);
+	client_stop(self->client, seconds);
 	agent_stop(self->agent, seconds);
 }
 
@@ -421,9 +422,9 @@ static void make_calls(struct predicting *self)
 			fail(self, &err);
 		}
 		if (saver_pending(self->saver))
-			caller_wait(self->caller, 0);
-		else if (caller_pending(self->caller) || agent_pending(self->agent))
-			caller_turn(self->caller);
+			client_wait(self->client, 0);
+		else if (client_pending(self->client) || agent_pending(self->agent))
+			client_turn(self->client);
 		else
 			return;
 		take_replies(self);
@@ -437,7 +438,7 @@ int predict_run(struct predicting *self, const struct predict_sink *sink, struct
 	jv record;
 
 	self->sink = sink;
-	json_each(self->batch->skipped, i, record)
+	json_each(self->item_set->skipped, i, record)
 		pass_on(self, jv_copy(record));
 	if (self->run && use_kept(self, err) < 0)
 		return -1;
@@ -450,9 +451,9 @@ int predict_run(struct predicting *self, const struct predict_sink *sink, struct
 	self->saver = NULL;
 	if (self->run)
 		reserve_release(self->run->directory);
-	if (!self->failed && !caller_failure(self->caller))
+	if (!self->failed && !client_failure(self->client))
 		return 0;
-	*err = self->failed ? self->failure : *caller_failure(self->caller);
+	*err = self->failed ? self->failure : *client_failure(self->client);
 	return -1;
 }
 
@@ -473,16 +474,16 @@ static int request_of(jv *out, const struct model *model, jv item, struct error 
 	return result;
 }
 
-int predict_show_requests(struct writer *to, struct batch *batch, struct error *err)
+int predict_show_requests(struct writer *to, struct item_set *item_set, struct error *err)
 {
 	struct model *model = NULL;
-	int result = model_open_dry(&model, batch->evaluation, err);
+	int result = model_open_dry(&model, item_set->evaluation, err);
 
-	for (int64_t index = 0; result == 0 && index < shelf_end(batch->items); index++) {
+	for (int64_t index = 0; result == 0 && index < spool_end(item_set->items); index++) {
 		jv item = jv_invalid(), request = jv_invalid();
 
-		if (shelf_has(batch->items, index) &&
-		    (shelf_get(&item, batch->items, index, err) < 0 ||
+		if (spool_has(item_set->items, index) &&
+		    (spool_get(&item, item_set->items, index, err) < 0 ||
 		     request_of(&request, model, item, err) < 0 ||
 		     writer_record(to, request, err) < 0))
 			result = -1;
@@ -508,7 +509,7 @@ void predict_free(struct predicting *self)
 	if (!self)
 		return;
 	agent_free(self->agent);
-	caller_free(self->caller);
+	client_free(self->client);
 	model_free(self->model);
 	jv_free(self->held);
 	jv_free(self->served_models);

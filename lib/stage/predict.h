@@ -1,7 +1,7 @@
 #ifndef STAGE_PREDICT_H
 #define STAGE_PREDICT_H
 #include "run/run.h"
-#include "stage/batch.h"
+#include "stage/item_set.h"
 
 /* How far the calls have come. */
 struct predict_progress {
@@ -22,7 +22,7 @@ struct predict_sink {
 struct predicting;
 
 /* Checks that the batch's model can be called. Borrows the batch, which must outlive it. */
-int predict_new(struct predicting **out, struct batch *batch, struct error *err);
+int predict_new(struct predicting **out, struct item_set *item_set, struct error *err);
 /* Optional: begins or resumes a run, in which every reply is then kept. Borrows the run. `repo` is
  * the path that --repo gave, or NULL. */
 int predict_begin(struct predicting *self, struct run *run, const char *repo, struct error *err);
@@ -38,8 +38,8 @@ const char *predict_first_error(const struct predicting *self);
 void predict_free(struct predicting *self);
 
 /* Writes the body of each item's request as a line. Makes no call, and needs no key. */
-int predict_show_requests(struct writer *to, struct batch *batch, struct error *err);
+int predict_show_requests(struct writer *to, struct item_set *item_set, struct error *err);
 /* Fails if predict_begin would refuse to resume the run there. It needs no key either, and writes
  * nothing, but the batch may gain the run's other items. */
-int predict_check_resume(struct batch *batch, const char *directory, struct error *err);
+int predict_check_resume(struct item_set *item_set, const char *directory, struct error *err);
 #endif

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/shelf.h"
+#include "base/spool.h"
 #include "data/pin.h"
 #include "data/rows.h"
 #include "spec/task.h"
@@ -12,9 +12,9 @@
 
 struct resolving {
 	struct stream base;
-	const struct request *request;
+	const struct evaluation_args *args;
 	struct lookup lookup;
-	struct shelf *entries;
+	struct spool *entries;
 	jv evaluation; /* the request's, with its set pinned */
 	struct pinning pinning;
 	jv rows_pin; /* of the rows that name the tasks, if rows do */
@@ -45,7 +45,7 @@ static int add_entry(struct resolving *self, const char *reference, const char *
 {
 	jv found, dataset = jv_invalid();
 
-	if (shelf_count(self->entries) == MAX_ITEMS)
+	if (spool_count(self->entries) == MAX_ITEMS)
 		return refuse_too_many(err);
 	if (lookup_task(&found, &self->lookup, reference, version, directory, err) < 0 ||
 	    pin_task(&dataset, &self->pinning, found, self->rows_pin, err) < 0)
@@ -64,7 +64,7 @@ static int add_entry(struct resolving *self, const char *reference, const char *
 	if (jv_is_valid(given))
 		entry = jv_object_merge(entry, jv_copy(given));
 
-	int result = shelf_append(self->entries, entry, err);
+	int result = spool_append(self->entries, entry, err);
 
 	jv_free(entry);
 	return result;
@@ -72,17 +72,17 @@ static int add_entry(struct resolving *self, const char *reference, const char *
 
 static int add_names(struct resolving *self, struct error *err)
 {
-	const struct request *request = self->request;
-	const struct manifest *manifest = &request->manifest;
+	const struct evaluation_args *args = self->args;
+	const struct manifest *manifest = &args->manifest;
 	const char *key = json_get_text(manifest->keys, "tasks_key", "");
-	bool from_flags = json_length(request->tasks);
+	bool from_flags = json_length(args->tasks);
 	jv name;
 
 	if (json_given(json_get(manifest->keys, "dataset")))
 		warning("%s: line %d: 'dataset' is ignored, because '%s' wins; keep one of them",
 			manifest->document.name, document_line(&manifest->document, "dataset"),
 			from_flags ? "--task" : key);
-	json_each(request_tasks(request), i, name) {
+	json_each(evaluation_args_tasks(args), i, name) {
 		if (add_entry(self, json_text(name), NULL, from_flags ? "." : manifest->directory,
 			      jv_invalid(), err) == 0)
 			continue;
@@ -113,22 +113,21 @@ static int add_members(struct resolving *self, jv members, bool found, struct er
 			result = add_entry(self, json_get_text(member, "ref", ""), version, ".",
 					   jv_invalid(), err);
 		else
-			result = shelf_append(self->entries, member, err);
+			result = spool_append(self->entries, member, err);
 	}
 	return result;
 }
 
 static int add_set(struct resolving *self, struct error *err)
 {
-	const struct request *request = self->request;
+	const struct evaluation_args *args = self->args;
 	jv set, pin;
 	int result = 0;
 
-	if (members_resolve(&set, &self->lookup, request_task_set(request), request->strict, err) <
-	    0)
-		return request->task_set
-			       ? -1
-			       : document_blame(&request->manifest.document, "task_set", err);
+	if (members_resolve(&set, &self->lookup, evaluation_args_task_set(args), args->strict,
+			    err) < 0)
+		return args->task_set ? -1
+				      : document_blame(&args->manifest.document, "task_set", err);
 	if (add_members(self, json_get(set, "members"), false, err) < 0 ||
 	    add_members(self, json_get(set, "members"), true, err) < 0 ||
 	    task_set_pin(&pin, set, err) < 0)
@@ -154,7 +153,7 @@ static int add_row(struct resolving *self, jv row, const struct stream *rows, jv
 		result = add_entry(self, json_text(name), NULL, directory, given, err);
 	} else {
 		error_format(err, "row %lld has no 'task_name'",
-			     (long long)shelf_count(self->entries) + 1);
+			     (long long)spool_count(self->entries) + 1);
 		result = error_hint(err,
 				    "name a task in every row, or run one task over the rows with "
 				    "--task REF --dataset FILE");
@@ -167,20 +166,20 @@ static int add_row(struct resolving *self, jv row, const struct stream *rows, jv
 static int blame_row(const struct resolving *self, const struct stream *rows, jv block,
 		     struct error *err)
 {
-	if (self->request->dataset || !json_given(json_get(block, "rows")) ||
+	if (self->args->dataset || !json_given(json_get(block, "rows")) ||
 	    json_given(json_get(block, "map")))
 		return stream_blame(rows, err);
 
-	char *path = xformat("dataset.rows.%lld", (long long)shelf_count(self->entries));
+	char *path = xformat("dataset.rows.%lld", (long long)spool_count(self->entries));
 
-	document_blame(&self->request->manifest.document, path, err);
+	document_blame(&self->args->manifest.document, path, err);
 	free(path);
 	return -1;
 }
 
 static int add_rows(struct resolving *self, struct stream *rows, jv block, struct error *err)
 {
-	const char *directory = self->request->file ? self->request->manifest.directory : ".";
+	const char *directory = self->args->file ? self->args->manifest.directory : ".";
 	jv row;
 	int got;
 
@@ -196,19 +195,18 @@ static int add_rows(struct resolving *self, struct stream *rows, jv block, struc
 /* `rows` is NULL unless they come from standard input. */
 static int add_dataset(struct resolving *self, jv block, struct stream *rows, struct error *err)
 {
-	const struct request *request = self->request;
-	const struct document *document = &request->manifest.document;
+	const struct evaluation_args *args = self->args;
+	const struct document *document = &args->manifest.document;
 	struct stream *opened = NULL;
 
-	if (!request->dataset && json_given(json_get(block, "rows")) &&
+	if (!args->dataset && json_given(json_get(block, "rows")) &&
 	    json_given(json_get(block, "source"))) {
 		error_format(err, "'dataset' has both 'rows' and 'source'");
 		error_format_hint(err, "keep one of them");
 		return document_blame(document, "dataset", err);
 	}
-	if (pin_block(&self->rows_pin, &self->pinning, block, request->manifest.directory, err) < 0)
-		return request->dataset || rows ? -1
-						: document_blame(document, "dataset.source", err);
+	if (pin_block(&self->rows_pin, &self->pinning, block, args->manifest.directory, err) < 0)
+		return args->dataset || rows ? -1 : document_blame(document, "dataset.source", err);
 
 	jv reader = JV_OBJECT(jv_string("dataset"), json_or_null(block));
 
@@ -216,7 +214,7 @@ static int add_dataset(struct resolving *self, jv block, struct stream *rows, st
 
 	int result = rows ? 0
 			  : rows_open_for(&opened, reader, block, self->rows_pin,
-					  request->file ? document->name : request->dataset, err);
+					  args->file ? document->name : args->dataset, err);
 
 	if (result == 0)
 		result = add_rows(self, rows ? rows : opened, block, err);
@@ -227,44 +225,44 @@ static int add_dataset(struct resolving *self, jv block, struct stream *rows, st
 
 static int gather(struct resolving *self, struct stream *rows, struct error *err)
 {
-	const struct request *request = self->request;
-	jv block = json_get(request->manifest.keys, "dataset");
+	const struct evaluation_args *args = self->args;
+	jv block = json_get(args->manifest.keys, "dataset");
 	int result = 0;
 
 	self->pinning = (struct pinning){
-		.source = request->dataset,
-		.revision = request->dataset_revision,
-		.split = request->dataset_split,
+		.source = args->dataset,
+		.revision = args->dataset_revision,
+		.split = args->dataset_split,
 		.options = self->lookup.options,
 		.rules = self->lookup.revision,
 		.stored = json_get(self->lookup.run_meta, "tasks"),
 	};
-	if (request_task_set(request))
+	if (evaluation_args_task_set(args))
 		result = add_set(self, err);
-	else if (jv_is_valid(request_tasks(request)))
+	else if (jv_is_valid(evaluation_args_tasks(args)))
 		result = add_names(self, err);
-	else if (json_given(block) || request->dataset)
+	else if (json_given(block) || args->dataset)
 		result = add_dataset(self, block, NULL, err);
 	else if (rows)
 		result = add_dataset(self, block, rows, err);
-	if (result < 0 || shelf_count(self->entries))
+	if (result < 0 || spool_count(self->entries))
 		return result;
 	error_format(err, "there is nothing to run: no task is named, and there are no rows");
 	error_format_hint(
 		err, "pass --task REF, --task-set REF, or a --file with 'task_names' or 'dataset'");
-	return request->file ? error_prefix(err, "%s", request->manifest.document.name) : -1;
+	return args->file ? error_prefix(err, "%s", args->manifest.document.name) : -1;
 }
 
 static int next_entry(jv *out, struct stream *base, struct error *err)
 {
 	struct resolving *self = (struct resolving *)base;
 
-	if (self->position == shelf_count(self->entries))
+	if (self->position == spool_count(self->entries))
 		return 0;
-	if (shelf_get(out, self->entries, self->position++, err) < 0)
+	if (spool_get(out, self->entries, self->position++, err) < 0)
 		return -1;
 	json_set(out, "evaluation", jv_copy(self->evaluation));
-	json_set(out, "entries", json_from_count(shelf_count(self->entries)));
+	json_set(out, "entries", json_from_count(spool_count(self->entries)));
 	return 1;
 }
 
@@ -273,26 +271,25 @@ static void release(struct stream *base)
 	struct resolving *self = (struct resolving *)base;
 
 	lookup_release(&self->lookup);
-	shelf_free(self->entries);
+	spool_free(self->entries);
 	jv_free(self->evaluation);
 	pinning_release(&self->pinning);
 	jv_free(self->rows_pin);
 	jv_free(self->counted);
 }
 
-int resolve_open(struct stream **out, const struct request *request, const char *run_directory,
+int resolve_open(struct stream **out, const struct evaluation_args *args, const char *run_directory,
 		 struct stream *rows, struct error *err)
 {
 	struct resolving *self = xalloc(sizeof(*self));
 
 	self->base = (struct stream){ .next = next_entry, .release = release };
-	self->request = request;
+	self->args = args;
 	self->counted = jv_object();
 	self->lookup.run_directory = run_directory;
-	self->lookup.options =
-		(struct registry_options){ request->repo, request->org, request->at };
-	self->evaluation = jv_copy(request->evaluation);
-	if (lookup_start(&self->lookup, err) < 0 || shelf_new(&self->entries, err) < 0 ||
+	self->lookup.options = (struct registry_options){ args->repo, args->org, args->at };
+	self->evaluation = jv_copy(args->evaluation);
+	if (lookup_start(&self->lookup, err) < 0 || spool_new(&self->entries, err) < 0 ||
 	    gather(self, rows, err) < 0) {
 		stream_free(&self->base);
 		return -1;

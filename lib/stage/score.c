@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/shelf.h"
+#include "base/spool.h"
 #include "run/shard.h"
 #include "score/metrics.h"
 #include "score/panel.h"
@@ -22,7 +22,7 @@
 #define DRAIN_SECONDS 5
 
 struct slot {
-	struct trial trial;
+	struct item_state state;
 	jv rule;
 	jv judge_model; /* where it is not the rule's own */
 	int waiting;	/* replies */
@@ -41,7 +41,7 @@ struct scoring {
 	struct slot *window;
 	int64_t first, end; /* the tickets of the records in it */
 
-	struct shelf *verdicts;
+	struct spool *verdicts;
 	struct metrics *metrics;
 	bool *taken; /* by index */
 	size_t capacity;
@@ -65,7 +65,7 @@ int scoring_new(struct scoring **out, const struct score_options *options, bool 
 	self->window = xalloc(WINDOW * sizeof(*self->window));
 	self->metrics = totals ? metrics_new() : NULL;
 	if (overrides_read(&self->overrides, &self->scorer, options, err) < 0 ||
-	    (totals && shelf_new(&self->verdicts, err) < 0)) {
+	    (totals && spool_new(&self->verdicts, err) < 0)) {
 		scoring_free(self);
 		return -1;
 	}
@@ -186,7 +186,7 @@ static void note_error(struct scoring *self, jv record)
 
 static int count(struct scoring *self, const struct slot *slot, struct error *err)
 {
-	jv record = slot->trial.record, score = json_get(record, "score");
+	jv record = slot->state.record, score = json_get(record, "score");
 
 	if (json_given(score)) {
 		self->tally.scored++;
@@ -209,7 +209,7 @@ static int count(struct scoring *self, const struct slot *slot, struct error *er
 		json_set(&verdict, "judge_model", jv_copy(slot->judge_model));
 	metrics_add(self->metrics, verdict);
 
-	int result = shelf_put(self->verdicts, json_get_count(record, "index"), verdict, err);
+	int result = spool_put(self->verdicts, json_get_count(record, "index"), verdict, err);
 
 	jv_free(verdict);
 	return result;
@@ -224,15 +224,15 @@ static struct slot *slot_of(const struct scoring *self, int64_t ticket)
 static int advance(struct scoring *self, int64_t ticket, struct error *err)
 {
 	struct slot *slot = slot_of(self, ticket);
-	struct trial *trial = &slot->trial;
+	struct item_state *state = &slot->state;
 	jv verdict;
-	int got = scorer_judge(&verdict, &self->scorer, slot->rule, trial, err);
+	int got = scorer_judge(&verdict, &self->scorer, slot->rule, state, err);
 
 	if (got <= 0)
-		return got < 0 ? -1 : docket_ask(&slot->waiting, &self->docket, trial, ticket, err);
-	trial->record = jv_object_merge(trial->record, verdict);
-	if (jv_is_valid(trial->asked))
-		json_set(&trial->record, "judging", docket_spending(trial));
+		return got < 0 ? -1 : docket_ask(&slot->waiting, &self->docket, state, ticket, err);
+	state->record = jv_object_merge(state->record, verdict);
+	if (jv_is_valid(state->asked))
+		json_set(&state->record, "judging", docket_spending(state));
 	slot->done = true;
 	return count(self, slot, err);
 }
@@ -248,13 +248,13 @@ static void drop_spent_fields(jv *record)
 
 static int admit(struct scoring *self, struct slot *slot, struct error *err)
 {
-	jv *record = &slot->trial.record;
+	jv *record = &slot->state.record;
 
 	if (take_place(record, self, err) < 0)
 		return -1;
 	drop_spent_fields(record);
 	slot->rule = overrides_apply(&self->overrides, *record);
-	slot->trial.may_ask = self->ask;
+	slot->state.may_ask = self->ask;
 	if (json_given(slot->rule))
 		json_set(record, "verification", jv_copy(slot->rule));
 	if (!rule_asks(slot->rule))
@@ -265,12 +265,12 @@ static int admit(struct scoring *self, struct slot *slot, struct error *err)
 	if (jv_is_valid(slot->judge_model))
 		json_set(record, "judge_model", jv_copy(slot->judge_model));
 	json_replace(&slot->rule, judged_by(slot->rule, slot->judge_model));
-	return docket_recall(&self->docket, &slot->trial, err);
+	return docket_recall(&self->docket, &slot->state, err);
 }
 
 static void release_slot(struct slot *slot)
 {
-	trial_release(&slot->trial);
+	item_state_release(&slot->state);
 	jv_free(slot->rule);
 	jv_free(slot->judge_model);
 	*slot = (struct slot){ .done = false };
@@ -285,7 +285,7 @@ static int pass_on(struct scoring *self, struct error *err)
 		struct slot *slot = slot_of(self, self->first);
 
 		if (slot->done && self->sink &&
-		    self->sink(self->context, slot->trial.record, err) < 0) {
+		    self->sink(self->context, slot->state.record, err) < 0) {
 			self->sink = NULL;
 			result = -1;
 		}
@@ -315,9 +315,9 @@ static int take_reply(struct scoring *self, jv question, jv reply, struct error 
 	int result = 0;
 
 	if (jv_is_valid(reply))
-		result = docket_file(&self->docket, &slot->trial, question, reply, err);
+		result = docket_file(&self->docket, &slot->state, question, reply, err);
 	else
-		slot->trial.may_ask = false;
+		slot->state.may_ask = false;
 	jv_free(question);
 	return --slot->waiting || result < 0 ? result : advance(self, ticket, err);
 }
@@ -365,7 +365,7 @@ int scoring_push(struct scoring *self, jv record, struct error *err)
 	int64_t ticket = self->end++;
 	struct slot *slot = slot_of(self, ticket);
 
-	slot->trial.record = record;
+	slot->state.record = record;
 	if (item_is_skipped(record)) {
 		if (!jv_is_valid(self->run_id))
 			json_append(&self->skipped, item_skipped_member(record));
@@ -422,7 +422,7 @@ static int save(struct scoring *self, jv metrics, const char *directory, struct 
 	int result = 0;
 
 	if (run_remove(directory, RUN_METRICS_FILE, err) < 0 ||
-	    shelf_save(self->verdicts, path, err) < 0 ||
+	    spool_save(self->verdicts, path, err) < 0 ||
 	    run_save(directory, RUN_METRICS_FILE, metrics, err) < 0)
 		result = -1;
 	free(path);
@@ -451,7 +451,7 @@ void scoring_free(struct scoring *self)
 		release_slot(slot_of(self, self->first));
 	scorer_release(&self->scorer);
 	docket_release(&self->docket);
-	shelf_free(self->verdicts);
+	spool_free(self->verdicts);
 	metrics_free(self->metrics);
 	overrides_release(&self->overrides);
 	jv_free(self->judge_model);

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/errand.h"
 #include "base/file.h"
+#include "base/worker.h"
 #include "spec/credentials.h"
 #include "store/git.h"
 
@@ -15,7 +15,7 @@
 
 /* A full file of lines, which is hashed, packed and synced while the next is being written. */
 struct sealing {
-	struct errand errand;
+	struct worker worker;
 	git_writestream *stream;
 	char *path;
 	git_oid id;
@@ -108,7 +108,7 @@ static int seal(void *context, struct error *err)
 
 static int await_sealing(struct tree *tree, struct sealing *sealing, struct error *err)
 {
-	if (errand_wait(&sealing->errand, err) < 0)
+	if (worker_wait(&sealing->worker, err) < 0)
 		return -1;
 	if (sealing->path)
 		note_file(tree, sealing->path, &sealing->id, false);
@@ -138,7 +138,7 @@ static int end_lines(struct tree *tree, struct error *err)
 	sealing->path = path_of_lines(tree);
 	sealing->stream = tree->stream;
 	tree->stream = NULL;
-	errand_send(&sealing->errand, seal, sealing);
+	worker_run(&sealing->worker, seal, sealing);
 	return 0;
 }
 
@@ -188,7 +188,7 @@ void tree_free(struct tree *tree)
 	if (!tree)
 		return;
 	for (size_t i = 0; i < FILES_AT_ONCE; i++) {
-		errand_wait(&tree->sealings[i].errand, &ignored);
+		worker_wait(&tree->sealings[i].worker, &ignored);
 		free(tree->sealings[i].path);
 	}
 	if (tree->stream)

@@ -1,6 +1,6 @@
 #include "view/report.h"
 
-#include "eval/compare.h"
+#include "check/compare.h"
 #include "eval/items.h"
 #include "store/describe.h"
 #include "view/facts.h"

@@ -6,21 +6,21 @@
 /* Every question to a judge is answered with the reply itself. */
 static int score(jv *out, struct scorer *scorer, jv rule, jv record, struct error *err)
 {
-	struct trial trial = { .record = jv_copy(record), .may_ask = true };
-	int got = scorer_judge(out, scorer, rule, &trial, err);
+	struct item_state state = { .record = jv_copy(record), .may_ask = true };
+	int got = scorer_judge(out, scorer, rule, &state, err);
 
 	if (got == 0) {
 		jv replies = jv_array(), digest, question;
 
-		json_each_member(trial.questions, digest, question)
+		json_each_member(state.questions, digest, question)
 			json_append(&replies, JV_OBJECT(jv_string("digest"), jv_copy(digest),
 							jv_string("output"),
 							jv_copy(json_get(record, "output"))));
-		json_set(&trial.record, "judgements", replies);
-		trial.may_ask = false;
-		got = scorer_judge(out, scorer, rule, &trial, err);
+		json_set(&state.record, "judgements", replies);
+		state.may_ask = false;
+		got = scorer_judge(out, scorer, rule, &state, err);
 	}
-	trial_release(&trial);
+	item_state_release(&state);
 	return got;
 }
 

@@ -1,34 +1,34 @@
 /* A stream of server-sent events. The first byte picks the protocol, and the second the size of
  * the pieces that the rest arrives in, which must make no difference. */
-#include "model/events.h"
 #include "fuzz.h"
+#include "model/sse.h"
 
 static void read_stream(struct buf *out, const struct protocol *protocol, struct span input,
 			size_t piece)
 {
 	struct buf bytes = BUF_INIT;
-	struct events events;
+	struct sse sse;
 
-	events_init(&events, protocol);
+	sse_init(&sse, protocol);
 	do {
 		size_t len = input.len < piece ? input.len : piece;
 
 		buf_add(&bytes, input.data, len);
 		input = span_after(input, len);
-		events_read(&events, &bytes, !input.len);
+		sse_read(&sse, &bytes, !input.len);
 	} while (input.len);
-	buf_format(out, "%d %d ", events.spoilt, events.gathering.ended);
-	for (int shell = 0; shell < 2 && events.gathering.ended; shell++) {
+	buf_format(out, "%d %d ", sse.spoilt, sse.state.ended);
+	for (int shell = 0; shell < 2 && sse.state.ended; shell++) {
 		struct model model = { .protocol = protocol, .revision = REVISION_CURRENT };
 		jv ticket = JV_OBJECT(jv_string("shell"), jv_bool(shell));
-		jv reply = protocol_reply(&model, ticket, 200, events.gathering.body);
+		jv reply = protocol_reply(&model, ticket, 200, sse.state.body);
 
 		if (jv_is_valid(reply))
 			json_print(out, reply, JSON_CANONICAL);
 		jv_free(reply);
 		jv_free(ticket);
 	}
-	events_release(&events);
+	sse_release(&sse);
 	buf_release(&bytes);
 }
 

@@ -1,5 +1,5 @@
 /* The pace and the outage rule, against servers that are simulated on a made-up clock. */
-#include "model/pace.h"
+#include "model/rate_limiter.h"
 
 #include <math.h>
 
@@ -30,7 +30,7 @@ struct flight {
 };
 
 struct simulation {
-	struct pace pace;
+	struct rate_limiter rate_limiter;
 	struct flight flights[CEILING];
 	int count, served;
 	double level, sent, accepted;
@@ -55,7 +55,7 @@ static bool admits(struct simulation *sim, const struct server *server)
 
 static void land(struct simulation *sim, double now)
 {
-	bool full = sim->count >= sim->pace.window;
+	bool full = sim->count >= sim->rate_limiter.window;
 
 	for (int i = 0; i < sim->count; i++) {
 		struct flight flight = sim->flights[i];
@@ -63,9 +63,10 @@ static void land(struct simulation *sim, double now)
 		if (flight.ends > now)
 			continue;
 		if (flight.refused)
-			pace_refused(&sim->pace, now, flight.started, 0);
+			rate_limiter_refused(&sim->rate_limiter, now, flight.started, 0);
 		else
-			pace_replied(&sim->pace, now, now - flight.started, 600, full);
+			rate_limiter_replied(&sim->rate_limiter, now, now - flight.started, 600,
+					     full);
 		sim->served -= !flight.refused;
 		sim->flights[i--] = sim->flights[--sim->count];
 	}
@@ -75,7 +76,7 @@ static void simulate(const struct server *server)
 {
 	struct simulation sim = { .level = server->size };
 
-	pace_init(&sim.pace, 8, CEILING, INFINITY, INFINITY);
+	rate_limiter_init(&sim.rate_limiter, 8, CEILING, INFINITY, INFINITY);
 	for (long step = 0; step < lround(server->seconds / STEP); step++) {
 		double now = (double)step * STEP;
 
@@ -84,12 +85,13 @@ static void simulate(const struct server *server)
 		else if (server->limit == WINDOW && step % lround(server->size / STEP) == 0)
 			sim.level = server->rate * server->size;
 		land(&sim, now);
-		while (sim.count < sim.pace.window && pace_due(&sim.pace) <= now) {
+		while (sim.count < sim.rate_limiter.window &&
+		       rate_limiter_due(&sim.rate_limiter) <= now) {
 			bool admitted = admits(&sim, server);
 			double takes =
 				admitted ? server->latency * (0.5 + fraction()) : REFUSAL_SECONDS;
 
-			pace_started(&sim.pace, now, 0);
+			rate_limiter_started(&sim.rate_limiter, now, 0);
 			sim.flights[sim.count++] = (struct flight){ now, now + takes, !admitted };
 			sim.sent++;
 			sim.served += admitted;
@@ -106,20 +108,20 @@ static void simulate(const struct server *server)
 
 static void check_queue(void)
 {
-	struct pace pace;
+	struct rate_limiter rate_limiter;
 	double now = 0;
 
 	/* One call at a time, two seconds each: a reply takes as long as the queue is. */
-	pace_init(&pace, 8, CEILING, INFINITY, INFINITY);
+	rate_limiter_init(&rate_limiter, 8, CEILING, INFINITY, INFINITY);
 	for (int i = 0; i < 1000; i++)
-		pace_replied(&pace, now += 2, 2 * pace.window, 120, true);
-	CHECK(2 * pace.window < 120, "a queue of %g", pace.window);
+		rate_limiter_replied(&rate_limiter, now += 2, 2 * rate_limiter.window, 120, true);
+	CHECK(2 * rate_limiter.window < 120, "a queue of %g", rate_limiter.window);
 
-	double before = pace.window;
+	double before = rate_limiter.window;
 
-	pace_timed_out(&pace, now, now - 120);
-	pace_timed_out(&pace, now + 1, now - 119);
-	CHECK(pace.window == floor(before / 2), "%g after %g", pace.window, before);
+	rate_limiter_timed_out(&rate_limiter, now, now - 120);
+	rate_limiter_timed_out(&rate_limiter, now + 1, now - 119);
+	CHECK(rate_limiter.window == floor(before / 2), "%g after %g", rate_limiter.window, before);
 }
 
 static void check_outage(void)

@@ -28,15 +28,15 @@ static int compilations(jv rule)
 
 	compiled = 0;
 	for (int i = 0; i < ITEMS; i++) {
-		struct trial trial = { .record = jv_object() };
+		struct item_state state = { .record = jv_object() };
 		jv verdict;
 
-		json_set(&trial.record, "output", jv_string_fmt("It is %d.", i));
-		json_set(&trial.record, "target", jv_string_fmt("%d", i));
-		CHECK(scorer_judge(&verdict, &scorer, rule, &trial, &err) == 1, "%s", err.message);
+		json_set(&state.record, "output", jv_string_fmt("It is %d.", i));
+		json_set(&state.record, "target", jv_string_fmt("%d", i));
+		CHECK(scorer_judge(&verdict, &scorer, rule, &state, &err) == 1, "%s", err.message);
 		CHECK(json_number(json_get(verdict, "score")) == 1, "item %d failed", i);
 		jv_free(verdict);
-		trial_release(&trial);
+		item_state_release(&state);
 	}
 	scorer_release(&scorer);
 	jv_free(rule);

@@ -40,20 +40,20 @@ static jv parse(const char *text)
 static jv judge(struct scorer *scorer, jv rule, const char *reply)
 {
 	bool judged = json_given(json_get(rule, "judge"));
-	struct trial trial = { .record = parse("{'sandbox':{'script':{'exit_code':9}}}"),
-			       .may_ask = true };
+	struct item_state state = { .record = parse("{'sandbox':{'script':{'exit_code':9}}}"),
+				    .may_ask = true };
 	struct error err = ERROR_INIT;
 	jv verdict, digest, question;
 
-	json_set(&trial.record, "output", jv_string(judged ? "work" : reply));
-	json_set(&trial.record, "target", jv_copy(json_get(rule, "target")));
-	if (scorer_judge(&verdict, scorer, rule, &trial, &err) != 1) {
-		json_each_member(trial.questions, digest, question)
-			json_set(&trial.record, "judgements",
+	json_set(&state.record, "output", jv_string(judged ? "work" : reply));
+	json_set(&state.record, "target", jv_copy(json_get(rule, "target")));
+	if (scorer_judge(&verdict, scorer, rule, &state, &err) != 1) {
+		json_each_member(state.questions, digest, question)
+			json_set(&state.record, "judgements",
 				 JV_ARRAY(JV_OBJECT(jv_string("digest"), jv_copy(digest),
 						    jv_string("output"), jv_string(reply))));
-		trial.may_ask = false;
-		CHECK(scorer_judge(&verdict, scorer, rule, &trial, &err) == 1, "%s", err.message);
+		state.may_ask = false;
+		CHECK(scorer_judge(&verdict, scorer, rule, &state, &err) == 1, "%s", err.message);
 	}
 
 	jv seen = JV_ARRAY(json_or_null(json_get(verdict, "status")),
@@ -61,7 +61,7 @@ static jv judge(struct scorer *scorer, jv rule, const char *reply)
 			   json_or_null(json_get(verdict, "unparsed")));
 
 	jv_free(verdict);
-	trial_release(&trial);
+	item_state_release(&state);
 	return seen;
 }
 

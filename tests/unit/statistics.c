@@ -91,7 +91,7 @@ static void simulate(const struct design *design)
 	double truth = 1 / (design->power + 1), means = 0, differences = 0, alarms = 0, caught = 0;
 	struct sample samples[3] = { { .count = 0 } };
 
-	for (int trial = 0; trial < TRIALS; trial++) {
+	for (int state = 0; state < TRIALS; state++) {
 		samples[0].count = samples[1].count = samples[2].count = 0;
 		sample_run(samples, design);
 

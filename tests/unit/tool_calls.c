@@ -4,7 +4,7 @@
  */
 #include "model/tool_calls.h"
 #include "check.h"
-#include "model/caller.h"
+#include "model/client.h"
 #include "model/reply.h"
 
 static jv parse(const char *text)
@@ -17,15 +17,15 @@ static jv parse(const char *text)
 }
 
 /* Returns whether the model called a tool. */
-static bool take_turn(jv *messages, struct caller *caller)
+static bool take_turn(jv *messages, struct client *client)
 {
 	struct buf line = BUF_INIT;
 	jv ticket, reply, call;
 
-	caller_start(caller, JV_OBJECT(jv_string("messages"), jv_copy(*messages),
+	client_start(client, JV_OBJECT(jv_string("messages"), jv_copy(*messages),
 				       jv_string("shell"), jv_true()));
-	while (!caller_take(&ticket, &reply, caller))
-		caller_turn(caller);
+	while (!client_take(&ticket, &reply, client))
+		client_turn(client);
 	json_print(&line, reply, JSON_COMPACT);
 	puts(buf_text(&line));
 	CHECK(json_given(json_get(reply, "turn")), "no turn");
@@ -51,15 +51,15 @@ static void converse(const char *text)
 {
 	jv evaluation = parse(text),
 	   messages = parse("[{\"role\": \"user\", \"content\": \"go\"}]");
-	struct caller *caller;
+	struct client *client;
 	struct model *model;
 	struct error err;
 
 	CHECK(model_open(&model, evaluation, &err) == 0, "%s", err.message);
-	CHECK(caller_new(&caller, model, evaluation, &err) == 0, "%s", err.message);
-	for (int turns = 0; take_turn(&messages, caller); turns++)
+	CHECK(client_new(&client, model, evaluation, &err) == 0, "%s", err.message);
+	for (int turns = 0; take_turn(&messages, client); turns++)
 		CHECK(turns < 5, "it does not end");
-	caller_free(caller);
+	client_free(client);
 	model_free(model);
 	jv_free(messages);
 	jv_free(evaluation);

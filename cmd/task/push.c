@@ -1,0 +1,218 @@
+/* Tasks from folders into the registry. */
+#include <string.h>
+
+#include "check/validate.h"
+#include "spec/credentials.h"
+#include "spec/folder.h"
+#include "spec/task.h"
+#include "spec/task_check.h"
+#include "stage/task_files.h"
+#include "task/verbs.h"
+
+struct pushing {
+	const char *name;
+	bool publish, skip_upload, skip_validate;
+};
+
+static const struct cli_option options[] = {
+	{ CLI_OPTION("name", CLI_TEXT, struct pushing, name, "NAME", "push it under this name") },
+	{ CLI_OPTION("public", CLI_FLAG, struct pushing, publish, NULL, "then publish it"),
+	  .alias = "publish" },
+	{ CLI_OPTION("skip-upload", CLI_FLAG, struct pushing, skip_upload, NULL,
+		     "only check it; push nothing") },
+	{ CLI_OPTION("skip-validate", CLI_FLAG, struct pushing, skip_validate, NULL,
+		     "check no more than that its " TASK_FILE " can be read") },
+	{ .name = "force", .type = CLI_UNUSED, .help = "changes nothing: a version never changes" },
+	{ .name = "workers", .type = CLI_UNUSED, .value = "N" },
+	CLI_END,
+};
+
+static int check_thoroughly(jv *task, const char *folder, struct error *err)
+{
+	jv findings = cli_task_findings(task, folder), finding;
+	int from_reading = json_length(findings), result = 0;
+
+	/* Of the advice to authors, only errors matter here. */
+	if (jv_is_valid(*task))
+		findings = jv_array_concat(findings, task_findings(*task, folder));
+	json_each(findings, i, finding) {
+		const char *level = json_get_text(finding, "level", "");
+		const char *message = json_get_text(finding, "message", "");
+
+		if (strcmp(level, "warning") == 0 && i < from_reading) {
+			warning("%s", message);
+		} else if (strcmp(level, "error") == 0 && result == 0) {
+			error_format(err, "%s%s%s", i < from_reading ? "" : folder,
+				     i < from_reading ? "" : ": ", message);
+			result = error_hint(err, "%s", json_get_text(finding, "hint", ""));
+		}
+	}
+	jv_free(findings);
+	return result;
+}
+
+static int refuse_secret(void *context, const char *relative, const char *path, bool executable,
+			 struct error *err)
+{
+	const char *variable = credentials_in_file(path);
+
+	(void)context, (void)relative, (void)executable;
+	return variable ? credentials_refuse(err, variable, "'%s'", path) : 0;
+}
+
+int cli_task_check(jv *out, const char *folder, bool thorough, struct error *err)
+{
+	jv task = jv_invalid();
+	struct task_files files;
+
+	/* The links come first, since the task's file may be one. */
+	if (task_files_select(&files, folder, err) < 0)
+		return -1;
+
+	int result = folder_each_except(folder, files.omitted, refuse_secret, NULL, err);
+
+	task_files_release(&files);
+	if (result < 0 || task_load(&task, folder, folder, false, err) < 0)
+		return -1;
+	result = validate_self_contained(task, folder, err);
+
+	if (result == 0 && thorough) {
+		jv_free(task);
+		result = check_thoroughly(&task, folder, err);
+	}
+	if (result < 0)
+		jv_free(task);
+	else
+		*out = task;
+	return result;
+}
+
+/* Adds {path, name, version} for each task at or below the path. */
+static int plan(jv *plans, const char *path, const struct pushing *how, struct error *err)
+{
+	static const char *const keys[] = { "name", "version", NULL };
+	jv folders, folder, task;
+	int result = 0;
+
+	if (validate_find(&folders, path, err) < 0)
+		return -1;
+	json_each(folders, i, folder) {
+		result = cli_task_check(&task, json_text(folder), !how->skip_validate, err);
+		if (result < 0)
+			break;
+
+		jv planned = json_pick(task, keys);
+
+		json_set(&planned, "path", jv_copy(folder));
+		if (how->name)
+			json_set(&planned, "name", jv_string(how->name));
+		json_append(plans, planned);
+		jv_free(task);
+	}
+	jv_free(folders);
+	return result;
+}
+
+static void tell_of_files(const struct task_files *files, const char *folder)
+{
+	struct buf list = BUF_INIT;
+
+	task_files_list(&list, files->borrowed, folder);
+	if (list.len)
+		warning("the task uses these files, so whoever can read it can read them:%s",
+			list.data);
+	buf_truncate(&list, 0);
+	buf_add_text(&list, "these files are left out:");
+	task_files_list(&list, files->omitted, folder);
+	if (json_length(files->omitted))
+		cli_note(list.data);
+	buf_release(&list);
+}
+
+int cli_task_store(jv *out, struct cli_registry *use, const char *name, const char *version,
+		   const char *folder, struct error *err)
+{
+	struct task_files files;
+
+	if (task_files_select(&files, folder, err) < 0)
+		return -1;
+	tell_of_files(&files, folder);
+
+	int result = registry_push_except(out, use->registry, REGISTRY_TASK, name, version, folder,
+					  files.omitted, use->reason, err);
+
+	task_files_release(&files);
+	return result;
+}
+
+static int push_one(struct cli_registry *use, jv planned, const struct pushing *how,
+		    struct error *err)
+{
+	const char *name = json_get_text(planned, "name", "");
+	const char *version = json_get_text(planned, "version", "");
+	jv pushed;
+
+	if (how->skip_upload) {
+		cli_registry_say(use, "Checked %s@%s, and pushed nothing", name, version);
+		json_replace(&use->value, jv_copy(planned));
+		return 0;
+	}
+	if (cli_task_store(&pushed, use, name, version, json_get_text(planned, "path", ""), err) <
+	    0)
+		return -1;
+	return cli_registry_pushed(use, pushed, how->publish, err);
+}
+
+/* Every task is checked before the first is pushed. */
+static int push_all(struct cli_registry *use, char **paths, const struct pushing *how,
+		    bool always_list, struct error *err)
+{
+	jv plans = jv_array(), results = jv_array(), planned;
+	int result = how->name ? name_check("task name", how->name, err) : 0;
+
+	for (; result == 0 && *paths; paths++)
+		result = plan(&plans, *paths, how, err);
+	if (result == 0 && how->name && json_length(plans) > 1)
+		result = error_set(err, "--name is for one task, and there are %d",
+				   json_length(plans));
+	if (result == 0)
+		result = cli_registry_open(use, err);
+	json_each(plans, i, planned) {
+		if (result == 0 && (result = push_one(use, planned, how, err)) == 0)
+			json_append(&results, jv_copy(use->value));
+	}
+	if (json_length(results) && (always_list || json_length(plans) > 1))
+		json_replace(&use->value, jv_copy(results));
+	jv_free(results);
+	jv_free(plans);
+	return result;
+}
+
+static int push(int argc, char **argv, const struct cli_command *command, bool always_list)
+{
+	struct cli_registry use = { .kind = REGISTRY_TASK };
+	struct pushing how = { .name = NULL };
+	struct error err;
+
+	cli_registry_parse(&use, argc, argv, command, CLI_WRITES, options, &how);
+
+	return cli_registry_finish(&use, push_all(&use, argv, &how, always_list, &err), &err);
+}
+
+int cli_task_push(int argc, char **argv)
+{
+	static const struct cli_command command = {
+		"task push", "PATH... [options]",
+		"Put each task at or below PATH into the registry. A version never changes.", 1, -1
+	};
+
+	return push(argc, argv, &command, false);
+}
+
+int cli_task_sync(int argc, char **argv)
+{
+	static const struct cli_command command = { "task sync", "DIR [options]",
+						    "Push every task below DIR.", 1, 1 };
+
+	return push(argc, argv, &command, true);
+}

@@ -1,0 +1,297 @@
+#include "check/compare.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/reply.h"
+#include "run/meta.h"
+#include "score/statistics.h"
+
+/* Means of the same scores may differ by rounding. */
+#define SAME_SCORE 1e-12
+
+/* For each of A's rows, the same row in B, or NULL. */
+static const struct row_score **match_rows(const struct row_scores *a, const struct row_scores *b)
+{
+	/* Two runs of one task each pair whatever the tasks are called. */
+	bool by_task = json_length(a->tasks) > 1 || json_length(b->tasks) > 1;
+	const struct row_score **partners =
+		(const struct row_score **)xalloc((a->count + 1) * sizeof(struct row_score *));
+	struct numbering numbers = { .next = 0 };
+
+	for (int side = 0; side < 2; side++) {
+		const struct row_scores *run = side ? b : a;
+
+		for (size_t i = 0; i < run->count; i++) {
+			const struct row_score *row = &run->rows[i];
+			jv id = jv_string(row_scores_id(run, row));
+			size_t number = numbering_of(
+				&numbers, by_task ? json_at(run->tasks, row->task) : jv_null(), id);
+
+			if (side && number < a->count)
+				partners[number] = row;
+			jv_free(id);
+		}
+	}
+	numbering_release(&numbers);
+	return partners;
+}
+
+static int refuse_unpaired(bool rows_shared, struct error *err)
+{
+	error_format(err, "the runs have no scored item in common");
+	if (rows_shared)
+		return error_hint(err, "they share rows, but none that has a score in both");
+	return error_hint(err, "items pair by task and row_id; for rows that change between runs, "
+			       "name their key in 'dataset.id'");
+}
+
+int compare_lacking(int64_t *out, const struct row_scores *a, const struct row_scores *b,
+		    struct error *err)
+{
+	const struct row_score **partners = match_rows(a, b);
+	bool shared = false, paired = false;
+
+	*out = 0;
+	for (size_t i = 0; i < a->count; i++) {
+		shared = shared || partners[i];
+		paired = paired || (partners[i] && a->rows[i].scored);
+		*out += a->rows[i].scored && !partners[i];
+	}
+	free((void *)partners);
+	return paired ? 0 : refuse_unpaired(shared, err);
+}
+
+struct task_sum {
+	int64_t pairs, wins, losses;
+	double difference;
+};
+
+struct pairing {
+	const struct row_scores *a, *b;
+	struct sample differences;
+	struct task_sum *tasks; /* by their places in A */
+	double sum_a, sum_b;
+	int64_t shared, missing, prompts, targets, rules;
+	bool pass_or_fail, first_with_first;
+	jv flipped;
+};
+
+static jv flip_of(const struct pairing *pairing, const struct row_score *a,
+		  const struct row_score *b)
+{
+	jv flip = jv_object();
+
+	json_set(&flip, "task", jv_copy(json_at(pairing->b->tasks, b->task)));
+	json_set(&flip, "row_id", jv_string(row_scores_id(pairing->b, b)));
+	json_set(&flip, "index_a", json_from_count(a->index));
+	json_set(&flip, "index_b", json_from_count(b->index));
+	json_set(&flip, "score_a", jv_number(a->sum / a->scored));
+	json_set(&flip, "score_b", jv_number(b->sum / b->scored));
+	json_set(&flip, "excerpt", jv_string(row_scores_excerpt(pairing->b, b)));
+	return flip;
+}
+
+static void add_pair(struct pairing *pairing, const struct row_score *a, const struct row_score *b)
+{
+	double before = a->sum / a->scored, after = b->sum / b->scored;
+	double difference = fabs(after - before) > SAME_SCORE ? after - before : 0;
+	struct task_sum *task = &pairing->tasks[a->task];
+	/* Either run may be the one that names its clusters. */
+	bool b_clusters = pairing->a->clusters.used == 0;
+
+	sample_add(&pairing->differences,
+		   (struct observation){ .score = difference,
+					 .cluster = b_clusters ? b->cluster : a->cluster });
+	pairing->sum_a += before;
+	pairing->sum_b += after;
+	pairing->pass_or_fail = pairing->pass_or_fail && a->scored == 1 && b->scored == 1 &&
+				!a->graded && !b->graded;
+	task->pairs++;
+	task->wins += difference > 0;
+	task->losses += difference < 0;
+	task->difference += difference;
+	if (difference != 0)
+		json_append(&pairing->flipped, flip_of(pairing, a, b));
+}
+
+static void pair_rows(struct pairing *pairing)
+{
+	const struct row_score **partners = match_rows(pairing->a, pairing->b);
+
+	pairing->first_with_first = partners[0] && partners[0] == pairing->b->rows;
+	for (size_t i = 0; i < pairing->a->count; i++) {
+		const struct row_score *a = &pairing->a->rows[i], *b = partners[i];
+
+		pairing->missing += a->scored && !(b && b->scored);
+		if (!b)
+			continue;
+		pairing->shared++;
+		pairing->prompts += a->prompt != b->prompt;
+		pairing->targets += a->target != b->target;
+		pairing->rules += a->rule != b->rule;
+		if (a->scored && b->scored)
+			add_pair(pairing, a, b);
+	}
+	free((void *)partners);
+}
+
+/* Messages as one text, and anything else as it is. */
+static jv example_of(jv value, bool is_prompt)
+{
+	struct buf text = BUF_INIT;
+	jv message;
+
+	if (!is_prompt)
+		return json_or_null(value);
+	json_each(value, i, message) {
+		buf_add_text(&text, i ? "\n\n" : "");
+		reply_add_content(&text, json_get(message, "content"));
+	}
+	value = json_from_span(span_of_buf(&text));
+	buf_release(&text);
+	return value;
+}
+
+/* `a` and `b` show the first item's, where that is one of those that differ. */
+static void add_item_change(jv *list, const struct pairing *pairing, const char *what,
+			    const char *key, int64_t count)
+{
+	jv a = json_get(pairing->a->first, key), b = json_get(pairing->b->first, key);
+	bool shown = pairing->first_with_first && !json_equal(a, b),
+	     is_prompt = strcmp(key, "messages") == 0;
+
+	if (count)
+		json_append(list,
+			    JV_OBJECT(jv_string("what"), jv_string(what), jv_string("a"),
+				      shown ? example_of(a, is_prompt) : jv_null(), jv_string("b"),
+				      shown ? example_of(b, is_prompt) : jv_null(),
+				      jv_string("items"), json_from_count(count)));
+}
+
+static jv differences_of(const struct pairing *pairing)
+{
+	jv list = meta_differences(pairing->a->run, pairing->b->run);
+
+	add_item_change(&list, pairing, "prompt", "messages", pairing->prompts);
+	add_item_change(&list, pairing, "target", "target", pairing->targets);
+	add_item_change(&list, pairing, "verification", "verification", pairing->rules);
+	return list;
+}
+
+static jv tasks_of(const struct pairing *pairing)
+{
+	jv out = jv_object(), name;
+
+	json_each(pairing->a->tasks, i, name) {
+		const struct task_sum *task = &pairing->tasks[i];
+
+		if (json_is_text(name) && task->pairs)
+			json_set(&out, json_text(name),
+				 JV_OBJECT(jv_string("pairs"), json_from_count(task->pairs),
+					   jv_string("wins"), json_from_count(task->wins),
+					   jv_string("losses"), json_from_count(task->losses),
+					   jv_string("difference"),
+					   jv_number(task->difference / (double)task->pairs)));
+	}
+	return out;
+}
+
+static jv describe_run(jv run)
+{
+	static const char *const keys[] = { "run_id", "name",	"model", "run_date",
+					    "status", "commit", NULL };
+	jv about = json_pick(run, keys), mixtures = meta_mixtures(run);
+
+	if (json_length(mixtures))
+		json_set(&about, "mixed", jv_copy(mixtures));
+	jv_free(mixtures);
+	return about;
+}
+
+/* These differences are easy to overlook, since nobody asked for them. */
+static void warn_of_differences(jv differences)
+{
+	jv difference;
+
+	json_each(differences, i, difference) {
+		const char *what = json_get_text(difference, "what", "");
+
+		if (strcmp(what, "served_model") == 0)
+			warning("the runs name the same model, but their servers named different "
+				"ones");
+		if (strcmp(what, "revision") == 0)
+			warning("the runs were scored by different revisions of assay's rules; "
+				"'assay evaluation rescore' moves the older one to today's");
+	}
+}
+
+static jv describe(struct pairing *pairing)
+{
+	struct paired_test test = paired_test(&pairing->differences, pairing->pass_or_fail);
+	int64_t pairs = test.difference.count;
+	jv out = jv_object();
+
+	json_set(&out, "a", describe_run(pairing->a->run));
+	json_set(&out, "b", describe_run(pairing->b->run));
+	json_set(&out, "differences", differences_of(pairing));
+	warn_of_differences(json_get(out, "differences"));
+	json_set(&out, "pairs", json_from_count(pairs));
+	json_set(&out, "wins", json_from_count(test.wins));
+	json_set(&out, "losses", json_from_count(test.losses));
+	json_set(&out, "ties", json_from_count(pairs - test.wins - test.losses));
+	json_set(&out, "mean_a", jv_number(pairing->sum_a / (double)pairs));
+	json_set(&out, "mean_b", jv_number(pairing->sum_b / (double)pairs));
+	json_set(&out, "difference", jv_number(test.difference.mean));
+	json_set(&out, "stderr", json_from_number(test.difference.error));
+	json_set(&out, "ci95", interval_json(test.interval));
+	json_set(&out, "p_value", json_from_number(test.p));
+	json_set(&out, "test", jv_string(test.exact ? "mcnemar" : "paired_t"));
+	json_set(&out, "clusters", json_from_count(test.difference.clusters));
+	json_set(&out, "only_a", json_from_count((int64_t)pairing->a->count - pairing->shared));
+	json_set(&out, "only_b", json_from_count((int64_t)pairing->b->count - pairing->shared));
+	json_set(&out, "unscored", json_from_count(pairing->shared - pairs));
+	json_set(&out, "missing", json_from_count(pairing->missing));
+	json_set(&out, "errors_a", json_from_count(pairing->a->errors));
+	json_set(&out, "errors_b", json_from_count(pairing->b->errors));
+	json_set(&out, "tasks", tasks_of(pairing));
+	json_set(&out, "flipped", jv_copy(pairing->flipped));
+	return out;
+}
+
+int compare_row_scores(jv *out, const struct row_scores *a, const struct row_scores *b,
+		       struct error *err)
+{
+	struct pairing pairing = {
+		.a = a,
+		.b = b,
+		.tasks = xalloc((size_t)(json_length(a->tasks) + 1) * sizeof(struct task_sum)),
+		.pass_or_fail = true,
+		.flipped = jv_array(),
+	};
+	int result = 0;
+
+	pair_rows(&pairing);
+	if (pairing.differences.count)
+		*out = describe(&pairing);
+	else
+		result = refuse_unpaired(pairing.shared, err);
+	sample_release(&pairing.differences);
+	jv_free(pairing.flipped);
+	free(pairing.tasks);
+	return result;
+}
+
+int compare_runs(jv *out, struct repo *repo, jv a, jv b, struct error *err)
+{
+	struct row_scores *before = NULL, *after = NULL;
+	int result = -1;
+
+	if (row_scores_read(&before, repo, a, err) == 0 &&
+	    row_scores_read(&after, repo, b, err) == 0)
+		result = compare_row_scores(out, before, after, err);
+	row_scores_free(before);
+	row_scores_free(after);
+	return result;
+}

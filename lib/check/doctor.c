@@ -1,0 +1,244 @@
+#include "check/doctor.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/places.h"
+#include "data/format.h"
+#include "model/model.h"
+#include "sandbox/sandbox.h"
+#include "spec/capabilities.h"
+#include "spec/player.h"
+#include "stage/predict.h"
+#include "store/provenance.h"
+#include "store/runs.h"
+
+#define CALL_SECONDS 60
+
+static void report(jv *findings, const char *check, const char *status, const char *message,
+		   const char *hint)
+{
+	jv finding = jv_object();
+
+	json_set(&finding, "check", jv_string(check));
+	json_set(&finding, "status", jv_string(status));
+	json_set(&finding, "message", jv_string(message));
+	json_set(&finding, "hint", json_from_text(hint && *hint ? hint : NULL));
+	json_append(findings, finding);
+}
+
+static void pass(jv *findings, const char *check, const char *format, ...) PRINTF_LIKE(3, 4);
+static void pass(jv *findings, const char *check, const char *format, ...)
+{
+	struct buf text = BUF_INIT;
+	va_list args;
+
+	va_start(args, format);
+	buf_vformat(&text, format, args);
+	va_end(args);
+	report(findings, check, "ok", buf_text(&text), NULL);
+	buf_release(&text);
+}
+
+static void fault(jv *findings, const char *check, const struct error *err, const char *remedy)
+{
+	report(findings, check, "fault", err->message, *err->hint ? err->hint : remedy);
+}
+
+static void check_repository(jv *findings, const char *path)
+{
+	char *branch = runs_branch("doctor", "doctor");
+	struct repo *repo = NULL;
+	struct error err;
+
+	if (repo_open(&repo, path, &err) < 0 || runs_check(repo, branch, &err) < 0)
+		fault(findings, "repository", &err, "run 'git init', or pass --repo DIR");
+	else
+		pass(findings, "repository", "runs can be recorded");
+	repo_free(repo);
+	free(branch);
+}
+
+static void check_cache(jv *findings)
+{
+	char *folder = NULL;
+	struct error err;
+
+	if (place_in_cache(&folder, "tasks", &err) < 0 ||
+	    (access(folder, W_OK) < 0 && error_system(&err, "cannot write to '%s'", folder) < 0))
+		fault(findings, "cache", &err, "set ASSAY_CACHE to a directory of your own");
+	else
+		pass(findings, "cache", "%.*s", (int)(path_name(folder) - folder - 1), folder);
+	free(folder);
+}
+
+static void check_catalogue(jv *findings)
+{
+	char *root = place_in_share("tasks");
+	jv names = directory_names(root), name, provenance;
+	struct error err;
+	int result = json_length(names) ? 0 : error_set(&err, "there are no tasks in '%s'", root);
+
+	json_each(names, i, name) {
+		char *folder = path_join(root, json_text(name));
+
+		if (result == 0 && file_is_directory(folder)) {
+			result =
+				provenance_of_catalogue(&provenance, json_text(name), folder, &err);
+			if (result < 0)
+				error_format_prefix(&err, "the task '%s'", json_text(name));
+			else
+				jv_free(provenance);
+		}
+		free(folder);
+	}
+	if (result < 0)
+		fault(findings, "catalogue", &err, "install assay again");
+	else
+		pass(findings, "catalogue", "%d tasks, as they were built", json_length(names));
+	jv_free(names);
+	free(root);
+}
+
+static void report_player(jv *findings, jv player)
+{
+	struct fingerprint fingerprint = capabilities_fingerprint(json_get(player, "capabilities"));
+
+	pass(findings, "player", "%s is %s, fingerprint %s", json_get_text(player, "player", ""),
+	     json_get_text(player, "model", ""), fingerprint.hex);
+}
+
+static void check_all_players(jv *findings)
+{
+	jv names = player_names(), name, player;
+	struct error err;
+
+	json_each(names, i, name) {
+		if (player_load(&player, json_text(name), NULL, NULL, &err) < 0) {
+			report(findings, "player", "warning", err.message, err.hint);
+			continue;
+		}
+		report_player(findings, player);
+		jv_free(player);
+	}
+	report(findings, "call", "skipped", "no player is named",
+	       "pass --player NAME or --model MODEL to check its key and make one short call");
+	jv_free(names);
+}
+
+static int take_reply(void *reply, jv record, struct error *err)
+{
+	(void)err;
+	json_replace(reply, record);
+	return 0;
+}
+
+static int ignore_tick(void *context, const struct predict_progress *progress, struct error *err)
+{
+	(void)context, (void)progress, (void)err;
+	return 0;
+}
+
+static void report_reply(jv *findings, jv reply)
+{
+	jv error = json_get(reply, "error");
+	struct buf said = BUF_INIT;
+
+	text_add_line(&said, span_trim(json_span(json_get(reply, "output"))), 40);
+	if (json_given(error) || !json_given(reply))
+		report(findings, "call", "fault",
+		       json_get_text(error, "message", "it was cancelled"),
+		       "see that the server runs at that address, and knows the model and its "
+		       "settings");
+	else if (!said.len)
+		report(findings, "call", "warning", "the reply has no text",
+		       "a model that reasons may need a higher 'max_tokens'");
+	else
+		pass(findings, "call", "it answered: %s", buf_text(&said));
+	buf_release(&said);
+}
+
+/* The call goes the way that a run's would, with the same settings, so it meets the same faults. */
+static void check_call(jv *findings, jv evaluation)
+{
+	jv record = JV_OBJECT(jv_string("prompt"), jv_string("Reply with the word OK."),
+			      jv_string("evaluation"), jv_copy(evaluation));
+	struct stream *records = stream_of_list(JV_ARRAY(record));
+	struct predicting *predicting = NULL;
+	struct item_set item_set = { .items = NULL };
+	jv reply = jv_invalid();
+	const struct predict_sink sink = { .take = take_reply,
+					   .tick = ignore_tick,
+					   .context = &reply };
+	struct error err;
+
+	if (item_set_read(&item_set, records, jv_invalid(), &err) < 0 ||
+	    predict_new(&predicting, &item_set, &err) < 0 ||
+	    predict_run(predicting, &sink, &err) < 0)
+		fault(findings, "call", &err, "check the key, the model's name and the base URL");
+	else
+		report_reply(findings, reply);
+	jv_free(reply);
+	predict_free(predicting);
+	item_set_release(&item_set);
+	stream_free(records);
+}
+
+static void check_model(jv *findings, jv flags)
+{
+	jv evaluation = JV_OBJECT(jv_string("retries"), jv_number(0), jv_string("task_timeout_sec"),
+				  jv_number(CALL_SECONDS));
+	struct model *model = NULL;
+	struct error err;
+
+	if (player_apply(&evaluation, flags, NULL, &err) < 0) {
+		fault(findings, "player", &err, "'man assay-player' describes the file");
+		jv_free(evaluation);
+		return;
+	}
+	if (json_given(json_get(evaluation, "player")))
+		report_player(findings, evaluation);
+	if (model_open(&model, evaluation, &err) < 0) {
+		fault(findings, "key", &err, "'man assay-provider' says where keys are read");
+	} else {
+		pass(findings, "key", "nothing is missing to call %s",
+		     model->program ? model->program : model->endpoint);
+		check_call(findings, evaluation);
+	}
+	model_free(model);
+	jv_free(evaluation);
+}
+
+static void check_tools(jv *findings)
+{
+	struct error err;
+
+	if (parquet_check_program(&err) < 0)
+		report(findings, "duckdb", "warning", err.message, err.hint);
+	else
+		pass(findings, "duckdb", "it can read Parquet, which most Hub datasets are");
+	if (sandbox_probe(&err) < 0) {
+		error_format_prefix(&err, "agents and script checks cannot run");
+		report(findings, "sandbox", "warning", err.message, err.hint);
+	} else {
+		pass(findings, "sandbox", "a command ran in one");
+	}
+}
+
+jv doctor_examine(const char *repo, jv flags)
+{
+	jv findings = jv_array();
+
+	check_repository(&findings, repo);
+	check_cache(&findings);
+	check_catalogue(&findings);
+	if (json_given(json_get(flags, "player")) || json_given(json_get(flags, "model")) ||
+	    json_given(json_get(flags, "provider")))
+		check_model(&findings, flags);
+	else
+		check_all_players(&findings);
+	check_tools(&findings);
+	return findings;
+}

@@ -1,0 +1,155 @@
+#include "check/row_scores.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/items.h"
+#include "model/reply.h"
+#include "score/metrics.h"
+#include "score/scorer.h"
+#include "spec/item.h"
+
+#define EXCERPT_COLUMNS 48
+
+struct row_scores *row_scores_new(jv run)
+{
+	struct row_scores *row_scores = xalloc(sizeof(*row_scores));
+
+	row_scores->run = jv_copy(run);
+	row_scores->tasks = jv_array();
+	row_scores->task_places = jv_object();
+	return row_scores;
+}
+
+static int32_t task_place(struct row_scores *row_scores, const char *name)
+{
+	int64_t place = json_get_count(row_scores->task_places, name ? name : "");
+
+	if (place < 0) {
+		place = json_length(row_scores->tasks);
+		json_set(&row_scores->task_places, name ? name : "", json_from_count(place));
+		json_append(&row_scores->tasks, json_from_text(name));
+	}
+	return (int32_t)place;
+}
+
+/* An item that was piped in without a row is known by all that it asks. */
+static jv id_of(jv item)
+{
+	jv id = json_scalar_text(json_get(item, "row_id"));
+
+	if (jv_is_valid(id))
+		return id;
+
+	struct digest digest = item_digest(item);
+
+	return jv_string_sized(digest.hex, 16);
+}
+
+static void add_texts(struct buf *texts, jv id, jv messages)
+{
+	struct buf content = BUF_INIT;
+
+	buf_add_text(texts, json_text(id));
+	buf_add_char(texts, '\0');
+	if (json_length(messages))
+		reply_add_content(&content, json_get(json_at(messages, json_length(messages) - 1),
+						     "content"));
+	text_add_line(texts, span_trim(span_of_buf(&content)), EXCERPT_COLUMNS);
+	buf_add_char(texts, '\0');
+	buf_release(&content);
+}
+
+static struct row_score new_row(struct row_scores *row_scores, jv item, int32_t task, jv id)
+{
+	static const char *const keys[] = { "messages", "target", "verification", NULL };
+	struct numbering *clusters = &row_scores->clusters;
+	jv cluster = metrics_row_field(item, json_get(item, "cluster_by"));
+	struct row_score row = {
+		.prompt = numbering_hash(clusters, json_get(item, "messages")),
+		.target = numbering_hash(clusters, json_get(item, "target")),
+		.rule = numbering_hash(clusters, json_get(item, "verification")),
+		.id = row_scores->texts.len,
+		.index = (int32_t)json_get_count(item, "index"),
+		.task = task,
+		.cluster = json_given(cluster) ? numbering_of(clusters, jv_number(task), cluster)
+					       : numbering_fresh(clusters),
+	};
+
+	add_texts(&row_scores->texts, id, json_get(item, "messages"));
+	if (!row_scores->count)
+		row_scores->first = json_pick(item, keys);
+	return row;
+}
+
+void row_scores_add(struct row_scores *row_scores, jv item)
+{
+	int32_t task = task_place(row_scores, item_task_name(item));
+	jv id = id_of(item);
+	size_t place = numbering_of(&row_scores->row_numbers, jv_number(task), id);
+	const char *status = json_get_text(item, "status", "");
+	double score = json_number(json_get(item, "score"));
+
+	if (place == row_scores->count) {
+		row_scores->rows = xgrow(row_scores->rows, &row_scores->capacity, place,
+					 sizeof(*row_scores->rows));
+		row_scores->rows[place] = new_row(row_scores, item, task, id);
+		row_scores->count++;
+	}
+	jv_free(id);
+	if (status_is_error(status) || strcmp(status, "missing") == 0) {
+		row_scores->errors++;
+	} else if (isfinite(score)) {
+		row_scores->rows[place].sum += score;
+		row_scores->rows[place].scored++;
+		row_scores->rows[place].graded |= score != 0 && score != 1;
+	}
+}
+
+int row_scores_read(struct row_scores **out, struct repo *repo, jv run, struct error *err)
+{
+	struct row_scores *row_scores = row_scores_new(run);
+	struct stream *items = NULL;
+	int got = items_open(&items, repo, run, err);
+	jv item;
+
+	while (got >= 0 && (got = stream_next(&item, items, err)) > 0) {
+		row_scores_add(row_scores, item);
+		jv_free(item);
+	}
+	stream_free(items);
+	if (got < 0) {
+		row_scores_free(row_scores);
+		return error_prefix(err, "the run %.8s", json_get_text(run, "run_id", ""));
+	}
+	*out = row_scores;
+	return 0;
+}
+
+const char *row_scores_id(const struct row_scores *row_scores, const struct row_score *row)
+{
+	return row_scores->texts.data + row->id;
+}
+
+const char *row_scores_excerpt(const struct row_scores *row_scores, const struct row_score *row)
+{
+	const char *id = row_scores_id(row_scores, row);
+
+	return id + strlen(id) + 1;
+}
+
+void row_scores_free(struct row_scores *row_scores)
+{
+	if (!row_scores)
+		return;
+	jv_free(row_scores->run);
+	jv_free(row_scores->tasks);
+	jv_free(row_scores->task_places);
+	jv_free(row_scores->first);
+	free(row_scores->rows);
+	buf_release(&row_scores->texts);
+	numbering_release(&row_scores->row_numbers);
+	numbering_release(&row_scores->clusters);
+	free(row_scores);
+}

@@ -1,0 +1,39 @@
+#ifndef CHECK_ROW_SCORES_H
+#define CHECK_ROW_SCORES_H
+#include "score/numbering.h"
+#include "store/repo.h"
+
+/* What a comparison needs of a run, small enough to hold: one entry for a row and its repeats. */
+
+struct row_score {
+	double sum;
+	uint64_t prompt, target, rule; /* hashes, of its first item's */
+	size_t id;		       /* where its row_id starts in `texts`; its excerpt follows */
+	int32_t index;		       /* of its first item */
+	int32_t scored, task;
+	uint32_t cluster;
+	bool graded; /* it has a score other than 0 and 1 */
+};
+
+struct row_scores {
+	jv run;
+	jv tasks, task_places; /* their names, of which one may be null; and name to place */
+	jv first;	       /* the first item's prompt, target and rule */
+	struct row_score *rows;
+	size_t count, capacity;
+	int64_t errors; /* items that ended in one, or are missing */
+	struct buf texts;
+	struct numbering row_numbers, clusters;
+};
+
+/* Borrows run, which is as from history_find. */
+struct row_scores *row_scores_new(jv run);
+/* Borrows item, which need not have been answered. */
+void row_scores_add(struct row_scores *row_scores, jv item);
+/* Borrows run, and reads all its items. */
+int row_scores_read(struct row_scores **out, struct repo *repo, jv run, struct error *err);
+const char *row_scores_id(const struct row_scores *row_scores, const struct row_score *row);
+/* The start of the row's last message. */
+const char *row_scores_excerpt(const struct row_scores *row_scores, const struct row_score *row);
+void row_scores_free(struct row_scores *row_scores);
+#endif

@@ -1,0 +1,268 @@
+#include "check/smoke.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "sandbox/environment.h"
+#include "sandbox/secrets.h"
+#include "score/rule.h"
+#include "spec/task.h"
+#include "spec/task_check.h"
+#include "spec/template.h"
+#include "stage/expand.h"
+#include "stage/render.h"
+#include "stage/resolve.h"
+
+#define DEFAULT_TIMEOUT 120
+#define QUOTED_COLUMNS 300
+
+struct smoke {
+	struct loop *loop;
+	struct sandbox_spec *spec;
+	jv item, secrets;
+	jv rule; /* without its judge; absent if nothing else is left of it */
+	struct buf solution;
+	double timeout;
+};
+
+static int first_item(jv *out, const char *folder, struct error *err)
+{
+	char *path = xformat("%s%s", *folder == '/' || *folder == '.' ? "" : "./", folder);
+	struct evaluation_args args = { .tasks = JV_ARRAY(jv_string(path)), .flags = jv_object() };
+	struct stream *entries = NULL, *items = NULL, *rendered = NULL;
+	int got = -1;
+
+	if (evaluation_args_load(&args, err) == 0 &&
+	    resolve_open(&entries, &args, NULL, NULL, err) == 0 &&
+	    expand_open(&items, entries, &(struct expand_options){ .limit = 1 }, err) == 0) {
+		rendered = render_open(items, true);
+		got = stream_next(out, rendered, err);
+	}
+	stream_free(rendered);
+	stream_free(items);
+	stream_free(entries);
+	evaluation_args_release(&args);
+	free(path);
+	return got == 0 ? error_set(err, "the task has no items") : got;
+}
+
+static jv mechanical_rule(jv rule)
+{
+	unsigned parts = verification_parts(rule);
+
+	if (!(parts & (OUTCOME_FLAG | OUTCOME_SCRIPT)))
+		return json_given(rule) && !rule_asks(rule) ? jv_copy(rule) : jv_invalid();
+	rule = jv_copy(rule);
+	json_set(&rule, "method", jv_string(parts & OUTCOME_FLAG ? "flag" : "script"));
+	json_set(&rule, "judge", jv_invalid());
+	return rule;
+}
+
+/* Returns whether it is ready, rather than ended. */
+static bool await(const struct smoke *self, struct environment *environment)
+{
+	enum environment_state state;
+
+	while ((state = environment_advance(environment)) == ENVIRONMENT_BUSY)
+		loop_turn(self->loop, 1);
+	return state == ENVIRONMENT_READY;
+}
+
+/* Consumes text, and appends it as one line, after a colon. */
+static void add_quote(struct buf *out, const struct smoke *self, jv text)
+{
+	text = secrets_redact(text, self->secrets);
+	if (span_trim(json_span(text)).len) {
+		buf_add_text(out, ": ");
+		text_add_line(out, span_trim(json_span(text)), QUOTED_COLUMNS);
+	}
+	jv_free(text);
+}
+
+static void check_placeholders(const struct smoke *self, struct environment *environment)
+{
+	jv variables = task_variables(json_get(self->item, "row"),
+				      json_get(environment_shown(environment), "provision"));
+	jv unfilled = jv_object(), message, name, why;
+
+	json_each(json_get(self->item, "messages"), i, message)
+		jv_free(template_fill(json_span(json_get(message, "content")), variables,
+				      &unfilled));
+	json_each_member(unfilled, name, why) {
+		char *text = xformat("neither the row nor provision fills {{%s}}", json_text(name));
+
+		environment_fail(environment, "provision", text, false);
+		free(text);
+	}
+	jv_free(unfilled);
+	jv_free(variables);
+}
+
+/* Returns what the solution printed, which stands for the model's reply. */
+static jv solve(const struct smoke *self, struct environment *environment)
+{
+	environment_run_script(environment, span_of_buf(&self->solution), self->timeout);
+	if (!await(self, environment))
+		return jv_string("");
+
+	const struct sandbox_result *result = environment_result(environment);
+	jv problem = environment_problem(result, self->timeout),
+	   output = json_from_span(result->output);
+	struct buf message = BUF_INIT;
+
+	if (jv_is_valid(problem))
+		buf_format(&message, "the solution %s", json_text(problem));
+	else if (result->exit_code)
+		buf_format(&message, "the solution exited with status %d", result->exit_code);
+	if (message.len) {
+		add_quote(&message, self, json_from_span(result->errors));
+		environment_fail(environment, "solution", buf_text(&message), false);
+	}
+	buf_release(&message);
+	jv_free(problem);
+	return output;
+}
+
+/* Sets *out to the record of an item that was solved, or left alone. */
+static int attempt(jv *out, const struct smoke *self, bool solved, struct error *err)
+{
+	struct environment *environment =
+		environment_new(self->loop, self->spec, self->item, self->secrets);
+	jv reply = JV_OBJECT(jv_string("output"), jv_string(""));
+
+	if (await(self, environment) && json_given(json_get(self->spec->task, "provision")))
+		check_placeholders(self, environment);
+	if (await(self, environment) && solved)
+		json_set(&reply, "output", solve(self, environment));
+	if (await(self, environment))
+		environment_verify(environment, reply);
+	await(self, environment);
+
+	jv error = secrets_redact(jv_copy(environment_error(environment)), self->secrets);
+	int result =
+		jv_is_valid(error) ? error_set(err, "%s", json_get_text(error, "message", "")) : 0;
+
+	json_set(&reply, "sandbox", jv_copy(environment_shown(environment)));
+	if (result == 0)
+		*out = jv_object_merge(jv_copy(self->item), jv_copy(reply));
+	jv_free(reply);
+	jv_free(error);
+	environment_free(environment);
+	return result;
+}
+
+static int expect(const struct smoke *self, jv record, bool solved, struct error *err)
+{
+	struct scorer scorer = { .rule = jv_invalid() };
+	struct item_state trial = { .record = jv_copy(record) };
+	struct buf why = BUF_INIT;
+	jv verdict = jv_invalid();
+	int result = scorer_judge(&verdict, &scorer, self->rule, &trial, err) < 0 ? -1 : 0;
+	const char *status = json_get_text(verdict, "status", "");
+
+	add_quote(&why, self, jv_copy(json_get(json_at(json_get(verdict, "checks"), 0), "reason")));
+	add_quote(&why, self,
+		  jv_copy(json_get(json_get(json_get(record, "sandbox"), "script"), "output")));
+	if (solved && self->spec->has_agent && !self->spec->check_by_agent &&
+	    (self->spec->parts & OUTCOME_SCRIPT))
+		buf_add_text(&why, " (it sees the agent's files only with 'where: agent')");
+	if (status_is_error(status))
+		result = error_set(err, "%s",
+				   json_get_text(json_get(verdict, "error"), "message", status));
+	else if (result == 0 && (strcmp(status, "passed") == 0) != solved)
+		result = error_set(err, "verification %s%s",
+				   solved ? "fails after the solution"
+					  : "passes before the solution has run",
+				   buf_text(&why));
+	buf_release(&why);
+	jv_free(verdict);
+	item_state_release(&trial);
+	scorer_release(&scorer);
+	return result;
+}
+
+/* Each attempt has fresh sandboxes, as an item has, so the first check leaves no trace. */
+static int try_both(jv *findings, struct smoke *self, struct error *err)
+{
+	const char *script = json_get_text(json_get(self->spec->task, "solution"), "script", NULL);
+	bool untidy = false;
+
+	if (script && task_read_script(&self->solution, self->spec->folder, script, err) < 0)
+		return -1;
+	for (int solved = 0; solved <= (script != NULL); solved++) {
+		jv record;
+
+		if (attempt(&record, self, solved, err) < 0)
+			return -1;
+
+		jv teardown = json_get(json_get(record, "sandbox"), "teardown");
+		int result = jv_is_valid(self->rule) ? expect(self, record, solved, err) : 0;
+
+		untidy = untidy ||
+			 (json_given(teardown) && json_get_count(teardown, "exit_code") != 0);
+		jv_free(record);
+		if (result < 0)
+			return -1;
+	}
+	if (untidy)
+		finding_add(findings, "warning", "smoke: teardown failed");
+	if (!jv_is_valid(self->rule))
+		finding_add(findings, "warning",
+			    "smoke: the task has no verification that works without a judge");
+	else
+		finding_add(findings, "info", "smoke: verification fails if nothing is done%s",
+			    script ? ", and passes after the solution" : "");
+	return 0;
+}
+
+static int blame_task(jv *findings, const struct error *fault)
+{
+	finding_add(findings, "error", "smoke: %s%s%s", fault->message, *fault->hint ? "; " : "",
+		    fault->hint);
+	return 0;
+}
+
+static int run(jv *findings, struct smoke *self, jv task, const char *folder, struct error *err)
+{
+	if (task_unsupported(task, folder))
+		return 0;
+	if (first_item(&self->item, folder, err) < 0)
+		return blame_task(findings, err);
+	if (!task_needs_sandbox(task)) {
+		finding_add(findings, "info",
+			    "smoke: the first item renders, and needs no sandbox");
+		return 0;
+	}
+	if (sandbox_probe(err) < 0 || loop_new(&self->loop, 0, err) < 0)
+		return -1;
+	self->rule = mechanical_rule(json_get(self->item, "verification"));
+	if (self->timeout <= 0)
+		self->timeout = sandbox_spec_number(task, "max_agent_timeout_sec", 0);
+	if (self->timeout <= 0)
+		self->timeout = DEFAULT_TIMEOUT;
+	if (sandbox_spec_new(&self->spec, task, folder, err) < 0 ||
+	    try_both(findings, self, err) < 0)
+		return blame_task(findings, err);
+	return 0;
+}
+
+int smoke_run(jv *findings, const char *folder, double timeout, jv secrets, struct error *err)
+{
+	struct smoke self = { .timeout = timeout };
+	jv task = jv_invalid();
+	int result = secrets_read(&self.secrets, secrets, err);
+
+	if (result == 0)
+		result = task_load(&task, folder, folder, false, err) < 0
+				 ? blame_task(findings, err)
+				 : run(findings, &self, task, folder, err);
+	sandbox_spec_free(self.spec);
+	loop_free(self.loop);
+	buf_release(&self.solution);
+	jv_free(self.item);
+	jv_free(self.secrets);
+	jv_free(self.rule);
+	jv_free(task);
+	return result;
+}

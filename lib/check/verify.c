@@ -1,0 +1,447 @@
+#include "check/verify.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check/verify_rows.h"
+#include "eval/stored.h"
+#include "score/fields.h"
+#include "score/metrics.h"
+#include "score/scorer.h"
+#include "spec/item.h"
+#include "spec/revision.h"
+#include "stage/render.h"
+#include "stage/score.h"
+
+/* Two machines' libm may differ in the last digits of a quantile. */
+#define TOLERANCE 1e-10
+
+/* One of the run's parts, read one record ahead. */
+struct part {
+	const char *noun;
+	struct stream *stream;
+	jv ahead;
+};
+
+struct verifying {
+	jv run;
+	jv pins; /* the run's tasks, by digest */
+	struct stream *snapshot, *unrendered, *rendered;
+	struct part replies, judgements, verdicts;
+	struct scoring *scoring;
+	struct scoring *today; /* for a run of an earlier revision */
+	int64_t last_index;
+	int64_t items, from_tasks, answered, judged, other_rule, would_change;
+};
+
+/* Sets the error to the first place where two values differ, if there is one. */
+static int compare(const char *path, jv stored, jv fresh, struct error *err);
+
+static int compare_members(const char *path, jv stored, jv fresh, struct error *err)
+{
+	jv all = jv_object_merge(jv_copy(fresh), jv_copy(stored)), key, value;
+	int result = 0;
+
+	json_each_member(all, key, value) {
+		char *inner = xformat("%s%s%s", path, *path ? "." : "", json_text(key));
+
+		result = compare(inner, json_get_by(stored, key), json_get_by(fresh, key), err);
+		free(inner);
+		if (result < 0)
+			break;
+	}
+	jv_free(all);
+	return result;
+}
+
+static int compare_elements(const char *path, jv stored, jv fresh, struct error *err)
+{
+	int result = 0;
+
+	for (int i = 0; result == 0 && i < json_length(stored); i++) {
+		char *inner = xformat("%s[%d]", path, i);
+
+		result = compare(inner, json_at(stored, i), json_at(fresh, i), err);
+		free(inner);
+	}
+	return result;
+}
+
+static bool is_close(jv a, jv b)
+{
+	return !(json_is_integer(a) && json_is_integer(b)) &&
+	       fabs(json_number(a) - json_number(b)) <= TOLERANCE * fabs(json_number(b));
+}
+
+/* Quotes two texts from a little before where they part. */
+static void quote(struct buf *out, jv value, jv other)
+{
+	struct span text = json_span(value), rest = json_span(other);
+	size_t from = 0;
+
+	while (from < text.len && from < rest.len && text.data[from] == rest.data[from])
+		from++;
+	from = from > 30 ? from - 20 : 0;
+	while (from && ((uint8_t)text.data[from] & 0xc0) == 0x80)
+		from--;
+
+	jv shown = from ? json_from_span(span_after(text, from)) : jv_copy(value);
+
+	buf_add_text(out, from ? "..." : "");
+	json_print_brief(out, shown);
+	jv_free(shown);
+}
+
+static int compare(const char *path, jv stored, jv fresh, struct error *err)
+{
+	struct buf text = BUF_INIT;
+
+	if (json_equal(stored, fresh) || is_close(stored, fresh))
+		return 0;
+	if (json_is_object(stored) && json_is_object(fresh))
+		return compare_members(path, stored, fresh, err);
+	if (json_is_list(stored) && json_is_list(fresh) &&
+	    json_length(stored) == json_length(fresh))
+		return compare_elements(path, stored, fresh, err);
+	buf_add_text(&text, jv_is_valid(stored) ? "stored as " : "not stored");
+	if (jv_is_valid(stored))
+		quote(&text, stored, fresh);
+	buf_add_text(&text, jv_is_valid(fresh) ? ", but comes out as "
+					       : ", but nothing of that name comes out");
+	if (jv_is_valid(fresh))
+		quote(&text, fresh, stored);
+	error_format(err, "'%s' is %s", path, buf_text(&text));
+	buf_release(&text);
+	return -1;
+}
+
+/* `kind` is as for fields_as_stored. */
+static int compare_known(const char *kind, jv stored, jv fresh, struct error *err)
+{
+	if (json_equal(stored, fresh))
+		return 0;
+
+	jv known = fields_as_stored(kind, fresh, stored);
+	int result = compare("", stored, known, err);
+
+	jv_free(known);
+	return result;
+}
+
+static int advance(struct part *part, struct error *err)
+{
+	json_replace(&part->ahead, jv_invalid());
+	return stream_next(&part->ahead, part->stream, err) < 0 ? -1 : 0;
+}
+
+/* Fails for a record that should have been taken by the time `index` comes. */
+static int check_passed(const struct part *part, int64_t index, struct error *err)
+{
+	int64_t own = json_get_count(part->ahead, "index");
+
+	if (!jv_is_valid(part->ahead) || own >= index)
+		return 0;
+	error_format(err, "the %s with the index %lld is doubled, out of order or for no item",
+		     part->noun, (long long)own);
+	return stream_blame(part->stream, err);
+}
+
+/* Sets *out to the part's record for an item, or to absent. */
+static int take(jv *out, struct part *part, int64_t index, struct error *err)
+{
+	if (check_passed(part, index, err) < 0)
+		return -1;
+	if (json_get_count(part->ahead, "index") != index)
+		return 0;
+	*out = jv_copy(part->ahead);
+	return advance(part, err);
+}
+
+static int check_place(struct verifying *self, int64_t index, struct error *err)
+{
+	int64_t total = json_get_count(self->run, "total");
+
+	if (index <= self->last_index)
+		return error_set(err, "it is doubled or out of order in the snapshot");
+	self->last_index = index;
+	if (self->items++ >= total && total >= 0)
+		return error_set(err, "it is beyond the %lld items that " RUN_META_FILE " counts",
+				 (long long)total);
+	return 0;
+}
+
+static int check_rendering(struct verifying *self, jv item, struct error *err)
+{
+	static const char *const keys[] = { "name", "version", NULL };
+	jv own = json_get(item, "task"), fresh;
+	jv pin = json_get_by(self->pins, json_get(own, "digest"));
+
+	if (!json_is_object(pin))
+		return error_set(err, "its task is none of those in " RUN_META_FILE);
+	for (const char *const *key = keys; *key; key++) {
+		if (!json_equal(json_get(own, *key), json_get(pin, *key)))
+			return error_set(err, "its task's %s is not that in " RUN_META_FILE, *key);
+	}
+
+	int got = stream_next(&fresh, self->rendered, err);
+
+	if (got <= 0)
+		return got < 0 ? -1 : error_set(err, "it changed while it was being read");
+	json_set(&fresh, "digest", jv_copy(json_get(item, "digest")));
+	got = compare_known("item", item, fresh, err);
+	jv_free(fresh);
+	self->from_tasks++;
+	return got < 0 ? error_prefix(err, "it does not follow from its task and row") : 0;
+}
+
+static int check_item(struct verifying *self, jv item, struct error *err)
+{
+	struct digest digest = item_digest(item);
+
+	if (check_place(self, json_get_count(item, "index"), err) < 0 ||
+	    (stored_has_task(item) && check_rendering(self, item, err) < 0))
+		return -1;
+	if (strcmp(digest.hex, json_get_text(item, "digest", "")) == 0)
+		return 0;
+	return error_set(err,
+			 "its messages, row, target and verification have the digest %.12s, but "
+			 "%.12s is stored",
+			 digest.hex, json_get_text(item, "digest", "none"));
+}
+
+static int check_reply(const struct verifying *self, jv item, jv reply, struct error *err)
+{
+	/* A provisioned task's prompt is filled when it is sent, and is stored with the reply. */
+	static const char *const shared[] = { "index", "digest", "messages", NULL };
+	static const char *const reserved[] = { "task",	      "row",	      "target", "group_by",
+						"cluster_by", "verification", NULL };
+	jv key, value;
+
+	if (!json_equal(json_get(reply, "digest"), json_get(item, "digest")))
+		return error_set(err, "its reply answers another item, with the digest %.12s",
+				 json_get_text(reply, "digest", "none"));
+	if (!json_equal(json_get(reply, "model"), json_get(self->run, "model")))
+		return error_set(err, "its reply is from '%s', but " RUN_META_FILE " names '%s'",
+				 json_get_text(reply, "model", ""),
+				 json_get_text(self->run, "model", ""));
+	json_each_member(reply, key, value) {
+		if (text_among(json_text(key), reserved) ||
+		    (json_given(json_get_by(item, key)) && !text_among(json_text(key), shared) &&
+		     !json_equal(value, json_get_by(item, key))))
+			return error_set(err, "its reply sets '%s', which is the item's to say",
+					 json_text(key));
+	}
+	return 0;
+}
+
+/* Another release may put the same error in other words. */
+static void keep_wording(jv *verdict, jv stored)
+{
+	jv error = json_get(*verdict, "error"),
+	   said = json_get(json_get(stored, "error"), "message");
+
+	if (json_is_object(error) && json_is_text(said))
+		json_set(verdict, "error",
+			 jv_object_set(jv_copy(error), jv_string("message"), jv_copy(said)));
+}
+
+/* Counts the record, which has been scored, if today's rules give it another verdict. One that they
+ * cannot score without a call is left out. */
+static void try_today(struct verifying *self, jv record)
+{
+	static const char *const keys[] = { "status", "score", NULL };
+	jv again = jv_copy(record);
+	struct error ignored;
+
+	if (self->today && scoring_add(&again, self->today, &ignored) == 0 &&
+	    !status_is_error(json_get_text(again, "status", ""))) {
+		jv before = json_pick(record, keys), after = json_pick(again, keys);
+
+		self->would_change += !json_equal(before, after);
+		jv_free(after);
+		jv_free(before);
+	}
+	jv_free(again);
+}
+
+/* Consumes record, which is the item with its reply and judgements. */
+static int check_verdict(struct verifying *self, jv record, jv stored, struct error *err)
+{
+	static const char *const overrides[] = { "verification", "judge_model", NULL };
+	jv rule = json_get(stored, "verification");
+
+	self->other_rule += json_given(rule) && !json_equal(rule, json_get(record, "verification"));
+	record = jv_object_merge(record, json_pick(stored, overrides));
+	json_set(&record, "run_id", jv_copy(json_get(self->run, "run_id")));
+	if (scoring_add(&record, self->scoring, err) < 0) {
+		jv_free(record);
+		return -1;
+	}
+
+	jv fresh = jv_object_merge(metrics_verdict(record), json_pick(stored, overrides));
+	jv was = json_get(stored, "reply_digest");
+
+	keep_wording(&fresh, stored);
+	try_today(self, record);
+
+	int result = compare_known("verdict", stored, fresh, err);
+
+	if (result < 0 && json_given(was) && !json_equal(was, json_get(fresh, "reply_digest")))
+		error_format_prefix(err, "its reply is not the one that was scored");
+	else if (result < 0)
+		error_format_prefix(err, "its verdict does not follow from its reply");
+	jv_free(fresh);
+	jv_free(record);
+	return result;
+}
+
+static int check_outcome(struct verifying *self, jv item, jv reply, jv judgements, jv verdict,
+			 struct error *err)
+{
+	if (!jv_is_valid(reply))
+		return jv_is_valid(verdict) ? error_set(err, "it has a verdict, but no reply") : 0;
+	if (check_reply(self, item, reply, err) < 0)
+		return -1;
+	if (!jv_is_valid(verdict))
+		return error_set(err, "it has a reply, but no verdict");
+
+	jv record = jv_object_merge(jv_copy(item), jv_copy(reply));
+
+	if (jv_is_valid(judgements))
+		json_set(&record, "judgements", jv_copy(json_get(judgements, "judgements")));
+	self->answered += !json_given(json_get(reply, "error"));
+	self->judged += jv_is_valid(judgements);
+	return check_verdict(self, record, verdict, err);
+}
+
+/* Consumes item. */
+static int check_whole_item(struct verifying *self, jv item, struct error *err)
+{
+	jv reply = jv_invalid(), judgements = jv_invalid(), verdict = jv_invalid();
+	int64_t index = json_get_count(item, "index");
+	int result = 0;
+
+	if (take(&reply, &self->replies, index, err) < 0 ||
+	    take(&judgements, &self->judgements, index, err) < 0 ||
+	    take(&verdict, &self->verdicts, index, err) < 0)
+		result = -1;
+	else if (check_item(self, item, err) < 0 ||
+		 check_outcome(self, item, reply, judgements, verdict, err) < 0)
+		result = error_prefix(err, "item %lld", (long long)index);
+	jv_free(verdict);
+	jv_free(judgements);
+	jv_free(reply);
+	jv_free(item);
+	return result;
+}
+
+static int check_metrics(struct verifying *self, struct error *err)
+{
+	jv stored = json_get(self->run, "metrics"), fresh;
+
+	if (check_passed(&self->replies, INT64_MAX, err) < 0 ||
+	    check_passed(&self->judgements, INT64_MAX, err) < 0 ||
+	    check_passed(&self->verdicts, INT64_MAX, err) < 0 ||
+	    scoring_finish(&fresh, self->scoring, NULL, err) < 0)
+		return -1;
+
+	int result = compare_known("metrics", stored, fresh, err);
+
+	jv_free(fresh);
+	return result < 0 ? error_prefix(err, RUN_METRICS_FILE) : 0;
+}
+
+static int open_part(struct part *out, struct repo *repo, jv run, enum stored_part part,
+		     struct error *err)
+{
+	return stored_lines(&out->stream, repo, run, part, err) < 0 ? -1 : advance(out, err);
+}
+
+static int open_all(struct verifying *self, struct repo *repo, struct error *err)
+{
+	jv run = self->run, pin;
+
+	if (!json_is_object(json_get(run, "metrics")))
+		return error_set(err, "it has no " RUN_METRICS_FILE ", so no figure to confirm");
+	json_each(json_get(run, "tasks"), i, pin)
+		json_set(&self->pins, json_get_text(pin, "digest", ""), jv_copy(pin));
+	if (stored_cache_tasks(repo, run, err) < 0 ||
+	    stored_lines(&self->snapshot, repo, run, STORED_SNAPSHOT, err) < 0 ||
+	    stored_unrendered(&self->unrendered, repo, run, err) < 0 ||
+	    open_part(&self->replies, repo, run, STORED_PREDICTIONS, err) < 0 ||
+	    open_part(&self->judgements, repo, run, STORED_JUDGEMENTS, err) < 0 ||
+	    open_part(&self->verdicts, repo, run, STORED_SCORES, err) < 0 ||
+	    scoring_new(&self->scoring, &(struct score_options){ .method = NULL }, true, err) < 0)
+		return -1;
+	self->rendered = render_open(self->unrendered, false);
+	scoring_expect(self->scoring, run);
+	if (revision_of(run) == REVISION_CURRENT)
+		return 0;
+	return scoring_new(&self->today, &(struct score_options){ .method = NULL }, false, err);
+}
+
+static void release_part(struct part *part)
+{
+	stream_free(part->stream);
+	jv_free(part->ahead);
+}
+
+static jv describe(const struct verifying *self)
+{
+	jv checked = jv_object();
+
+	json_set(&checked, "tasks", json_from_count(json_length(self->pins)));
+	json_set(&checked, "items", json_from_count(self->items));
+	json_set(&checked, "rendered", json_from_count(self->from_tasks));
+	json_set(&checked, "replies", json_from_count(self->answered));
+	json_set(&checked, "judged", json_from_count(self->judged));
+	json_set(&checked, "other_rule", json_from_count(self->other_rule));
+	json_set(&checked, "revision", jv_number(revision_of(self->run)));
+	json_set(&checked, "would_change", json_from_count(self->would_change));
+	return checked;
+}
+
+int verify_run(jv *out, struct repo *repo, jv run, struct error *err)
+{
+	struct verifying self = {
+		.run = run,
+		.pins = jv_object(),
+		.replies.noun = "reply",
+		.judgements.noun = "judgement",
+		.verdicts.noun = "verdict",
+		.last_index = -1,
+	};
+	int got = open_all(&self, repo, err);
+	jv item;
+
+	while (got == 0 && (got = stream_next(&item, self.snapshot, err)) > 0)
+		got = check_whole_item(&self, item, err);
+
+	jv checked = describe(&self);
+
+	if (got == 0 && (got = check_metrics(&self, err)) == 0 &&
+	    (got = verify_rows(&checked, repo, run, err)) == 0)
+		*out = jv_copy(checked);
+	jv_free(checked);
+	scoring_free(self.today);
+	scoring_free(self.scoring);
+	release_part(&self.verdicts);
+	release_part(&self.judgements);
+	release_part(&self.replies);
+	stream_free(self.rendered);
+	stream_free(self.unrendered);
+	stream_free(self.snapshot);
+	jv_free(self.pins);
+	if (got == 0)
+		return 1;
+
+	const char *version = json_get_text(run, "assay_version", ASSAY_VERSION);
+
+	if (!*err->hint && strcmp(version, ASSAY_VERSION) != 0)
+		error_format_hint(err,
+				  "the run was made by assay %.20s, and this is " ASSAY_VERSION
+				  "; if that is the later one, verify with it",
+				  version);
+	return err->system_code ? -1 : 0;
+}

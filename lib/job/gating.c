@@ -1,0 +1,191 @@
+#include "job/gating.h"
+
+#include <string.h>
+
+#include "check/compare.h"
+#include "eval/history.h"
+#include "eval/order.h"
+
+static bool is_complete(jv run)
+{
+	return json_is_true(json_get(json_get(run, "metrics"), "complete"));
+}
+
+static bool is_good(jv run)
+{
+	jv gate = json_get(run, "gate");
+
+	return is_complete(run) && (!json_given(gate) || json_is_true(json_get(gate, "passed")));
+}
+
+/* Returns 0 if the text names no runs in that way. */
+static int latest_good(jv *out, struct repo *repo, const char *name, jv own_id, struct error *err)
+{
+	jv runs, run;
+
+	if (run_has(name, RUN_META_FILE) || strchr(name, '~'))
+		return 0;
+	if (history_list(&runs, repo, name, err) < 0)
+		return -1;
+	json_each(runs, i, run) {
+		if (is_good(run) && !json_equal(json_get(run, "run_id"), own_id)) {
+			*out = jv_copy(run);
+			order_warn_of_date(runs, i);
+			jv_free(runs);
+			return 1;
+		}
+	}
+
+	int count = json_length(runs);
+
+	jv_free(runs);
+	if (!count)
+		return 0;
+	error_format(err, "no earlier run of '%s' is complete and has not failed a gate", name);
+	return error_hint(err, "run it once without a gate, or name a run by its id");
+}
+
+static int find_baseline(jv *out, struct repo *repo, const char *text, jv own_id, struct error *err)
+{
+	int got = latest_good(out, repo, text, own_id, err);
+
+	if (got != 0)
+		return got < 0 ? -1 : 0;
+	if (history_find(out, repo, text, err) < 0) {
+		if (!err->system_code && !text_starts(err->hint, "did you mean"))
+			error_format_hint(err, "make a first run without --baseline; in a fresh "
+					       "clone, 'assay sync --fetch-only' brings the runs");
+		return -1;
+	}
+	if (is_complete(*out))
+		return 0;
+	error_format(err, "the run '%s' is incomplete", text);
+	return error_hint(err, "finish it with 'assay evaluation retry', or name another");
+}
+
+int gating_open(struct gating *out, const struct gate *gate, const char *repo_path,
+		const char *directory, bool always_resume, struct error *err)
+{
+	struct repo *repo = NULL;
+	jv own = jv_invalid(), run = jv_invalid();
+	int result = 0;
+
+	out->gate = *gate;
+	if (gate_check(gate, err) < 0)
+		return -1;
+	if (gate_compares(gate) && !gate->baseline) {
+		error_format(err, "%s has no run to compare with",
+			     gate->max_drop ? "--max-drop" : "--fail-on-regression");
+		return error_hint(err,
+				  "pass --baseline NAME for that evaluation's latest good run");
+	}
+	if (!gate->baseline)
+		return 0;
+	if (((always_resume || run_has(directory, RUN_UNRECORDED_FILE)) &&
+	     run_read_meta(&own, directory, err) < 0) ||
+	    repo_open_if_any(&repo, repo_path, err) < 0)
+		result = -1;
+	else if (find_baseline(&run, repo, gate->baseline, json_get(own, "run_id"), err) < 0 ||
+		 row_scores_read(&out->baseline, repo, run, err) < 0)
+		result = error_prefix(err, "--baseline");
+	repo_free(repo);
+	jv_free(run);
+	jv_free(own);
+	return result;
+}
+
+int gating_check_items(const struct gating *gating, const struct item_set *item_set,
+		       struct error *err)
+{
+	if (!gating->baseline)
+		return 0;
+
+	struct row_scores *planned = row_scores_new(jv_null());
+	int64_t lacking = 0;
+	int result = 0;
+	jv item;
+
+	for (int64_t index = 0; result == 0 && index < spool_end(item_set->items); index++) {
+		if (!spool_has(item_set->items, index) ||
+		    (result = spool_get(&item, item_set->items, index, err)) < 0)
+			continue;
+		row_scores_add(planned, item);
+		jv_free(item);
+	}
+	if (result == 0 && compare_lacking(&lacking, gating->baseline, planned, err) < 0)
+		result = error_prefix(err, "--baseline");
+	else if (lacking && gate_compares(&gating->gate))
+		warning("this run leaves out %lld of the baseline's items, which fails the gate",
+			(long long)lacking);
+	row_scores_free(planned);
+	return result;
+}
+
+/* Consumes verdict. */
+static int note(const struct gating *gating, struct run *run, jv verdict, struct error *err)
+{
+	static const char *const keys[] = { "run_id", "commit", NULL };
+
+	if (gating->baseline)
+		json_set(&verdict, "baseline", json_pick(gating->baseline->run, keys));
+	json_set(&run->meta, "gate", verdict);
+	return run_save(run->directory, RUN_META_FILE, run->meta, err);
+}
+
+int gating_begin(const struct gating *gating, struct run *run, struct error *err)
+{
+	return gate_is_set(&gating->gate) ? note(gating, run, gate_pending(&gating->gate), err) : 0;
+}
+
+static int compare_with_baseline(jv *out, const struct gating *gating, const struct run *run,
+				 jv metrics, struct error *err)
+{
+	jv stored = history_run(run->meta, metrics);
+	struct row_scores *own = NULL;
+
+	json_set(&stored, "directory", jv_string(run->directory));
+
+	int result = row_scores_read(&own, NULL, stored, err) < 0
+			     ? -1
+			     : compare_row_scores(out, gating->baseline, own, err);
+
+	row_scores_free(own);
+	jv_free(stored);
+	return result;
+}
+
+int gating_finish(jv *out, const struct gating *gating, struct run *run, jv metrics,
+		  struct error *err)
+{
+	static const char *const figures[] = { "pairs", "wins",	   "losses", "difference",
+					       "ci95",	"p_value", NULL };
+	jv comparison = jv_invalid(), verdict = jv_invalid();
+	struct error why;
+	int result = 0;
+
+	*out = jv_object();
+	if (!json_is_true(json_get(metrics, "complete")))
+		return 0;
+	if ((gating->baseline &&
+	     compare_with_baseline(&comparison, gating, run, metrics, &why) < 0) ||
+	    (gate_is_set(&gating->gate) &&
+	     gate_judge(&verdict, &gating->gate, metrics, comparison, &why) < 0)) {
+		verdict = gate_pending(&gating->gate);
+		json_set(&verdict, "reasons", JV_ARRAY(jv_string(why.message)));
+	}
+	json_set(out, "gate", jv_copy(verdict));
+	if (gate_is_set(&gating->gate)) {
+		if (jv_is_valid(comparison))
+			verdict = jv_object_merge(verdict, json_pick(comparison, figures));
+		result = note(gating, run, jv_copy(verdict), err);
+	}
+	json_set(out, "comparison", comparison);
+	jv_free(verdict);
+	return result;
+}
+
+void gating_release(struct gating *gating)
+{
+	row_scores_free(gating->baseline);
+	gating->baseline = NULL;
+}

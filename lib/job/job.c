@@ -1,0 +1,410 @@
+#include "job/job.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "eval/catch_up.h"
+#include "eval/history.h"
+#include "eval/intact.h"
+#include "eval/items.h"
+#include "eval/record.h"
+#include "eval/stat_cache.h"
+#include "job/gating.h"
+#include "job/leaks.h"
+#include "model/model.h"
+#include "run/begin.h"
+#include "run/replies.h"
+#include "run/shard.h"
+#include "stage/selection.h"
+#include "store/runs.h"
+
+struct working {
+	const struct job *job;
+	char *directory;
+	struct repo *repo;
+	struct run *run;
+	bool resuming;
+	struct item_set item_set;
+	struct predicting *predicting;
+	struct scoring *scoring;
+	struct gating gating;
+	uint64_t checksum; /* of the replies that were scored */
+};
+
+static int open_repo(struct working *work, struct error *err)
+{
+	if (work->job->options.no_record || work->job->shard)
+		return 0;
+	if (repo_open(&work->repo, work->job->repo, err) < 0)
+		return err->system_code == ENOENT
+			       ? error_hint(err,
+					    "run 'git init', or pass --repo DIR or --no-record")
+			       : -1;
+
+	char *branch = history_branch(work->resuming ? work->run->meta : work->job->evaluation);
+	int result = runs_check(work->repo, branch, err);
+
+	free(branch);
+	return result;
+}
+
+static int open_run(struct working *work, struct error *err)
+{
+	jv metrics;
+
+	if (run_open(&work->run, work->directory, RUN_PREDICTING | RUN_SCORING, err) < 0 ||
+	    cluster_reclaim(work->run, err) < 0)
+		return -1;
+	if (!jv_is_valid(work->run->meta) || work->job->options.fresh)
+		return 0;
+	if (run_read(&metrics, work->directory, RUN_METRICS_FILE, err) < 0)
+		return -1;
+	work->resuming = work->job->options.always_resume ||
+			 !json_is_true(json_get(metrics, "complete")) ||
+			 run_has(work->directory, RUN_UNRECORDED_FILE);
+	jv_free(metrics);
+	return 0;
+}
+
+static int open_gate(struct working *work, struct error *err)
+{
+	const struct job *job = work->job;
+	const struct gate *gate = &job->options.gate;
+
+	if (job->shard && gate_refuse_shard(gate, err) < 0)
+		return -1;
+	if (job->options.cluster.detach && (gate_is_set(gate) || gate->baseline)) {
+		error_format(err,
+			     "a gate needs the run's result, which --detach does not wait for");
+		return error_hint(err, "run 'assay evaluation compare' with the gate afterwards");
+	}
+	return gating_open(&work->gating, gate, job->repo, work->directory,
+			   job->options.always_resume && !job->options.fresh, err);
+}
+
+static int open_scoring(struct working *work, struct error *err)
+{
+	if (scoring_new(&work->scoring, &(struct score_options){ .ask = true }, true, err) < 0 ||
+	    scoring_check_judges(work->scoring, work->item_set.tasks, work->item_set.evaluation,
+				 err) < 0)
+		return -1;
+	scoring_keep_in(work->scoring, work->directory);
+	return gating_check_items(&work->gating, &work->item_set, err);
+}
+
+/* A run whose directory is elsewhere, or gone, is about to be paid for a second time. */
+static void note_elsewhere(const struct working *work)
+{
+	const struct job *job = work->job;
+
+	if (!work->repo || job->options.fresh || job->begun)
+		return;
+
+	char *selector = xformat("%s/%s", json_get_text(job->evaluation, "name", ""),
+				 json_get_text(job->evaluation, "model", ""));
+	jv runs = jv_invalid();
+	struct error ignored;
+
+	history_latest(&runs, work->repo, selector, 1, &ignored);
+
+	jv run = json_at(runs, 0);
+	const char *status = json_get_text(run, "status", ""),
+		   *id = json_get_text(run, "run_id", "");
+	bool is_partial = strcmp(status, "partial") == 0;
+
+	if (is_partial || (job->options.always_resume && strcmp(status, "completed") == 0)) {
+		char *message = xformat("starting a new run, since the %sfinished one of %.10s is "
+					"not in %s ('assay evaluation %s %.8s' %s it)",
+					is_partial ? "un" : "", json_get_text(run, "run_date", ""),
+					work->directory, is_partial ? "retry" : "get", id,
+					is_partial ? "goes on with" : "shows");
+
+		job->observer.note(message);
+		free(message);
+	}
+	jv_free(runs);
+	free(selector);
+}
+
+static int open_new_run(struct working *work, struct error *err)
+{
+	note_elsewhere(work);
+	return open_run(work, err);
+}
+
+static void note_resuming(const struct working *work)
+{
+	const struct job *job = work->job;
+	jv meta = work->run->meta;
+	char *message = xformat("resuming the %s of %.19sZ in %s (--fresh starts a new one)",
+				job->shard		     ? "shard"
+				: job->options.always_resume ? "run"
+							     : "unfinished run",
+				json_get_text(meta, "run_date", ""), work->directory);
+
+	job->observer.note(message);
+	free(message);
+	if (!json_equal(json_get(meta, "name"), json_get(job->evaluation, "name")))
+		warning("the run keeps its name, '%s'", json_get_text(meta, "name", ""));
+}
+
+/* Removing a reply has it asked for again. Removing them all is tidying, which must not cost money.
+ */
+static int restore_tidied(const struct working *work, struct error *err)
+{
+	if (!work->repo || work->job->options.always_resume || replies_count(work->directory))
+		return 0;
+	return intact_restore(work->repo, work->run, err);
+}
+
+/* A new directory is made only once the items have passed every check. */
+static int prepare(struct working *work, struct error *err)
+{
+	const struct job *job = work->job;
+
+	if ((!job->options.no_record && catch_up(job->repo, work->directory, err) < 0) ||
+	    open_gate(work, err) < 0 ||
+	    (run_has(work->directory, RUN_META_FILE) && open_run(work, err) < 0) ||
+	    job->read(&work->item_set, job->context, work->resuming ? work->directory : NULL, err) <
+		    0 ||
+	    predict_new(&work->predicting, &work->item_set, err) < 0 || open_repo(work, err) < 0 ||
+	    (work->repo && leaks_check(&work->item_set, work->resuming, err) < 0) ||
+	    open_scoring(work, err) < 0 || (!work->run && open_new_run(work, err) < 0) ||
+	    (work->resuming ? restore_tidied(work, err)
+			    : record_and_retire(work->repo, work->run, err)) < 0 ||
+	    predict_begin(work->predicting, work->run, job->repo, err) < 0 ||
+	    gating_begin(&work->gating, work->run, err) < 0 ||
+	    (job->begun && job->begun(job->context, work->run, work->repo, err) < 0) ||
+	    run_save(work->directory, RUN_UNRECORDED_FILE, jv_true(), err) < 0 ||
+	    (work->repo && runs_note_directory(work->repo, work->directory, err) < 0))
+		return -1;
+	scoring_expect(work->scoring, work->run->meta);
+	if (work->resuming && !job->begun)
+		note_resuming(work);
+	return 0;
+}
+
+static int take(void *context, jv record, struct error *err)
+{
+	struct working *work = context;
+	long long index = json_get_count(record, "index");
+
+	work->checksum += reply_checksum(record);
+
+	int result = scoring_push(work->scoring, record, err);
+
+	if (result < 0 && !err->system_code)
+		error_format_prefix(err, "item %lld", index);
+	return result;
+}
+
+static int tick(void *context, const struct predict_progress *progress, struct error *err)
+{
+	struct working *work = context;
+	struct scoring_tally tally = scoring_tally(work->scoring);
+	struct predict_progress own = *progress;
+
+	own.total = run_share(work->run->meta);
+	work->job->observer.progress(&own, &tally);
+	return scoring_turn(work->scoring, false, err);
+}
+
+static void note_stop(struct job_result *result, const struct error *err)
+{
+	if (!result->stopped)
+		result->stop = *err;
+	result->stopped = true;
+}
+
+/* Consumes commit. Borrows metrics, and what gating_finish gave. */
+static void describe(struct job_result *out, const struct working *work, jv metrics, jv commit,
+		     jv judged)
+{
+	char *branch = history_branch(work->run->meta);
+
+	out->run = history_run(work->run->meta, metrics);
+	json_set(&out->run, "branch", json_from_text(json_given(commit) ? branch : NULL));
+	json_set(&out->run, "commit", commit);
+	json_set(&out->run, "directory", jv_string(work->directory));
+	json_set(&out->run, "comparison", jv_copy(json_get(judged, "comparison")));
+	out->gate = jv_copy(json_get(judged, "gate"));
+	free(branch);
+}
+
+/* Returns whether the run has been scored and, if it is to be, recorded. */
+static bool finish(struct job_result *out, struct working *work, bool all_scored)
+{
+	jv metrics = jv_invalid(), commit = jv_null(), judged = jv_invalid();
+	struct error err;
+	struct scoring_tally tally = scoring_tally(work->scoring);
+
+	/* An item that was not reached this time may have a reply in the run's last commit. */
+	if (work->repo && (!all_scored || tally.seen < tally.share)) {
+		all_scored = false;
+		if (intact_restore(work->repo, work->run, &err) < 0)
+			note_stop(out, &err);
+	}
+
+	bool done = all_scored ? scoring_finish(&metrics, work->scoring, work->directory, &err) == 0
+			       : items_score(&metrics, work->directory, work->run->meta, true,
+					     &err) == 0;
+
+	done = done && gating_finish(&judged, &work->gating, work->run, metrics, &err) == 0;
+	if (!done)
+		note_stop(out, &err);
+
+	int got = 0;
+
+	if (work->repo)
+		got = all_scored ? record_as_scored(&commit, work->repo, work->run, work->checksum,
+						    &err)
+				 : record_run(&commit, work->repo, work->run, &err);
+	if (got > 0) {
+		error_format(&err, "something else changed or removed a reply in '%s'",
+			     work->directory);
+		note_stop(out, &err);
+		jv_free(judged);
+		jv_free(metrics);
+		finish(out, work, false);
+		return false;
+	}
+	if (got < 0) {
+		error_format_prefix(&err, "the run is kept in '%s', but not recorded",
+				    work->directory);
+		note_stop(out, &err);
+		done = false;
+	}
+	if (done && all_scored && work->repo && work->job->options.always_resume &&
+	    json_is_true(json_get(metrics, "complete")))
+		stat_cache_write(work->run, commit);
+	describe(out, work, metrics, commit, judged);
+	jv_free(judged);
+	jv_free(metrics);
+	return done;
+}
+
+/* Returns whether there is nothing to do. The items have been held against the snapshot by now. */
+static bool reuse_finished_run(struct job_result *out, const struct working *work)
+{
+	const struct gate *gate = &work->job->options.gate;
+	int64_t share = run_share(work->run->meta);
+	struct error ignored;
+	jv commit, metrics;
+
+	if (gate_is_set(gate) || gate->baseline ||
+	    !stat_cache_is_fresh(&commit, work->repo, work->run))
+		return false;
+	if (run_read(&metrics, work->directory, RUN_METRICS_FILE, &ignored) < 0) {
+		jv_free(commit);
+		return false;
+	}
+	if (work->repo)
+		runs_forget_directory(work->repo, work->directory);
+	*out = (struct job_result){ .progress = { .total = share, .kept = share } };
+	describe(out, work, metrics, commit, jv_invalid());
+	jv_free(metrics);
+	return true;
+}
+
+static bool run_items(struct job_result *out, struct working *work)
+{
+	const struct predict_sink sink = { take, tick, work };
+	struct error err;
+
+	*out = (struct job_result){ .stopped = false };
+	if (predict_run(work->predicting, &sink, &err) < 0)
+		note_stop(out, &err);
+	out->progress = *predict_progress(work->predicting);
+	while (scoring_is_busy(work->scoring)) {
+		if (tick(work, &out->progress, &err) < 0 ||
+		    scoring_turn(work->scoring, true, &err) < 0)
+			note_stop(out, &err);
+	}
+	if (scoring_first_error(work->scoring))
+		out->unscorable = *scoring_first_error(work->scoring);
+	if (predict_first_error(work->predicting))
+		out->first_error = xstrdup(predict_first_error(work->predicting));
+	/* After a failure, what was seen and what was stored may differ; the store is what counts.
+	 */
+	return finish(out, work, !out->stopped);
+}
+
+/* The run is left to Slurm's jobs, and finished here only in so far as they did not. */
+static int run_on_cluster(struct job_result *out, bool *done, struct working *work,
+			  struct error *err)
+{
+	const struct job *job = work->job;
+	jv meta = jv_copy(work->run->meta);
+	int result =
+		run_note_attempt(work->run, err) < 0
+			? -1
+			: cluster_start(&work->run, &work->item_set, &job->options.cluster,
+					job->repo, work->repo != NULL, job->observer.note, err);
+
+	*out = (struct job_result){ .on_cluster = true };
+	if (result == 0 && !job->options.cluster.detach &&
+	    (cluster_wait(meta, err) < 0 || open_run(work, err) < 0))
+		note_stop(out, err);
+	if (result == 0 && work->run) {
+		*done = finish(out, work, false);
+	} else if (result == 0) {
+		out->run = history_run(meta, jv_null());
+		json_set(&out->run, "status", jv_string("running"));
+		json_set(&out->run, "directory", jv_string(work->directory));
+	}
+	jv_free(meta);
+	return result;
+}
+
+char *job_directory(const struct job *job, struct shard shard)
+{
+	if (job->options.output)
+		return xstrdup(job->options.output);
+
+	char *whole = history_directory(job->evaluation, "predictions");
+	char *directory = job->shard ? xformat("%s.shard-%lld-of-%lld", whole,
+					       (long long)shard.index, (long long)shard.count)
+				     : xstrdup(whole);
+
+	free(whole);
+	return directory;
+}
+
+int job_run(struct job_result *out, const struct job *job, struct error *err)
+{
+	struct shard shard;
+
+	if (shard_parse(&shard, job->shard, err) < 0 ||
+	    cluster_check(&job->options.cluster, job->shard, err) < 0 ||
+	    model_check(job->evaluation, err) < 0)
+		return -1;
+
+	struct working work = { .job = job, .directory = job_directory(job, shard) };
+	int result = prepare(&work, err);
+	bool done = false;
+
+	if (result == 0 && job->options.cluster.on)
+		result = run_on_cluster(out, &done, &work, err);
+	else if (result == 0)
+		done = reuse_finished_run(out, &work) || run_items(out, &work);
+	gating_release(&work.gating);
+	scoring_free(work.scoring);
+	predict_free(work.predicting);
+	item_set_release(&work.item_set);
+	repo_free(work.repo);
+	/* Last of all: from here on, the same command starts a new run. */
+	if (done && run_remove(work.directory, RUN_UNRECORDED_FILE, err) < 0)
+		note_stop(out, err);
+	run_free(work.run);
+	free(work.directory);
+	return result;
+}
+
+void job_result_release(struct job_result *result)
+{
+	jv_free(result->run);
+	jv_free(result->gate);
+	free(result->first_error);
+}

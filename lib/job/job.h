@@ -1,0 +1,57 @@
+#ifndef JOB_JOB_H
+#define JOB_JOB_H
+#include "eval/cluster.h"
+#include "score/gate.h"
+#include "stage/predict.h"
+#include "stage/score.h"
+#include "stage/selection.h"
+#include "store/repo.h"
+
+/* A whole run: its items are read, answered, scored and recorded. */
+
+struct job_options {
+	const char *output;
+	bool fresh, no_record;
+	bool always_resume; /* even a run that is complete */
+	struct cluster_options cluster;
+	struct gate gate;
+};
+
+/* How a job tells of its progress. */
+struct job_observer {
+	void (*note)(const char *message);
+	void (*progress)(const struct predict_progress *calls, const struct scoring_tally *scores);
+};
+
+struct job {
+	struct job_options options;
+	struct job_observer observer;
+	const char *repo;  /* as for repo_open */
+	jv evaluation;	   /* borrowed; gives the `name` and the model */
+	const char *shard; /* "I/N" if `read` gives only that share of the items */
+	/* Reads the items. `resumed` is the directory of the run that goes on, or NULL. */
+	int (*read)(struct item_set *out, void *context, const char *resumed, struct error *err);
+	/* Optional: called once the run is held and nothing can refuse it, before the first call,
+	 * in place of the note on resuming. `repo` is NULL if it is not to be recorded. */
+	int (*begun)(void *context, struct run *run, struct repo *repo, struct error *err);
+	void *context;
+};
+
+struct job_result {
+	jv run;	 /* as from history_find, with any `comparison` with the baseline */
+	jv gate; /* the verdict of this job's gate; absent without one */
+	struct predict_progress progress;
+	char *first_error;
+	bool on_cluster; /* then `progress` and `first_error` are not known */
+	bool stopped;	 /* early, or before it was recorded; `stop` says why */
+	struct error stop;
+	struct error unscorable; /* as from scoring_first_error; else its message is empty */
+};
+
+/* Where the job works; `shard` is its own, parsed. The caller frees it. */
+char *job_directory(const struct job *job, struct shard shard);
+/* Fails only if the job is refused, and then no call has been made. Otherwise the caller
+ * releases *out. */
+int job_run(struct job_result *out, const struct job *job, struct error *err);
+void job_result_release(struct job_result *result);
+#endif

@@ -1,0 +1,227 @@
+#include "job/reply_match.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/stored.h"
+#include "spec/folder.h"
+#include "spec/item.h"
+#include "spec/task.h"
+
+struct slot {
+	uint64_t key;
+	int32_t index;
+	uint32_t taken; /* in the first slot of a key: how many of its slots have been */
+};
+
+struct table {
+	struct slot *slots;
+	size_t count, capacity;
+};
+
+struct reply_match {
+	struct table prompts, rows;
+	bool one_task; /* which may then be renamed */
+	jv tasks;      /* for task_pinned */
+	jv sandboxes;  /* by a task's digest */
+};
+
+struct sandbox_files {
+	jv digests;
+	const char *rows;
+};
+
+static int add_file(void *context, const char *relative, const char *path, bool executable,
+		    struct error *err)
+{
+	struct sandbox_files *files = context;
+	struct digest digest;
+
+	if (!text_starts(relative, TASK_FILES_PREFIX) &&
+	    (strcmp(relative, TASK_FILE) == 0 || strcmp(relative, files->rows) == 0))
+		return 0;
+	if (digest_of_file(&digest, path, err) < 0)
+		return -1;
+	json_set(&files->digests, relative, jv_string_fmt("%s %d", digest.hex, executable));
+	return 0;
+}
+
+/* What a sandbox gets from a task: all but its rows, and what is only used in scoring. */
+static int describe_sandbox(jv *out, jv task, const char *digest, struct error *err)
+{
+	static const char *const keys[] = { "sandbox", "provision", "teardown",
+					    "ports",   "max_steps", "max_agent_timeout_sec",
+					    NULL };
+	static const char *const of_rule[] = { "path", "script", "where", "timeout", NULL };
+	const char *rows = json_get_text(json_get(task, "dataset"), "source", "");
+	struct sandbox_files files = { jv_object(), text_starts(rows, "./") ? rows + 2 : rows };
+	jv about = json_pick(task, keys);
+	char *folder = NULL;
+	int result = folder_cached(&folder, digest, err) < 0
+			     ? -1
+			     : folder_each(folder, add_file, &files, err);
+
+	json_set(&about, "solver", jv_string(task_solver(task)));
+	json_set(&about, "verification", json_pick(json_get(task, "verification"), of_rule));
+	json_set(&about, "files", files.digests);
+	if (result == 0)
+		*out = jv_string(digest_of_json(about).hex);
+	jv_free(about);
+	free(folder);
+	return result;
+}
+
+/* Lends that, or null for a task without a sandbox. */
+static int sandbox_of(jv *out, struct reply_match *self, jv pin, struct error *err)
+{
+	const char *digest = json_get_text(pin, "digest", "");
+	jv task;
+
+	*out = json_get(self->sandboxes, digest);
+	if (jv_is_valid(*out))
+		return 0;
+	*out = jv_null();
+	if (task_pinned(&task, &self->tasks, pin, err) < 0 ||
+	    (task_needs_sandbox(task) && describe_sandbox(out, task, digest, err) < 0))
+		return -1;
+	json_set(&self->sandboxes, digest, *out);
+	return 0;
+}
+
+/* Consumes what. */
+static uint64_t key_of(const struct reply_match *self, jv item, jv what)
+{
+	jv all = JV_ARRAY(json_from_text(self->one_task ? NULL : item_task_name(item)),
+			  json_or_null(json_get(item, "repeat")), what);
+	struct digest digest = digest_of_json(all);
+
+	jv_free(all);
+	digest.hex[2 * sizeof(uint64_t)] = '\0';
+	return strtoull(digest.hex, NULL, 16);
+}
+
+static uint64_t row_key(const struct reply_match *self, jv item)
+{
+	return key_of(self, item, json_or_null(json_get(item, "row_id")));
+}
+
+static int prompt_key(uint64_t *out, struct reply_match *self, jv item, struct error *err)
+{
+	jv sandbox = jv_null();
+
+	if (stored_has_task(item) && sandbox_of(&sandbox, self, json_get(item, "task"), err) < 0)
+		return -1;
+	*out = key_of(
+		self, item,
+		JV_ARRAY(json_or_null(json_get(item, "messages")), jv_copy(sandbox),
+			 json_given(sandbox) ? json_or_null(json_get(item, "row")) : jv_null()));
+	return 0;
+}
+
+static void table_add(struct table *table, uint64_t key, int64_t index)
+{
+	table->slots = xgrow(table->slots, &table->capacity, table->count, sizeof(struct slot));
+	table->slots[table->count++] = (struct slot){ .key = key, .index = (int32_t)index };
+}
+
+static int slot_order(const void *first, const void *second)
+{
+	const struct slot *a = first, *b = second;
+
+	return a->key != b->key ? (a->key < b->key ? -1 : 1) : a->index - b->index;
+}
+
+/* The first slot with the key, or NULL. */
+static struct slot *table_find(const struct table *table, uint64_t key)
+{
+	size_t low = 0, high = table->count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (table->slots[middle].key < key)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < table->count && table->slots[low].key == key ? &table->slots[low] : NULL;
+}
+
+static int add_item(struct reply_match *self, jv item, struct error *err)
+{
+	int64_t index;
+	uint64_t key;
+
+	if (item_index(&index, item, reply_match_count(self), err) < 0 ||
+	    prompt_key(&key, self, item, err) < 0)
+		return -1;
+	table_add(&self->prompts, key, index);
+	table_add(&self->rows, row_key(self, item), index);
+	return 0;
+}
+
+int reply_match_new(struct reply_match **out, struct repo *repo, jv run, struct error *err)
+{
+	struct reply_match *self = xalloc(sizeof(*self));
+	struct stream *snapshot = NULL;
+	int got = stored_lines(&snapshot, repo, run, STORED_SNAPSHOT, err);
+	jv item;
+
+	self->one_task = json_length(json_get(run, "tasks")) == 1;
+	self->tasks = jv_object();
+	self->sandboxes = jv_object();
+	while (got == 0 && (got = stream_next(&item, snapshot, err)) > 0) {
+		got = add_item(self, item, err);
+		jv_free(item);
+	}
+	stream_free(snapshot);
+	if (got == 0 && !self->prompts.count)
+		got = error_set(err, "the run has no items");
+	if (got < 0) {
+		reply_match_free(self);
+		return -1;
+	}
+	qsort(self->prompts.slots, self->prompts.count, sizeof(struct slot), slot_order);
+	qsort(self->rows.slots, self->rows.count, sizeof(struct slot), slot_order);
+	*out = self;
+	return 0;
+}
+
+int reply_match_take(int64_t *out, struct reply_match *self, jv item, struct error *err)
+{
+	uint64_t key;
+
+	if (prompt_key(&key, self, item, err) < 0)
+		return -1;
+
+	struct slot *first = table_find(&self->prompts, key);
+
+	*out = -1;
+	if (first && first + first->taken < self->prompts.slots + self->prompts.count &&
+	    first[first->taken].key == key)
+		*out = first[first->taken++].index;
+	return 0;
+}
+
+int64_t reply_match_find_row(const struct reply_match *self, jv item)
+{
+	const struct slot *slot = table_find(&self->rows, row_key(self, item));
+
+	return slot ? slot->index : -1;
+}
+
+int64_t reply_match_count(const struct reply_match *self)
+{
+	return (int64_t)self->prompts.count;
+}
+
+void reply_match_free(struct reply_match *self)
+{
+	if (!self)
+		return;
+	free(self->prompts.slots);
+	free(self->rows.slots);
+	jv_free(self->tasks);
+	jv_free(self->sandboxes);
+	free(self);
+}

@@ -1,0 +1,325 @@
+#include "job/rerender.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "eval/stored.h"
+#include "spec/folder.h"
+#include "spec/item.h"
+#include "spec/task.h"
+#include "stage/expand.h"
+#include "stage/lookup.h"
+#include "stage/resolve.h"
+
+struct rerendering {
+	struct stream base;
+	const struct evaluation_args *args;
+	jv evaluation; /* borrowed */
+	jv run;
+	jv tasks;   /* for task_pinned */
+	jv mended;  /* by the name that the run shows a task by: its new `ref` and `task` */
+	jv counts;  /* likewise: the items stored */
+	jv renewed; /* likewise: the set of those whose rows have been read afresh */
+	struct stream *snapshot;
+	/* While rows are read afresh. */
+	struct evaluation_args fresh_request;
+	struct stream *entries, *fresh;
+	jv shown_as; /* the `ref` and `task` that those items get; absent to leave them */
+};
+
+/* The list of the names by which the run shows its tasks; if `name`, of those so called. */
+static jv shown_names(jv run, const char *name)
+{
+	jv names = jv_object(), pin;
+
+	json_each(json_get(run, "tasks"), i, pin) {
+		if (!name || strcmp(name, json_get_text(pin, "name", "")) == 0)
+			json_set(&names, item_pin_name(pin), jv_true());
+	}
+	json_replace(&names, json_sorted_keys(names));
+	return names;
+}
+
+static int no_place_for(jv run, const char *name, int matches, struct error *err)
+{
+	jv all = shown_names(run, NULL);
+	struct buf text = BUF_INIT;
+
+	json_print_brief(&text, all);
+	error_format(err, "the run has %s task named '%s' to mend",
+		     matches ? "more than one" : "no", name);
+	error_format_hint(err, "its tasks are %s", buf_text(&text));
+	buf_release(&text);
+	jv_free(all);
+	return -1;
+}
+
+/* A task takes the place of the one with its name, or else of the only one. */
+static int place_task(struct rerendering *self, jv reference, jv found, struct error *err)
+{
+	const char *name = json_get_text(json_get(found, "pin"), "name", "");
+	jv names = shown_names(self->run, name);
+	int matches = json_length(names), result = 0;
+
+	if (!matches)
+		json_replace(&names, shown_names(self->run, NULL));
+	if (json_length(names) != 1)
+		result = no_place_for(self->run, name, matches, err);
+	else if (jv_is_valid(json_get_by(self->mended, json_at(names, 0))))
+		result = error_set(err, "--task names two tasks to take the place of '%s'",
+				   json_text(json_at(names, 0)));
+	else
+		json_set(&self->mended, json_text(json_at(names, 0)),
+			 JV_OBJECT(jv_string("ref"), jv_copy(reference), jv_string("task"),
+				   jv_copy(json_get(found, "pin"))));
+	jv_free(names);
+	return result;
+}
+
+static int find_tasks(struct rerendering *self, struct error *err)
+{
+	const struct evaluation_args *args = self->args;
+	struct lookup lookup = { .options = { args->repo, args->org, args->at } };
+	int result = lookup_start(&lookup, err);
+	jv reference, found;
+
+	json_each(args->tasks, i, reference) {
+		if (result == 0 && (result = lookup_task(&found, &lookup, json_text(reference),
+							 NULL, ".", err)) == 0)
+			result = place_task(self, reference, found, err);
+	}
+	lookup_release(&lookup);
+	return result;
+}
+
+static int count_items(struct rerendering *self, struct repo *repo, struct error *err)
+{
+	struct stream *snapshot = NULL;
+	int got = stored_lines(&snapshot, repo, self->run, STORED_SNAPSHOT, err);
+	jv item;
+
+	while (got == 0 && (got = stream_next(&item, snapshot, err)) > 0) {
+		const char *name = item_pin_name(json_get(item, "task"));
+		int64_t before = json_get_count(self->counts, name);
+
+		json_set(&self->counts, name, json_from_count(before < 0 ? 1 : before + 1));
+		jv_free(item);
+		got = 0;
+	}
+	stream_free(snapshot);
+	return got;
+}
+
+/* Reads the rows of the task at `reference`, or rows that name their tasks if that is NULL.
+ * `items` is how many of them the run had. */
+static int read_afresh(struct rerendering *self, const char *reference, int64_t items,
+		       struct error *err)
+{
+	jv selection = json_get(self->run, "selection");
+	int64_t repeats = json_get_count(selection, "repeats");
+	int64_t limit = json_get_count(selection, "limit");
+	struct expand_options options = { .repeats = repeats > 0 ? repeats : 1 };
+	struct evaluation_args *args = &self->fresh_request;
+
+	if (!json_given(json_get(selection, "sample")) &&
+	    limit * options.repeats == json_get_count(self->run, "total"))
+		options.limit = (items + options.repeats - 1) / options.repeats;
+	args->dataset = self->args->dataset;
+	args->repo = self->args->repo;
+	args->org = self->args->org;
+	args->at = self->args->at;
+	json_replace(&args->tasks, reference ? JV_ARRAY(jv_string(reference)) : jv_invalid());
+	json_replace(&args->evaluation, jv_object());
+	if (resolve_open(&self->entries, args, NULL, NULL, err) < 0)
+		return -1;
+	return expand_open(&self->fresh, self->entries, &options, err);
+}
+
+/* Whether the item's row came from its task's dataset, and not from a flag or a manifest. */
+static bool is_own_row(jv item, jv task)
+{
+	jv block = json_get(task, "dataset"),
+	   source = json_get(json_get(item, "dataset"), "source");
+
+	if (json_given(json_get(block, "rows")))
+		return !json_given(source) &&
+		       text_starts(json_get_text(item, "origin", ""), "the task '");
+	if (!json_given(block))
+		return !json_given(source) && !json_given(json_get(item, "origin"));
+	return json_equal(json_get(block, "source"), source);
+}
+
+static bool same_member(jv a, jv b, const char *key)
+{
+	return json_equal(json_get(a, key), json_get(b, key));
+}
+
+/* Returns 1 if the item's rows are to be read afresh, and 0 if the stored ones stand. */
+static int needs_rows(struct rerendering *self, jv item, jv mended, struct error *err)
+{
+	jv before, after, pin = json_get(item, "dataset");
+
+	if (self->args->dataset)
+		return 1;
+	if (task_pinned(&before, &self->tasks, json_get(item, "task"), err) < 0 ||
+	    task_pinned(&after, &self->tasks, json_get(mended, "task"), err) < 0)
+		return -1;
+
+	jv was = json_get(before, "dataset"), block = json_get(after, "dataset");
+	bool same_rows = json_equal(was, block),
+	     same_shots = same_member(before, after, "few_shot");
+
+	if (is_own_row(item, before)) {
+		/* A branch on the Hub may have moved on since the run. */
+		self->fresh_request.dataset_revision =
+			same_member(was, block, "source") && same_member(was, block, "revision")
+				? json_get_text(pin, "resolved_revision", NULL)
+				: NULL;
+		return !same_rows || !same_shots ||
+		       !strstr(json_get_text(block, "source", ""), "://");
+	}
+	/* The block applies to a file from --dataset, but not to a manifest's rows. */
+	if (same_shots && (same_rows || !json_given(json_get(pin, "source"))))
+		return 0;
+	error_format(err, "the task's '%s' has changed, and the run's rows were not its own",
+		     same_shots ? "dataset" : "few_shot");
+	return error_hint(err, "pass their file again, with --dataset");
+}
+
+/* Returns 1 if *item stands, with the mended task if there is one; 0 if fresh rows take its place.
+ */
+static int rerender_item(jv *item, struct rerendering *self, struct error *err)
+{
+	const char *name = item_pin_name(json_get(*item, "task"));
+	jv mended = json_get(self->mended, name);
+	char *cached = NULL;
+
+	if (!jv_is_valid(mended) && (json_length(self->mended) || !self->args->dataset))
+		return 1;
+
+	int got = needs_rows(self, *item, mended, err);
+
+	if (got == 0) {
+		*item = jv_object_merge(*item, jv_copy(mended));
+		return 1;
+	}
+	if (got < 0 || json_given(json_get(self->renewed, name)))
+		return got < 0 ? -1 : 0;
+	json_set(&self->renewed, name, jv_true());
+	if (!jv_is_valid(mended)) {
+		self->shown_as = json_pick(*item, (const char *const[]){ "ref", "task", NULL });
+		if (folder_cached(&cached, json_get_text(json_get(*item, "task"), "digest", ""),
+				  err) < 0)
+			return -1;
+	}
+	got = read_afresh(self, cached ? cached : json_get_text(mended, "ref", ""),
+			  json_get_count(self->counts, name), err);
+	free(cached);
+	return got;
+}
+
+static void close_fresh(struct rerendering *self)
+{
+	stream_free(self->fresh);
+	stream_free(self->entries);
+	self->fresh = self->entries = NULL;
+	json_replace(&self->shown_as, jv_invalid());
+}
+
+static int next_fresh(jv *out, struct rerendering *self, struct error *err)
+{
+	int got = self->fresh ? stream_next(out, self->fresh, err) : 0;
+
+	if (got == 0)
+		close_fresh(self);
+	if (got > 0 && jv_is_valid(self->shown_as))
+		*out = jv_object_merge(*out, jv_copy(self->shown_as));
+	return got;
+}
+
+static int next_item(jv *out, struct stream *base, struct error *err)
+{
+	static const char *const spent[] = { "index", "total", "selection" };
+	struct rerendering *self = (struct rerendering *)base;
+	jv item = jv_invalid();
+	int got;
+
+	while ((got = next_fresh(&item, self, err)) == 0) {
+		got = self->snapshot ? stream_next(&item, self->snapshot, err) : 0;
+		if (got <= 0 || (got = rerender_item(&item, self, err)) != 0)
+			break;
+		json_replace(&item, jv_invalid());
+	}
+	for (size_t i = 0; got > 0 && i < ARRAY_SIZE(spent); i++)
+		json_set(&item, spent[i], jv_invalid());
+	if (got <= 0) {
+		jv_free(item);
+		return got;
+	}
+
+	jv pin = jv_copy(json_get(item, "task"));
+
+	revision_set(&pin, REVISION_CURRENT);
+	json_set(&item, "task", pin);
+	json_set(&item, "evaluation", jv_copy(self->evaluation));
+	*out = item;
+	return 1;
+}
+
+static void release(struct stream *base)
+{
+	struct rerendering *self = (struct rerendering *)base;
+
+	close_fresh(self);
+	stream_free(self->snapshot);
+	evaluation_args_release(&self->fresh_request);
+	jv_free(self->run);
+	jv_free(self->tasks);
+	jv_free(self->mended);
+	jv_free(self->counts);
+	jv_free(self->renewed);
+}
+
+static int start(struct rerendering *self, struct repo *repo, struct error *err)
+{
+	const struct evaluation_args *args = self->args;
+
+	if (find_tasks(self, err) < 0 || count_items(self, repo, err) < 0)
+		return -1;
+	if (jv_is_valid(json_get(self->counts, ""))) {
+		error_format(
+			err,
+			"the run has items that came from no task, so it cannot be rendered anew");
+		return error_hint(
+			err,
+			"mend them in a pipe: assay evaluation export RUN | jq ... | assay score");
+	}
+	if (args->dataset && json_length(self->mended) > 1) {
+		error_format(err, "--dataset gives the rows of one task, and --task names several");
+		return error_hint(err, "mend one task at a time");
+	}
+	if (args->dataset && !json_length(self->mended) && json_length(self->counts) > 1)
+		return read_afresh(self, NULL, json_get_count(self->run, "total"), err);
+	return stored_unrendered(&self->snapshot, repo, self->run, err);
+}
+
+int rerender_open(struct stream **out, struct repo *repo, jv run,
+		  const struct evaluation_args *args, jv evaluation, struct error *err)
+{
+	struct rerendering *self = xalloc(sizeof(*self));
+
+	self->base = (struct stream){ .next = next_item, .release = release };
+	self->args = args;
+	self->evaluation = evaluation;
+	self->run = jv_copy(run);
+	self->tasks = jv_object();
+	self->mended = jv_object();
+	self->counts = jv_object();
+	self->renewed = jv_object();
+	if (start(self, repo, err) < 0) {
+		stream_free(&self->base);
+		return -1;
+	}
+	*out = &self->base;
+	return 0;
+}

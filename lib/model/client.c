@@ -1,0 +1,541 @@
+#include "model/client.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "base/digest.h"
+#include "model/budget.h"
+#include "model/call_limits.h"
+#include "model/outage.h"
+#include "model/protocol.h"
+#include "model/rate_limiter.h"
+#include "model/refusals.h"
+#include "model/reply.h"
+#include "model/transport.h"
+#include "model/usage.h"
+
+/* An endpoint that has never answered is more likely mistyped than restarting. */
+#define UNSEEN_RETRIES 3
+/* Refusals use up no retry while other calls get through, but only so many of them. */
+#define FREE_RETRIES 50
+#define FIRST_BACKOFF 0.5
+#define LONGEST_BACKOFF 30.0
+#define LONGEST_WAIT 3600.0
+#define TURN_SECONDS 0.1
+/* Calls that wait for a retry leave their places to new ones, up to so many. */
+#define MOST_WAITING 256
+#define MOST_WAITING_IN_OUTAGE 32
+/* How long an endpoint may send nothing before the user is told. */
+#define QUIET_SECONDS 20.0
+/* For guessing a call's tokens. */
+#define FIRST_OUTPUT_TOKENS 1000
+
+struct call {
+	TAILQ_ENTRY(call) link;
+	jv ticket, reply; /* while it waits, the reply is its last failure */
+	void *attempt;
+	int64_t attempts, excused, outage_mark, era;
+	double due, deadline; /* when it is tried again; when its ticket's `within` runs out */
+	double started, heard_at, tokens;
+	size_t heard;
+	bool sampled; /* by refusals_sample */
+};
+
+struct calls {
+	TAILQ_HEAD(, call) list;
+	size_t count;
+};
+
+struct client {
+	const struct model *model;
+	struct loop *loop;
+	struct transport *transport;
+	struct calls waiting, ready, running, finished;
+	size_t held;
+	struct call_limits limits;
+	struct rate_limiter rate_limiter;
+	struct budget budget;
+	struct outage outage;
+	struct refusals refusals;
+	jv last_failure;
+	bool warned_of_silence;
+	bool seen;	      /* the endpoint has been reached */
+	bool full;	      /* the window was in use when this turn began */
+	double output_tokens; /* of a recent reply, on average */
+	/* Time spent elsewhere, as on a blocked pipe or suspended, is kept off this clock, so that
+	 * it cannot time out replies that have arrived. */
+	double now, last_reading;
+	bool stopping, failed;
+	double cancel_at;
+	struct error failure;
+};
+
+static void (*log_handler)(const char *message);
+
+void client_set_log(void (*handler)(const char *message))
+{
+	log_handler = handler;
+}
+
+static PRINTF_LIKE(3, 4) void note(const struct client *client, const struct call *call,
+				   const char *format, ...)
+{
+	struct buf line = BUF_INIT;
+	va_list args;
+
+	if (!log_handler)
+		return;
+	buf_format(&line, "%.3f %s: ", client->now,
+		   json_get_text(call->ticket, "label", client->model->full_name));
+	va_start(args, format);
+	buf_vformat(&line, format, args);
+	va_end(args);
+	log_handler(buf_text(&line));
+	buf_release(&line);
+}
+
+static struct call *first(const struct calls *calls)
+{
+	return TAILQ_FIRST(&calls->list);
+}
+
+/* Either list may be NULL. */
+static void move(struct call *call, struct calls *from, struct calls *to)
+{
+	if (from) {
+		TAILQ_REMOVE(&from->list, call, link);
+		from->count--;
+	}
+	if (to) {
+		TAILQ_INSERT_TAIL(&to->list, call, link);
+		to->count++;
+	}
+}
+
+int client_new(struct client **out, const struct model *model, jv limits, struct error *err)
+{
+	struct client *client = xalloc(sizeof(*client));
+
+	TAILQ_INIT(&client->waiting.list);
+	TAILQ_INIT(&client->ready.list);
+	TAILQ_INIT(&client->running.list);
+	TAILQ_INIT(&client->finished.list);
+	client->model = model;
+	client->last_reading = clock_seconds();
+	client->cancel_at = INFINITY;
+	client->limits = call_limits_read(model, limits);
+	client->output_tokens =
+		fmin(json_number(json_get(model->settings, "max_tokens")), FIRST_OUTPUT_TOKENS);
+	rate_limiter_init(&client->rate_limiter, client->limits.first, client->limits.ceiling,
+			  client->limits.rpm, client->limits.tpm);
+
+	size_t most = (size_t)client->rate_limiter.ceiling;
+
+	if (budget_init(&client->budget, model, limits, err) < 0 ||
+	    loop_new(&client->loop, client->limits.descriptors, err) < 0 ||
+	    (!model->program &&
+	     transport_http(&client->transport, model, client->loop, most, err) < 0)) {
+		client_free(client);
+		return -1;
+	}
+	if (model->program)
+		client->transport = transport_exec(model, client->loop);
+	*out = client;
+	return 0;
+}
+
+static bool has_place(const struct client *client)
+{
+	return (double)(client->running.count + client->finished.count + client->held) <
+		       client->rate_limiter.window &&
+	       !(client->running.count && outage_is_likely(&client->outage));
+}
+
+bool client_has_room(const struct client *client)
+{
+	size_t most = client->outage.calls < MOST_WAITING_IN_OUTAGE ? MOST_WAITING
+								    : MOST_WAITING_IN_OUTAGE;
+
+	return !client->stopping && !client->ready.count && has_place(client) &&
+	       client->waiting.count < most;
+}
+
+size_t client_pending(const struct client *client)
+{
+	return client->waiting.count + client->ready.count + client->running.count +
+	       client->finished.count;
+}
+
+void client_hold_places(struct client *client, size_t count)
+{
+	client->held = count;
+}
+
+struct loop *client_loop(const struct client *client)
+{
+	return client->loop;
+}
+
+void client_spend(struct client *client, jv reply)
+{
+	budget_spend(&client->budget, reply);
+	refusals_count(&client->refusals, false, &(struct attempt_result){ .reply = reply });
+}
+
+void client_stop(struct client *client, double seconds)
+{
+	client->stopping = true;
+	client->cancel_at = fmin(client->cancel_at, client->now + seconds);
+}
+
+const struct error *client_failure(const struct client *client)
+{
+	return client->failed ? &client->failure : NULL;
+}
+
+/* Calls in flight may yet be paid for, so they are waited for. */
+static void fail(struct client *client, const char *preface, const char *message, const char *hint)
+{
+	if (!client->failed) {
+		error_format(&client->failure, "%s%s", preface, message);
+		error_format_hint(&client->failure, "%s", hint ? hint : "");
+	}
+	client->failed = true;
+	client_stop(client, INFINITY);
+}
+
+static const char *message_of(jv reply)
+{
+	return json_get_text(json_get(reply, "error"), "message", "");
+}
+
+static void count_reply(struct client *client, struct call *call)
+{
+	jv usage = json_get(call->reply, "usage");
+	double tokens = (double)usage_tokens(usage), seconds = client->now - call->started;
+
+	if (tokens >= 0) {
+		rate_limiter_correct(&client->rate_limiter, tokens - call->tokens);
+		client->output_tokens +=
+			((double)json_get_count(usage, "output_tokens") - client->output_tokens) /
+			fmin(client->rate_limiter.replies + 1, 16);
+	} else if (jv_is_valid(usage)) {
+		client->budget.uncounted = true;
+	}
+	rate_limiter_replied(&client->rate_limiter, client->now, seconds,
+			     fmin(client->limits.timeout, client->limits.stall_timeout),
+			     client->full);
+	note(client, call, "replied in %.3f s", seconds);
+}
+
+static void count_failure(struct client *client, struct call *call,
+			  const struct attempt_result *outcome)
+{
+	bool limited = member_is(json_get(call->reply, "error"), "kind", "rate_limit");
+
+	if (outcome->timed_out)
+		outage_timed_out(&client->outage, client->now - call->heard_at, client->now);
+	outage_failed(&client->outage, &call->outage_mark, call->started, client->now, limited,
+		      outcome->wait);
+	json_replace(&client->last_failure, jv_copy(call->reply));
+	if (outcome->action != ACTION_SLOW_DOWN)
+		return;
+	rate_limiter_refused(&client->rate_limiter, client->now, call->started, outcome->wait);
+	rate_limiter_correct(&client->rate_limiter, -call->tokens);
+	if (client->limits.retries && call->era != client->outage.era &&
+	    call->excused < FREE_RETRIES)
+		call->excused++;
+	call->era = client->outage.era;
+}
+
+/* Returns whether the call is to be made again, and then sets when. */
+static bool plan_retry(struct client *client, struct call *call,
+		       const struct attempt_result *outcome)
+{
+	int64_t used = call->attempts - call->excused;
+	bool unreachable = outcome->action == ACTION_UNREACHABLE;
+	double backoff = fmin(ldexp(FIRST_BACKOFF, (int)call->attempts - 1), LONGEST_BACKOFF);
+
+	if (outcome->wait > LONGEST_WAIT) {
+		fail(client,
+		     "the server asks for a wait of over an hour: ", message_of(call->reply),
+		     "come back later");
+		return false;
+	}
+	if (used > client->limits.retries ||
+	    (unreachable && !client->seen && used > UNSEEN_RETRIES)) {
+		if (unreachable)
+			fail(client, "", message_of(call->reply), outcome->hint);
+		return false;
+	}
+	call->due = client->now + (outcome->wait > 0 ? outcome->wait * (1 + random_fraction() / 8)
+						     : backoff * (1 - random_fraction() / 4));
+	note(client, call, "%s; waiting %.3f s%s", message_of(call->reply), call->due - client->now,
+	     outcome->wait > 0 ? ", as the server asks" : "");
+	return true;
+}
+
+/* Ends a running attempt. */
+static void settle(struct client *client, struct call *call, struct attempt_result outcome)
+{
+	bool again = false, replied = !json_given(json_get(outcome.reply, "error"));
+	jv usage = json_get(outcome.reply, "usage");
+
+	if (replied || json_given(usage)) {
+		json_set(&outcome.reply, "cost",
+			 json_from_number(usage_reply_cost(outcome.reply, client->model->prices)));
+		budget_spend(&client->budget, outcome.reply);
+	}
+	if (call->attempt)
+		client->transport->drop(call->attempt);
+	call->attempt = NULL;
+	json_replace(&call->reply, outcome.reply);
+	client->seen = client->seen || outcome.action != ACTION_UNREACHABLE;
+	if (json_given(json_get(json_get(outcome.reply, "error"), "http_status")))
+		outage_heard(&client->outage, client->now);
+	if (outcome.action == ACTION_STOP) {
+		fail(client, "", message_of(call->reply), outcome.hint);
+	} else if (outcome.action == ACTION_NONE) {
+		outage_answered(&client->outage);
+	} else {
+		count_failure(client, call, &outcome);
+		again = plan_retry(client, call, &outcome);
+	}
+	if (!again)
+		refusals_count(&client->refusals, call->sampled, &outcome);
+	if (replied)
+		count_reply(client, call);
+	else if (!again)
+		note(client, call, "%s; giving up", message_of(call->reply));
+	move(call, &client->running, again ? &client->waiting : &client->finished);
+}
+
+static void attempt(struct client *client, struct call *call)
+{
+	struct attempt_result failure = { .action = ACTION_NONE };
+
+	move(call, &client->ready, &client->running);
+	call->attempts++;
+	call->started = call->heard_at = client->now;
+	call->heard = 0;
+	/* Corrected when the reply says what it was. */
+	if (!isinf(client->rate_limiter.tpm))
+		call->tokens =
+			usage_guess(json_get(call->ticket, "messages")) + client->output_tokens;
+	rate_limiter_started(&client->rate_limiter, client->now, call->tokens);
+	if (isinf(client->rate_limiter.rate))
+		note(client, call, "attempt %lld (%zu in flight of %.0f)",
+		     (long long)call->attempts, client->running.count, client->rate_limiter.window);
+	else
+		note(client, call, "attempt %lld (%zu in flight, slowed to %.1f a second)",
+		     (long long)call->attempts, client->running.count, client->rate_limiter.rate);
+	call->attempt = client->transport->start(&failure, client->transport, call->ticket);
+	if (!call->attempt)
+		settle(client, call, failure);
+}
+
+static void start_ready(struct client *client)
+{
+	struct error err;
+
+	while (client->ready.count && !client->stopping) {
+		if (budget_check(&client->budget, &err) < 0 ||
+		    refusals_check(&client->refusals, &err) < 0)
+			fail(client, "", err.message, err.hint);
+		else if (has_place(client) &&
+			 rate_limiter_due(&client->rate_limiter) <= client->now)
+			attempt(client, first(&client->ready));
+		else
+			break;
+	}
+}
+
+void client_start(struct client *client, jv ticket)
+{
+	struct call *call = xalloc(sizeof(*call));
+
+	if (!client_pending(client) && !client->outage.calls)
+		outage_heard(&client->outage, client->now);
+	call->ticket = ticket;
+	call->sampled = refusals_sample(&client->refusals, ticket);
+	call->era = client->outage.era;
+	call->deadline = client->now + fmin(json_number(json_get(ticket, "within")), INFINITY);
+	move(call, NULL, &client->ready);
+	start_ready(client);
+	if (log_handler && !call->attempts && rate_limiter_due(&client->rate_limiter) > client->now)
+		note(client, call, "waiting %.3f s, to keep to the rate",
+		     rate_limiter_due(&client->rate_limiter) - client->now);
+}
+
+static jv out_of_time(void)
+{
+	return reply_error("timeout", "the item's time ran out before the reply came", 0);
+}
+
+static struct attempt_result timed_out(struct client *client, const struct call *call, bool stalled)
+{
+	char *message =
+		stalled ? xformat("nothing came for %g s", client->limits.stall_timeout)
+			: xformat("no reply within the timeout of %g s", client->limits.timeout);
+	struct attempt_result outcome = { .reply = reply_error("timeout", message, 0) };
+
+	free(message);
+	if (client->transport->retry_timeouts) {
+		outcome.action = ACTION_RETRY;
+		outcome.timed_out = true;
+		/* One that hangs among quick replies is no sign of a queue. */
+		if (client->rate_limiter.latency > (client->now - call->started) / 4)
+			rate_limiter_timed_out(&client->rate_limiter, client->now, call->started);
+	}
+	return outcome;
+}
+
+static void check_running(struct client *client, struct call *call)
+{
+	struct transport *transport = client->transport;
+	struct attempt_result outcome = { .action = ACTION_NONE };
+
+	if (!transport->received || transport->received(call->attempt) > call->heard) {
+		call->heard = transport->received ? transport->received(call->attempt) : 0;
+		call->heard_at = client->now;
+		outage_heard(&client->outage, client->now);
+	}
+
+	bool stalled = client->now >= call->heard_at + client->limits.stall_timeout;
+
+	if (transport->ended(&outcome, transport, call->attempt)) {
+		/* It is as the transport says. */
+	} else if (client->now >= client->cancel_at) {
+		outcome.reply =
+			reply_error("cancelled", "the run was stopped before the reply came", 0);
+	} else if (client->now >= call->deadline) {
+		outcome.reply = out_of_time();
+	} else if (stalled || client->now >= call->started + client->limits.timeout) {
+		outcome = timed_out(client, call, stalled);
+	} else {
+		return;
+	}
+	settle(client, call, outcome);
+}
+
+/* Moves on the calls of a list that are not in flight. Returns when the next of them is due. */
+static double check_idle(struct client *client, struct calls *calls)
+{
+	double due = INFINITY;
+
+	for (struct call *call = first(calls), *next; call; call = next) {
+		next = TAILQ_NEXT(call, link);
+		if (client->stopping) {
+			if (!call->attempts)
+				call->reply = reply_unsent();
+			move(call, calls, &client->finished);
+		} else if (client->now >= call->deadline) {
+			json_replace(&call->reply, out_of_time());
+			move(call, calls, &client->finished);
+		} else if (calls == &client->waiting && client->now >= call->due) {
+			move(call, calls, &client->ready);
+		} else {
+			due = fmin(due, call->due);
+		}
+	}
+	return due;
+}
+
+/* A server that hangs cannot be told from a model that thinks, so the calls go on. */
+static void warn_of_silence(struct client *client)
+{
+	double seconds = client->running.count
+				 ? client->now - fmax(client->outage.heard_at,
+						      first(&client->running)->started)
+				 : 0;
+	double limit = fmin(client->limits.timeout, client->limits.stall_timeout);
+
+	if (client->warned_of_silence ||
+	    seconds <= fmax(fmin(QUIET_SECONDS, limit / 2), 3 * client->rate_limiter.latency))
+		return;
+	warning("nothing has come from %s for %.0f s: the model may be thinking, or the server may "
+		"hang; a call is given up after %g s (%s)",
+		client->model->endpoint, seconds, limit,
+		limit < client->limits.timeout ? "--stall-timeout" : "--timeout");
+	client->warned_of_silence = true;
+}
+
+void client_wait(struct client *client, double seconds)
+{
+	double due = check_idle(client, &client->waiting);
+
+	check_idle(client, &client->ready);
+	start_ready(client);
+	if (client->ready.count && has_place(client))
+		due = fmin(due, rate_limiter_due(&client->rate_limiter));
+	client->full = !has_place(client);
+	seconds = fmin(fmin(seconds, TURN_SECONDS), due - client->now);
+	client->transport->turn(client->transport, client->finished.count ? 0 : seconds);
+
+	double reading = clock_seconds();
+
+	client->now += fmin(reading - client->last_reading, 10 * TURN_SECONDS);
+	client->last_reading = reading;
+	for (struct call *call = first(&client->running), *next; call; call = next) {
+		next = TAILQ_NEXT(call, link);
+		check_running(client, call);
+	}
+	if (!client->model->program)
+		warn_of_silence(client);
+	if (outage_is_down(&client->outage,
+			   client->running.count ? first(&client->running)->started : client->now,
+			   client->now))
+		fail(client, "the endpoint seems to be down: ", message_of(client->last_failure),
+		     member_is(json_get(client->last_failure, "error"), "kind", "timeout")
+			     ? "try again when it is back, or raise --timeout if the model is only "
+			       "slow"
+			     : "try again when it is back");
+	check_idle(client, &client->waiting);
+}
+
+void client_turn(struct client *client)
+{
+	client_wait(client, TURN_SECONDS);
+}
+
+bool client_take(jv *ticket, jv *reply, struct client *client)
+{
+	struct call *call = first(&client->finished);
+
+	if (!call)
+		return false;
+	move(call, &client->finished, NULL);
+	*ticket = call->ticket;
+	*reply = call->reply;
+	free(call);
+	return true;
+}
+
+static void free_calls(struct client *client, struct calls *calls)
+{
+	for (struct call *call = first(calls), *next; call; call = next) {
+		next = TAILQ_NEXT(call, link);
+		if (call->attempt)
+			client->transport->drop(call->attempt);
+		jv_free(call->ticket);
+		jv_free(call->reply);
+		free(call);
+	}
+}
+
+void client_free(struct client *client)
+{
+	if (!client)
+		return;
+	free_calls(client, &client->waiting);
+	free_calls(client, &client->ready);
+	free_calls(client, &client->running);
+	free_calls(client, &client->finished);
+	if (client->transport)
+		client->transport->free(client->transport);
+	loop_free(client->loop);
+	refusals_release(&client->refusals);
+	jv_free(client->last_failure);
+	free(client);
+}

@@ -1,0 +1,138 @@
+#include "sandbox/sandbox_spec.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "spec/agent_task.h"
+
+#define DEFAULT_MEMORY_MB 2048
+#define DEFAULT_DISK_MB 512
+#define DEFAULT_PROCESSES 128
+#define DEFAULT_COMMAND_TIMEOUT 120
+#define DEFAULT_OUTPUT_BYTES 16384
+
+double sandbox_spec_number(jv block, const char *key, double fallback)
+{
+	double number = json_number(json_get(block, key));
+
+	return isnan(number) ? fallback : number;
+}
+
+static int read_scripts(struct sandbox_spec *spec, struct error *err)
+{
+	jv scripts = task_scripts(spec->task), role, path;
+	struct buf other = BUF_INIT;
+	int result = 0;
+
+	json_set(&scripts, "solution", jv_invalid());
+	json_each_member(scripts, role, path) {
+		if (result == 0)
+			result = task_read_script(strcmp(json_text(role), "verification") == 0
+							  ? &spec->check
+							  : &other,
+						  spec->folder, json_text(path), err);
+	}
+	buf_release(&other);
+	jv_free(scripts);
+	return result;
+}
+
+/* Without its program a script would fail every item, and that would pass for a score. */
+static int find_programs(jv names, struct error *err)
+{
+	jv name;
+
+	json_each(names, i, name) {
+		if (sandbox_has_program(json_text(name)))
+			continue;
+		error_format(err, "it requires '%s', which a sandbox would not find",
+			     json_text(name));
+		return error_hint(err, "install it under /usr, as the system's packages do");
+	}
+	return 0;
+}
+
+static int equip(struct sandbox_spec *spec, struct error *err)
+{
+	jv block = json_get(spec->task, "sandbox");
+	bool scripted = spec->parts & OUTCOME_SCRIPT;
+
+	spec->limits = (struct sandbox_limits){
+		.memory_bytes = (uint64_t)sandbox_spec_number(block, "memory_mb", DEFAULT_MEMORY_MB)
+				<< 20,
+		.disk_bytes = (uint64_t)sandbox_spec_number(block, "disk_mb", DEFAULT_DISK_MB)
+			      << 20,
+		.processes = (uint64_t)sandbox_spec_number(block, "processes", DEFAULT_PROCESSES),
+	};
+	spec->command_timeout =
+		sandbox_spec_number(block, "command_timeout", DEFAULT_COMMAND_TIMEOUT);
+	spec->output_bytes =
+		(size_t)sandbox_spec_number(block, "output_bytes", DEFAULT_OUTPUT_BYTES);
+	spec->check_by_agent =
+		scripted && strcmp(json_get_text(spec->rule, "where", ""), "agent") == 0;
+	spec->has_agent = spec->check_by_agent || strcmp(task_solver(spec->task), "agent") == 0;
+	spec->has_environment = (scripted && !spec->check_by_agent) ||
+				json_given(json_get(spec->task, "provision")) ||
+				json_given(json_get(spec->task, "teardown"));
+	return read_scripts(spec, err) < 0 ? -1 : find_programs(json_get(block, "requires"), err);
+}
+
+int sandbox_spec_new(struct sandbox_spec **out, jv task, const char *folder, struct error *err)
+{
+	struct sandbox_spec *spec = xalloc(sizeof(*spec));
+
+	spec->task = jv_copy(task);
+	spec->rule = json_get(task, "verification");
+	spec->parts = verification_parts(spec->rule);
+	spec->folder = xstrdup(folder);
+	spec->unsupported = task_unsupported(task, folder);
+	spec->agent_bundle = spec->environment_bundle = -1;
+	spec->holders = 1;
+	if (!spec->unsupported && equip(spec, err) < 0) {
+		sandbox_spec_free(spec);
+		return error_prefix(err, "the task '%s'", json_get_text(task, "name", ""));
+	}
+	*out = spec;
+	return 0;
+}
+
+static int pack(int *bundle, const struct sandbox_spec *spec, const char *prefix, struct error *err)
+{
+	if (*bundle >= 0)
+		return 0;
+
+	jv scripts = task_scripts(spec->task);
+
+	*bundle = sandbox_bundle(spec->folder, prefix, scripts, err);
+	jv_free(scripts);
+	return *bundle < 0 ? -1 : 0;
+}
+
+int sandbox_spec_pack(struct sandbox_spec *spec, struct error *err)
+{
+	if (spec->has_agent && pack(&spec->agent_bundle, spec, TASK_FILES_PREFIX, err) < 0)
+		return -1;
+	return spec->has_environment ? pack(&spec->environment_bundle, spec, "", err) : 0;
+}
+
+struct sandbox_spec *sandbox_spec_hold(struct sandbox_spec *spec)
+{
+	spec->holders++;
+	return spec;
+}
+
+void sandbox_spec_free(struct sandbox_spec *spec)
+{
+	if (!spec || --spec->holders)
+		return;
+	if (spec->agent_bundle >= 0)
+		close(spec->agent_bundle);
+	if (spec->environment_bundle >= 0)
+		close(spec->environment_bundle);
+	buf_release(&spec->check);
+	free(spec->folder);
+	jv_free(spec->task);
+	free(spec);
+}

@@ -1,0 +1,33 @@
+#ifndef SANDBOX_SANDBOX_SPEC_H
+#define SANDBOX_SANDBOX_SPEC_H
+#include "sandbox/sandbox.h"
+
+/* A task made ready for sandboxes: what all of its items' sites have in common. */
+struct sandbox_spec {
+	jv task, rule;	/* the second is a part of the first */
+	unsigned parts; /* as from verification_parts */
+	char *folder;
+	const char *unsupported; /* why it cannot run, in which case nothing below is set */
+
+	struct sandbox_limits limits;
+	double command_timeout;
+	size_t output_bytes;
+	struct buf check; /* the verification script */
+	bool check_by_agent;
+	/* Which sandboxes an item needs. The agent's gets files/, the other the whole folder. */
+	bool has_agent, has_environment;
+	int agent_bundle, environment_bundle; /* -1 until sandbox_spec_pack */
+	size_t holders;
+};
+
+/* Borrows task. Fails if a script is missing, or a program that the task requires. */
+int sandbox_spec_new(struct sandbox_spec **out, jv task, const char *folder, struct error *err);
+/* Reads the task's files, if that has not been done. */
+int sandbox_spec_pack(struct sandbox_spec *spec, struct error *err);
+/* Returns kit, which then takes one more sandbox_spec_free. */
+struct sandbox_spec *sandbox_spec_hold(struct sandbox_spec *spec);
+void sandbox_spec_free(struct sandbox_spec *spec);
+
+/* Borrows block, and returns its member if that is a number. */
+double sandbox_spec_number(jv block, const char *key, double fallback);
+#endif

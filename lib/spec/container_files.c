@@ -1,0 +1,73 @@
+#include "spec/container_files.h"
+
+#include <fnmatch.h>
+
+#include "base/file.h"
+#include "spec/agent_task.h"
+#include "spec/folder.h"
+
+#define MOST_NAMED 8
+
+static bool fits_any(const char *name, const char *const *patterns)
+{
+	for (; *patterns; patterns++) {
+		if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool describes_environment(const char *name)
+{
+	static const char *const patterns[] = { "dockerfile",	       "dockerfile[._-]*",
+						"*[._-]dockerfile",    "containerfile",
+						"containerfile[._-]*", "*[._-]containerfile",
+						"compose.y*ml",	       "compose[._-]*.y*ml",
+						"*[._-]compose.y*ml",  "*[._-]compose[._-]*.y*ml",
+						"devcontainer.json",   ".devcontainer.json",
+						"vagrantfile",	       "singularity",
+						"singularity.def",     "apptainer",
+						"apptainer.def",       NULL };
+	/* Such as dockerfile_check.py. */
+	static const char *const others[] = { "*.py",  "*.sh",		 "*.md", "*.jsonl",
+					      "*.csv", "*.dockerignore", NULL };
+
+	return fits_any(name, patterns) && !fits_any(name, others);
+}
+
+static int note_file(void *context, const char *relative, const char *path, bool executable,
+		     struct error *err)
+{
+	(void)path;
+	(void)executable;
+	(void)err;
+	if (!text_starts(relative, TASK_FILES_PREFIX) && describes_environment(path_name(relative)))
+		json_append(context, jv_string(relative));
+	return 0;
+}
+
+jv container_files_warning(const char *folder)
+{
+	struct error ignored = ERROR_INIT; /* whoever loaded the task has reported it */
+	struct buf text = BUF_INIT;
+	jv found = jv_array(), warned = jv_invalid();
+
+	folder_each(folder, note_file, &found, &ignored);
+	found = jv_sort(found, jv_copy(found));
+
+	int count = json_length(found);
+
+	for (int i = 0; i < count && i < MOST_NAMED; i++)
+		buf_format(&text, "%s'%s'", i ? ", " : "", json_text(json_at(found, i)));
+	if (count > MOST_NAMED)
+		buf_format(&text, " and %d more", count - MOST_NAMED);
+	if (count)
+		warned = jv_string_fmt(
+			"%s %s ignored: assay builds no container, and a sandbox has only this "
+			"machine's programs; list those that the task needs in 'sandbox.requires', "
+			"and start its services from a 'provision' script",
+			buf_text(&text), count == 1 ? "is" : "are");
+	buf_release(&text);
+	jv_free(found);
+	return warned;
+}

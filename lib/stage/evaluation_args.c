@@ -1,0 +1,129 @@
+#include "stage/evaluation_args.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
+#include "spec/credentials.h"
+#include "spec/player.h"
+#include "spec/ref.h"
+#include "spec/task.h"
+
+jv evaluation_args_tasks(const struct evaluation_args *args)
+{
+	jv listed = json_get(args->manifest.keys, "task_names");
+
+	if (json_length(args->tasks))
+		return args->tasks;
+	return json_length(listed) ? listed : jv_invalid();
+}
+
+const char *evaluation_args_task_set(const struct evaluation_args *args)
+{
+	return args->task_set ? args->task_set
+			      : json_get_text(args->manifest.keys, "task_set", NULL);
+}
+
+static int check_set_alone(const struct evaluation_args *args, struct error *err)
+{
+	const char *in_file = json_get_text(args->manifest.keys, "tasks_key", NULL), *other;
+
+	if (!evaluation_args_task_set(args))
+		return 0;
+	if (json_length(args->tasks))
+		other = "--task";
+	else if (args->dataset)
+		other = "--dataset";
+	else if (in_file)
+		other = in_file;
+	else if (json_given(json_get(args->manifest.keys, "dataset")))
+		other = "dataset";
+	else
+		return 0;
+	error_format(err, "'%s' cannot be used with '%s'",
+		     args->task_set ? "--task-set" : "task_set", other);
+	error_format_hint(err, "a set says all that runs: keep one of the two");
+	if (*other == '-' && args->task_set)
+		return -1;
+	return document_blame(&args->manifest.document, *other == '-' ? "task_set" : other, err);
+}
+
+/* The name of the set, or of the only task; absent if it cannot be told. Resolving will say what is
+ * wrong. */
+static jv only_task_name(const struct evaluation_args *args)
+{
+	const char *text = json_text(json_at(evaluation_args_tasks(args), 0));
+	struct error ignored = ERROR_INIT;
+	struct ref ref;
+	jv task, name = jv_invalid();
+
+	if (evaluation_args_task_set(args))
+		return jv_string(ref_parse(&ref, evaluation_args_task_set(args), &ignored) == 0
+					 ? ref.name
+					 : "task-set");
+	if (json_length(evaluation_args_tasks(args)) != 1)
+		return name;
+	if (!ref_is_path(text))
+		return jv_string(ref_parse(&ref, text, &ignored) == 0 ? ref.name : "task");
+
+	char *path = path_from(json_length(args->tasks) ? "." : args->manifest.directory, text);
+	char *folder = file_is_directory(path) ? xstrdup(path) : path_directory(path);
+
+	if (task_load(&task, folder, folder, false, &ignored) == 0) {
+		name = jv_copy(json_get(task, "name"));
+		jv_free(task);
+	}
+	free(folder);
+	free(path);
+	return jv_is_valid(name) ? name : jv_string("task");
+}
+
+/* Commands take NAME/MODEL and NAME~1, so a name holds neither character. */
+int evaluation_check_name(jv name, struct error *err)
+{
+	struct span text = json_span(name);
+	bool valid = span_trim(text).len && text.len <= MAX_NAME_BYTES && !strpbrk(text.data, "/~");
+
+	for (size_t i = 0; i < text.len; i++)
+		valid = valid && (uint8_t)text.data[i] >= ' ';
+	if (valid || !jv_is_valid(name))
+		return 0;
+	error_format(err, "'%.120s' cannot name an evaluation", text.data);
+	return error_hint(err, "use 1 to %d characters, without '/' and '~'", MAX_NAME_BYTES);
+}
+
+int evaluation_args_load(struct evaluation_args *args, struct error *err)
+{
+	args->task_set = json_text(json_at(args->task_sets, 0));
+	if (json_length(args->task_sets) > 1) {
+		error_format(err,
+			     "--task-set is given more than once, and an evaluation runs one set");
+		return error_hint(err,
+				  "make an evaluation of each, or one set with all their members");
+	}
+	if (args->file && manifest_load(&args->manifest, args->file, err) < 0)
+		return -1;
+	args->evaluation = manifest_evaluation(&args->manifest);
+	if (check_set_alone(args, err) < 0 ||
+	    player_apply(&args->evaluation, args->flags, args->manifest.directory, err) < 0)
+		return -1;
+	/* --secret and a player may name more variables, whose values no task's file may hold. */
+	if (json_length(args->evaluation))
+		credentials_load(json_get(args->evaluation, "secrets"));
+	if (args->name)
+		json_set(&args->evaluation, "name", jv_string(args->name));
+	else if (!json_given(json_get(args->evaluation, "name")))
+		json_set(&args->evaluation, "name", only_task_name(args));
+	if (evaluation_check_name(json_get(args->evaluation, "name"), err) < 0)
+		return args->name ? -1 : document_blame(&args->manifest.document, "name", err);
+	return 0;
+}
+
+void evaluation_args_release(struct evaluation_args *args)
+{
+	manifest_release(&args->manifest);
+	jv_free(args->evaluation);
+	jv_free(args->task_sets);
+	jv_free(args->tasks);
+	jv_free(args->flags);
+}

@@ -1,0 +1,31 @@
+#ifndef STAGE_EVALUATION_ARGS_H
+#define STAGE_EVALUATION_ARGS_H
+#include "spec/manifest.h"
+
+/* What a user asks to have run: flags, laid over a manifest. Starts zeroed. */
+struct evaluation_args {
+	const char *name, *file;
+	const char *dataset, *dataset_revision, *dataset_split;
+	jv tasks;     /* a list of references */
+	jv task_sets; /* likewise, of which there may be one */
+	jv flags;     /* keyed like a manifest, with the settings beside the other keys */
+	const char *repo, *org, *at; /* as for registry_open */
+	bool strict;
+
+	/* Set by evaluation_args_load. */
+	const char *task_set; /* that one, or NULL */
+	struct manifest manifest;
+	jv evaluation; /* what each record carries under that name */
+};
+
+/* Reads the manifest, and settles the evaluation's name, model and settings. */
+int evaluation_args_load(struct evaluation_args *args, struct error *err);
+/* The list of task references, from the flags or else the manifest; absent if rows are to name
+ * the tasks. Borrowed. */
+jv evaluation_args_tasks(const struct evaluation_args *args);
+/* The reference to the set that is to run in their place, likewise; NULL if there is none. */
+const char *evaluation_args_task_set(const struct evaluation_args *args);
+/* Borrows name. Fails if it cannot be an evaluation's. */
+int evaluation_check_name(jv name, struct error *err);
+void evaluation_args_release(struct evaluation_args *args);
+#endif
