@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/reply.h"
+#include "model/message.h"
 #include "run/meta.h"
 #include "score/statistics.h"
 
@@ -147,7 +147,7 @@ static jv example_of(jv value, bool is_prompt)
 		return json_or_null(value);
 	json_each(value, i, message) {
 		buf_add_text(&text, i ? "\n\n" : "");
-		reply_add_content(&text, json_get(message, "content"));
+		content_add_text(&text, json_get(message, "content"));
 	}
 	value = json_from_span(span_of_buf(&text));
 	buf_release(&text);

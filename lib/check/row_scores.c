@@ -5,7 +5,8 @@
 #include <string.h>
 
 #include "eval/items.h"
-#include "model/reply.h"
+#include "model/message.h"
+#include "score/groups.h"
 #include "score/metrics.h"
 #include "score/scorer.h"
 #include "spec/item.h"
@@ -54,8 +55,8 @@ static void add_texts(struct buf *texts, jv id, jv messages)
 	buf_add_text(texts, json_text(id));
 	buf_add_char(texts, '\0');
 	if (json_length(messages))
-		reply_add_content(&content, json_get(json_at(messages, json_length(messages) - 1),
-						     "content"));
+		content_add_text(&content,
+				 json_get(json_at(messages, json_length(messages) - 1), "content"));
 	text_add_line(texts, span_trim(span_of_buf(&content)), EXCERPT_COLUMNS);
 	buf_add_char(texts, '\0');
 	buf_release(&content);
@@ -65,7 +66,7 @@ static struct row_score new_row(struct row_scores *row_scores, jv item, int32_t 
 {
 	static const char *const keys[] = { "messages", "target", "verification", NULL };
 	struct numbering *clusters = &row_scores->clusters;
-	jv cluster = metrics_row_field(item, json_get(item, "cluster_by"));
+	jv cluster = record_row_field(item, json_get(item, "cluster_by"));
 	struct row_score row = {
 		.prompt = numbering_hash(clusters, json_get(item, "messages")),
 		.target = numbering_hash(clusters, json_get(item, "target")),

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "model/claude.h"
+#include "model/message.h"
 #include "model/protocol.h"
-#include "model/reply.h"
 #include "model/usage.h"
 
 /* The protocol requires a token limit, which thinking counts towards. */
@@ -180,9 +180,9 @@ static bool read_answer(struct answer *out, jv body)
 		return false;
 	json_each(content, i, block) {
 		if (member_is(block, "type", "text"))
-			reply_add_content(&out->text, json_get(block, "text"));
+			content_add_text(&out->text, json_get(block, "text"));
 		else if (member_is(block, "type", "thinking"))
-			reply_add_content(&out->thoughts, json_get(block, "thinking"));
+			content_add_text(&out->thoughts, json_get(block, "thinking"));
 		else if (member_is(block, "type", "tool_use"))
 			tool_calls_add(&out->calls, json_get(block, "id"), json_get(block, "name"),
 				       json_get(block, "input"));
@@ -193,18 +193,19 @@ static bool read_answer(struct answer *out, jv body)
 	return true;
 }
 
-static void gather_block(struct stream_state *state, jv event)
+static void merge_block(struct stream_state *state, jv event)
 {
 	static const char *const texts[] = { "text", "thinking", "signature", "partial_json" };
 	int64_t index = json_get_count(event, "index");
-	jv block = gather_part(state, &index), start = json_get(event, "content_block");
+	jv block = stream_take_part(state, &index), start = json_get(event, "content_block");
 
 	if (json_is_object(start)) {
-		gather_count(state, start);
+		stream_count(state, start);
 		block = jv_object_merge(block, jv_copy(start));
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		gather_text(state, &block, texts[i], json_get(json_get(event, "delta"), texts[i]));
+		stream_add_text(state, &block, texts[i],
+				json_get(json_get(event, "delta"), texts[i]));
 	state->parts = jv_array_set(state->parts, (int)index, block);
 }
 
@@ -229,7 +230,7 @@ static jv finished_blocks(jv blocks)
 	return content;
 }
 
-static void gather(struct stream_state *state, jv event)
+static void read_event(struct stream_state *state, jv event)
 {
 	jv start = json_get(event, "message"), *body = &state->body, key, value;
 
@@ -243,7 +244,7 @@ static void gather(struct stream_state *state, jv event)
 		json_set(body, "model", json_or_null(json_get(start, "model")));
 	} else if (member_is(event, "type", "content_block_start") ||
 		   member_is(event, "type", "content_block_delta")) {
-		gather_block(state, event);
+		merge_block(state, event);
 	} else if (json_given(json_get(json_get(event, "delta"), "stop_reason"))) {
 		json_set(body, "stop_reason",
 			 jv_copy(json_get(json_get(event, "delta"), "stop_reason")));
@@ -265,5 +266,5 @@ const struct protocol anthropic_messages = {
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,
-	.gather = gather,
+	.read_event = read_event,
 };

@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "model/budget.h"
 #include "model/call_limits.h"
+#include "model/message.h"
 #include "model/outage.h"
 #include "model/protocol.h"
 #include "model/rate_limiter.h"

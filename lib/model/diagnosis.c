@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/message.h"
 #include "model/protocol.h"
 
 #define CHANGE_HINT "leave it out or change it, which makes a new run"

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/message.h"
 #include "model/protocol.h"
-#include "model/reply.h"
 #include "model/usage.h"
 #include "net/url.h"
 
@@ -231,7 +231,7 @@ static bool read_answer(struct answer *out, jv body)
 		bool thought = json_is_true(json_get(part, "thought"));
 		jv call = json_get(part, "functionCall");
 
-		reply_add_content(thought ? &out->thoughts : &out->text, json_get(part, "text"));
+		content_add_text(thought ? &out->thoughts : &out->text, json_get(part, "text"));
 		if (json_is_object(call))
 			tool_calls_add(&out->calls, json_get(call, "id"), json_get(call, "name"),
 				       json_get(call, "args"));
@@ -246,7 +246,7 @@ static bool read_answer(struct answer *out, jv body)
 	return out->finish;
 }
 
-static void gather(struct stream_state *state, jv event)
+static void read_event(struct stream_state *state, jv event)
 {
 	static const char *const keys[] = { "usageMetadata", "modelVersion", "promptFeedback",
 					    NULL };
@@ -254,7 +254,7 @@ static void gather(struct stream_state *state, jv event)
 
 	state->body = jv_object_merge(state->body, json_pick(event, keys));
 	json_each(json_get(json_get(candidate, "content"), "parts"), i, part) {
-		gather_count(state, part);
+		stream_count(state, part);
 		json_append(&state->parts, jv_copy(part));
 	}
 	if (json_given(json_get(json_get(event, "promptFeedback"), "blockReason")))
@@ -276,5 +276,5 @@ const struct protocol gemini = {
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,
-	.gather = gather,
+	.read_event = read_event,
 };

@@ -1,8 +1,8 @@
 /* OpenAI's Chat Completions, which most other servers speak too. */
 #include <string.h>
 
+#include "model/message.h"
 #include "model/protocol.h"
-#include "model/reply.h"
 #include "model/usage.h"
 
 static const struct setting_place settings[] = {
@@ -157,7 +157,7 @@ static void add_thinking(struct buf *out, jv content)
 	jv part;
 
 	json_each(content, i, part)
-		reply_add_content(out, json_get(part, "thinking"));
+		content_add_text(out, json_get(part, "thinking"));
 }
 
 /* OpenRouter's form of the reasoning. A stream gives it in pieces, which are joined as they are. */
@@ -166,16 +166,16 @@ static void add_details(struct buf *out, jv details)
 	jv detail;
 
 	json_each(details, i, detail) {
-		reply_add_content(out, json_get(detail, "text"));
-		reply_add_content(out, json_get(detail, "summary"));
+		content_add_text(out, json_get(detail, "text"));
+		content_add_text(out, json_get(detail, "summary"));
 	}
 }
 
 static void read_thoughts(struct buf *out, jv message)
 {
-	reply_add_content(out, json_get(message, "reasoning_content"));
+	content_add_text(out, json_get(message, "reasoning_content"));
 	if (!out->len)
-		reply_add_content(out, json_get(message, "reasoning"));
+		content_add_text(out, json_get(message, "reasoning"));
 	if (!out->len)
 		add_thinking(out, json_get(message, "content"));
 	if (!out->len)
@@ -223,8 +223,8 @@ static bool read_answer(struct answer *out, jv body)
 	jv content = json_get(message, "content");
 	const char *finish = read_finish(json_get_text(choice, "finish_reason", ""), message);
 
-	reply_add_content(&out->text, content);
-	reply_add_content(&out->text, json_get(message, "refusal"));
+	content_add_text(&out->text, content);
+	content_add_text(&out->text, json_get(message, "refusal"));
 	read_thoughts(&out->thoughts, message);
 	read_calls(&out->calls, message);
 	out->finish = finish;
@@ -246,10 +246,10 @@ static bool read_answer(struct answer *out, jv body)
 		json_length(out->calls));
 }
 
-static void gather_call(struct stream_state *state, jv delta)
+static void merge_call(struct stream_state *state, jv delta)
 {
 	int64_t index = json_get_count(delta, "index");
-	jv call = gather_part(state, &index), piece = json_get(delta, "function"), key, value;
+	jv call = stream_take_part(state, &index), piece = json_get(delta, "function"), key, value;
 	jv function = json_get(call, "function");
 
 	function = json_is_object(function) ? jv_copy(function) : jv_object();
@@ -260,24 +260,24 @@ static void gather_call(struct stream_state *state, jv delta)
 	json_set(&call, "function", jv_null());
 	if (json_span(json_get(piece, "name")).len)
 		json_set(&function, "name", jv_copy(json_get(piece, "name")));
-	gather_text(state, &function, "arguments", json_get(piece, "arguments"));
+	stream_add_text(state, &function, "arguments", json_get(piece, "arguments"));
 	json_set(&call, "function", function);
 	state->parts = jv_array_set(state->parts, (int)index, call);
 }
 
-static void gather_list(struct stream_state *state, jv content)
+static void merge_list(struct stream_state *state, jv content)
 {
 	jv part, piece;
 
 	json_each(content, i, part) {
-		gather_text(state, &state->message, "content", json_get(part, "text"));
+		stream_add_text(state, &state->message, "content", json_get(part, "text"));
 		json_each(json_get(part, "thinking"), j, piece)
-			gather_text(state, &state->message, "reasoning_content",
-				    json_get(piece, "text"));
+			stream_add_text(state, &state->message, "reasoning_content",
+					json_get(piece, "text"));
 	}
 }
 
-static void gather_delta(struct stream_state *state, jv delta)
+static void merge_delta(struct stream_state *state, jv delta)
 {
 	static const char *const texts[] = { "content", "reasoning_content", "reasoning",
 					     "refusal" };
@@ -285,23 +285,23 @@ static void gather_delta(struct stream_state *state, jv delta)
 	jv old = json_get(delta, "function_call");
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
-		gather_text(state, message, texts[i], json_get(delta, texts[i]));
-	gather_list(state, json_get(delta, "content"));
+		stream_add_text(state, message, texts[i], json_get(delta, texts[i]));
+	merge_list(state, json_get(delta, "content"));
 	json_each(json_get(delta, "tool_calls"), i, call)
-		gather_call(state, call);
+		merge_call(state, call);
 	if (json_is_object(old)) {
 		jv as_call = JV_OBJECT(jv_string("index"), jv_number(0), jv_string("function"),
 				       jv_copy(old));
 
 		if (json_span(json_get(old, "name")).len ||
 		    json_span(json_get(old, "arguments")).len)
-			gather_call(state, as_call);
+			merge_call(state, as_call);
 		jv_free(as_call);
 	}
 	if (json_is_list(more) && json_length(more)) {
 		jv details = jv_copy(json_get(*message, "reasoning_details"));
 
-		gather_count(state, more);
+		stream_count(state, more);
 		json_set(message, "reasoning_details", jv_null());
 		json_set(message, "reasoning_details",
 			 jv_array_concat(json_is_list(details) ? details : jv_array(),
@@ -312,7 +312,7 @@ static void gather_delta(struct stream_state *state, jv delta)
 /* The members of a choice that tell how it ended. */
 static const char *const ending_keys[] = { "finish_reason", "native_finish_reason", "error", NULL };
 
-static void gather_chunk(struct stream_state *state, jv event)
+static void merge_chunk(struct stream_state *state, jv event)
 {
 	static const char *const keys[] = { "model", "usage", "timings" };
 	jv choice = json_at(json_get(event, "choices"), 0), *body = &state->body;
@@ -331,7 +331,7 @@ static void gather_chunk(struct stream_state *state, jv event)
 		if (json_span(json_get(choice, *key)).len || json_is_object(json_get(choice, *key)))
 			json_set(body, *key, jv_copy(json_get(choice, *key)));
 	}
-	gather_delta(state, json_get(choice, "delta"));
+	merge_delta(state, json_get(choice, "delta"));
 }
 
 static void finish_stream(struct stream_state *state)
@@ -345,12 +345,12 @@ static void finish_stream(struct stream_state *state)
 	state->ended = true;
 }
 
-static void gather(struct stream_state *state, jv event)
+static void read_event(struct stream_state *state, jv event)
 {
 	jv *body = &state->body;
 
 	if (json_given(event)) {
-		gather_chunk(state, event);
+		merge_chunk(state, event);
 		return;
 	}
 	/* A gateway that has lost its server may still send the end marker. */
@@ -361,9 +361,9 @@ static void gather(struct stream_state *state, jv event)
 }
 
 /* What came before the error is kept, since the error may only tell how the reply ended. */
-static void gather_error(struct stream_state *state, jv event)
+static void read_error_event(struct stream_state *state, jv event)
 {
-	gather_chunk(state, event);
+	merge_chunk(state, event);
 	json_set(&state->body, "error", jv_copy(json_get(event, "error")));
 	finish_stream(state);
 }
@@ -372,10 +372,11 @@ const struct protocol openai_chat = {
 	.name = "openai-chat",
 	.schema_key = "parameters",
 	.settings = settings,
+	.takes_image_urls = true,
 	.path = path,
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,
-	.gather = gather,
-	.gather_error = gather_error,
+	.read_event = read_event,
+	.read_error_event = read_error_event,
 };

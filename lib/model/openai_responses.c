@@ -1,6 +1,6 @@
 /* OpenAI's Responses. Nothing is stored at the server, so each request holds the whole talk. */
+#include "model/message.h"
 #include "model/protocol.h"
-#include "model/reply.h"
 #include "model/usage.h"
 
 static const struct setting_place settings[] = {
@@ -46,7 +46,7 @@ static jv convert_message(jv message)
 	} else {
 		struct buf text = BUF_INIT;
 
-		reply_add_content(&text, content);
+		content_add_text(&text, content);
 		json_set(&item, "content", json_from_span(span_of_buf(&text)));
 		buf_release(&text);
 	}
@@ -102,7 +102,7 @@ static void add_paragraphs(struct buf *out, jv parts)
 	json_each(parts, i, part) {
 		if (out->len)
 			buf_add_text(out, "\n\n");
-		reply_add_content(out, json_get(part, "text"));
+		content_add_text(out, json_get(part, "text"));
 	}
 }
 
@@ -114,8 +114,8 @@ static bool add_message(struct buf *out, jv message)
 
 	json_each(json_get(message, "content"), i, part) {
 		refused = refused || member_is(part, "type", "refusal");
-		reply_add_content(out, json_get(part, "text"));
-		reply_add_content(out, json_get(part, "refusal"));
+		content_add_text(out, json_get(part, "text"));
+		content_add_text(out, json_get(part, "refusal"));
 	}
 	return refused;
 }
@@ -160,7 +160,7 @@ static bool read_answer(struct answer *out, jv body)
 }
 
 /* The last event holds the whole response, so the others are only counted. */
-static void gather(struct stream_state *state, jv event)
+static void read_event(struct stream_state *state, jv event)
 {
 	static const char *const last[] = { "response.completed", "response.incomplete",
 					    "response.failed", NULL };
@@ -181,5 +181,5 @@ const struct protocol openai_responses = {
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,
-	.gather = gather,
+	.read_event = read_event,
 };

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "model/reply.h"
+#include "model/message.h"
 
 #define FENCE "```"
 
@@ -246,7 +246,7 @@ static bool is_asked_for(const struct marks *marks, jv messages)
 
 	json_each(messages, i, message) {
 		buf_truncate(&text, 0);
-		reply_add_content(&text, json_get(message, "content"));
+		content_add_text(&text, json_get(message, "content"));
 
 		struct span said = span_of_buf(&text);
 

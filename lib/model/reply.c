@@ -15,7 +15,7 @@ const char *const reply_keys[] = { "output", "raw_output",   "thoughts",     "fi
 				   "cost",   "served_model", "transcript",   "steps",  "sandbox",
 				   "error",  "turns",	     "all_attempts", NULL };
 
-jv reply_new(struct span text, struct span thoughts, const char *finish, jv usage)
+jv reply_new(struct span text, struct span thoughts, const char *finish, owned_jv usage)
 {
 	jv reply = jv_object();
 
@@ -41,7 +41,7 @@ static bool find_reasoning(struct reasoning_split *out, jv reply, jv messages, i
 	return cut && thoughts.len && span_equal(span_trim(text), thoughts);
 }
 
-jv reply_split_reasoning(jv reply, jv messages, int revision)
+jv reply_split_reasoning(owned_jv reply, jv messages, int revision)
 {
 	struct reasoning_split split;
 
@@ -87,19 +87,7 @@ bool reply_is_unsent(jv reply)
 	return strcmp(json_get_text(json_get(reply, "error"), "message", ""), UNSENT) == 0;
 }
 
-void reply_add_content(struct buf *out, jv content)
-{
-	jv part;
-
-	buf_add(out, json_span(content).data, json_span(content).len);
-	json_each(content, i, part) {
-		struct span text = json_span(json_get(part, "text"));
-
-		buf_add(out, text.data, text.len);
-	}
-}
-
-jv reply_redact(jv value, jv secrets, bool short_too)
+jv reply_redact(owned_jv value, jv secrets, bool short_too)
 {
 	jv marks = jv_object(), secret;
 

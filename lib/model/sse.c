@@ -1,4 +1,5 @@
 #include "model/sse.h"
+#include "model/message.h"
 
 #include <string.h>
 
@@ -22,13 +23,13 @@ static void dispatch(struct sse *sse)
 	if (!span_equal(data, span_of("[DONE]")) &&
 	    (json_parse(&event, data, JSON_REPAIR, &ignored) < 0 || !json_is_object(event))) {
 		sse->spoilt = true;
-	} else if (json_given(json_get(event, "error")) && sse->protocol->gather_error) {
-		sse->protocol->gather_error(state, event);
+	} else if (json_given(json_get(event, "error")) && sse->protocol->read_error_event) {
+		sse->protocol->read_error_event(state, event);
 	} else if (json_given(json_get(event, "error")) || member_is(event, "type", "error")) {
 		json_replace(&state->body, jv_copy(event));
 		state->ended = true;
 	} else {
-		sse->protocol->gather(state, event);
+		sse->protocol->read_event(state, event);
 	}
 	jv_free(event);
 }

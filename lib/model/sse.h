@@ -13,7 +13,7 @@ struct sse {
 
 void sse_init(struct sse *sse, const struct protocol *protocol);
 /* Takes the whole lines out of bytes. If `last`, no more will come. An event that tells of an
- * error ends the gathering, and its body holds the error. */
+ * error ends the stream, and its body holds the error. */
 void sse_read(struct sse *sse, struct buf *bytes, bool last);
 /* Whether the reply has grown past the limit. */
 bool sse_overflowed(const struct sse *sse);

@@ -6,6 +6,7 @@
 
 #include "data/image.h"
 #include "data/resize.h"
+#include "model/message.h"
 #include "model/reply.h"
 #include "model/transport.h"
 #include "spec/provider.h"
@@ -32,7 +33,7 @@ void exec_prompt(struct buf *out, jv messages)
 	json_each(messages, i, message) {
 		if (i)
 			buf_add_text(out, "\n\n");
-		reply_add_content(out, json_get(message, "content"));
+		content_add_text(out, json_get(message, "content"));
 	}
 }
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "model/diagnosis.h"
+#include "model/exchange.h"
 #include "model/failure.h"
 #include "model/reply.h"
 #include "model/sse.h"

@@ -2,10 +2,15 @@
 
 #include <string.h>
 
-#include "score/metrics.h"
-
 /* Each has its figures in metrics.json, which is held and read whole. */
 #define MAX_GROUPS 10000
+
+borrowed_jv record_row_field(jv record, jv field)
+{
+	jv row = json_get(record, "row");
+
+	return json_get_by(json_is_object(row) ? row : record, field);
+}
 
 jv group_values(jv record)
 {
@@ -15,7 +20,7 @@ jv group_values(jv record)
 	json_each(fields, i, field) {
 		if (json_is_text(field))
 			json_set(&values, json_text(field),
-				 json_or_null(metrics_row_field(record, field)));
+				 json_or_null(record_row_field(record, field)));
 	}
 	return values;
 }

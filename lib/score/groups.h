@@ -2,8 +2,10 @@
 #define SCORE_GROUPS_H
 #include "score/numbering.h"
 
-/* The groups that an item's `group_by` puts it in. Everything here borrows. */
+/* The groups that an item's `group_by` puts it in. */
 
+/* A field of the record's row, or of the record if it has none. */
+borrowed_jv record_row_field(jv record, jv field);
 /* A verdict's `groups`: the value of each `group_by` field. Absent if there is none. */
 jv group_values(jv record);
 /* The groups that those values stand for, as {FIELD: {NAME: true}}; absent if they are. */

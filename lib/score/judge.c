@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/digest.h"
-#include "model/reply.h"
+#include "model/message.h"
 #include "score/judge_verdict.h"
 #include "spec/item.h"
 #include "spec/settings.h"
@@ -102,7 +102,7 @@ static jv prompt_text(jv record)
 		if (json_length(messages) > 1)
 			buf_format(&text, "%s[%s]\n", i ? "\n\n" : "",
 				   json_get_text(message, "role", ""));
-		reply_add_content(&text, json_get(message, "content"));
+		content_add_text(&text, json_get(message, "content"));
 	}
 
 	jv made = json_from_span(span_of_buf(&text));

@@ -1,10 +1,8 @@
 #include "score/method.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "score/sandbox_check.h"
-#include "spec/template.h"
 
 static const struct method *const methods[] = {
 	&method_exact,		&method_includes,      &method_number,
@@ -48,114 +46,4 @@ bool method_key_is_particular(const char *key)
 			return true;
 	}
 	return false;
-}
-
-static jv fill(jv template, jv values, bool as_text, jv *unfilled)
-{
-	jv element;
-
-	if (json_is_text(template))
-		return as_text ? template_fill(json_span(template), values, unfilled)
-			       : template_value(json_span(template), values, unfilled);
-	if (!json_is_list(template))
-		return jv_copy(template);
-
-	jv filled = jv_array();
-
-	json_each(template, i, element) {
-		jv value = fill(element, values, as_text, unfilled);
-
-		filled = json_is_text(element) && json_is_list(value)
-				 ? jv_array_concat(filled, value)
-				 : jv_array_append(filled, value);
-	}
-	return filled;
-}
-
-int check_fill(jv *out, const struct check_context *ctx, jv template, bool as_text,
-	       struct error *err)
-{
-	jv row = json_get(ctx->record, "row"), more = json_get(ctx->record, "parameters");
-	/* A record that was written by hand is its own row. */
-	jv values = jv_copy(json_is_object(row) ? row : ctx->record);
-	jv unfilled = jv_object(), name, why;
-	int result = 0;
-
-	if (json_is_object(more))
-		values = jv_object_merge(values, jv_copy(more));
-	if (!jv_is_valid(json_get(values, "target")))
-		json_set(&values, "target", jv_copy(json_get(ctx->record, "target")));
-
-	jv filled = fill(template, values, as_text, &unfilled);
-
-	json_each_member(unfilled, name, why) {
-		error_format(err, "{{%s}} cannot be filled", json_text(name));
-		result = error_hint(err, "%s", json_text(why));
-	}
-	if (result == 0)
-		*out = filled;
-	else
-		jv_free(filled);
-	jv_free(unfilled);
-	jv_free(values);
-	return result;
-}
-
-int check_take_result(struct check_context *ctx, jv result, struct error *err)
-{
-	jv score = json_is_object(result) ? json_get(result, "score") : result;
-	jv_kind kind = json_kind(score);
-
-	ctx->score = kind == JV_KIND_TRUE ? 1 : kind == JV_KIND_FALSE ? 0 : json_number(score);
-	if (fabs(ctx->score) <= 1e15) {
-		if (json_is_text(json_get(result, "reason")))
-			json_set(&ctx->details, "reason", jv_copy(json_get(result, "reason")));
-		return 0;
-	}
-
-	struct buf shown = BUF_INIT;
-
-	json_print_brief(&shown, result);
-	error_format(err, "it gave %s, not true, false or a number", buf_text(&shown));
-	buf_release(&shown);
-	return -1;
-}
-
-int check_ask(jv *out, struct check_context *ctx, jv question,
-	      bool (*usable)(jv reply, const void *context), const void *context, struct error *err)
-{
-	struct item_state *state = ctx->state;
-	const char *digest = json_get_text(question, "digest", "");
-	jv reply = jv_invalid(), stored;
-
-	json_each(json_get(ctx->record, "judgements"), i, stored) {
-		if (strcmp(json_get_text(stored, "digest", ""), digest) == 0)
-			reply = stored;
-	}
-	if (!jv_is_valid(state->asked))
-		state->asked = jv_object();
-	json_set(&state->asked, digest, jv_true());
-
-	jv error = json_get(reply, "error");
-	bool stands =
-		jv_is_valid(reply) && (json_given(json_get(state->answered, digest)) ||
-				       (!json_given(error) && usable && usable(reply, context)));
-
-	if (state->may_ask && !stands) {
-		if (!jv_is_valid(state->questions))
-			state->questions = jv_object();
-		json_set(&state->questions, digest, question);
-		return GRADE_WAITING;
-	}
-	jv_free(question);
-	if (!jv_is_valid(reply)) {
-		ctx->error_kind = "cancelled";
-		return error_set(err, "it has not been asked yet");
-	}
-	if (json_given(error)) {
-		ctx->error_kind = json_get_text(error, "kind", NULL);
-		return error_set(err, "%s", json_get_text(error, "message", ""));
-	}
-	*out = reply;
-	return 0;
 }

@@ -2,13 +2,11 @@
 #define SCORE_METRICS_H
 #include "base/json.h"
 
-/* A run's totals, made from its verdicts alone. Every function here borrows. */
+/* A run's totals, made from its verdicts alone. */
 struct metrics;
 
 /* All that the totals need of a scored record: a line of scores.jsonl. */
 jv metrics_verdict(jv record);
-/* A field of the record's row, or of the record if it has none; lent. */
-jv metrics_row_field(jv record, jv field);
 
 struct metrics *metrics_new(void);
 /* The order of the verdicts makes no difference. */

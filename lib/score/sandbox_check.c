@@ -1,6 +1,6 @@
 #include "score/sandbox_check.h"
 
-#include "model/reply.h"
+#include "model/message.h"
 #include "sandbox/flag.h"
 #include "score/judge.h"
 #include "spec/agent_task.h"
@@ -94,7 +94,7 @@ static void describe_work(struct buf *out, jv record)
 		if (json_is_list(json_get(part, "content"))) {
 			struct buf text = BUF_INIT;
 
-			reply_add_content(&text, json_get(part, "content"));
+			content_add_text(&text, json_get(part, "content"));
 			json_set(&part, "content", json_from_span(span_of_buf(&text)));
 			buf_release(&text);
 		}

@@ -23,11 +23,6 @@ bool error_is_from_scoring(jv record)
 	return strcmp(json_get_text(json_get(record, "error"), "stage", ""), "score") == 0;
 }
 
-int scorer_revision(const struct scorer *scorer)
-{
-	return scorer->revision ? scorer->revision : REVISION_CURRENT;
-}
-
 void scorer_use_revision(struct scorer *scorer, int revision)
 {
 	if (revision != scorer_revision(scorer)) {
@@ -245,8 +240,7 @@ static int grade(struct attempt *attempt, struct span output, struct error *err)
 						      : attempt->method->grade(ctx, err);
 }
 
-/* Consumes checks. */
-static jv verdict_of(const char *status, jv checks)
+static jv verdict_of(const char *status, owned_jv checks)
 {
 	return JV_OBJECT(jv_string("status"), jv_string(status), jv_string("score"), jv_null(),
 			 jv_string("scored_output"), jv_null(), jv_string("checks"), checks);
@@ -267,7 +261,7 @@ struct findings {
 	bool waiting, unparsed;
 };
 
-static jv entry_of(jv name, const char *status, jv score)
+static jv entry_of(owned_jv name, const char *status, owned_jv score)
 {
 	return JV_OBJECT(jv_string("name"), name, jv_string("status"), json_from_text(status),
 			 jv_string("score"), score);

@@ -6,7 +6,7 @@
 #include "spec/revision.h"
 
 /* Judges outputs by a rule, which is a `verification` block. It makes no call, and runs no program
- * but jq. It starts zeroed. Its functions borrow. */
+ * but jq. It starts zeroed. */
 struct scorer {
 	struct pattern_cache patterns;
 	struct filter_cache filters;
@@ -14,8 +14,12 @@ struct scorer {
 	int revision;	 /* 0 for today's */
 };
 
-/* The revision whose rules the scorer applies, and choosing another. */
-int scorer_revision(const struct scorer *scorer);
+/* The revision whose rules the scorer applies. */
+static inline int scorer_revision(const struct scorer *scorer)
+{
+	return scorer->revision ? scorer->revision : REVISION_CURRENT;
+}
+
 void scorer_use_revision(struct scorer *scorer, int revision);
 
 /* One item while it is scored. All but `record` start zeroed. */
@@ -35,7 +39,7 @@ bool scorer_needs_target(jv rule);
 int scorer_check_item(struct scorer *scorer, jv rule, jv item, struct error *err);
 /*
  * Returns 1 and sets *out to {status, score, scored_output, checks}, with `unparsed` and `error`
- * where they apply. Returns 0 if the trial's questions have to be answered first. Without a rule
+ * where they apply. Returns 0 if the state's questions have to be answered first. Without a rule
  * the status is `unscored`. A wrong answer scores 0; only a malformed record fails.
  */
 int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct item_state *state,

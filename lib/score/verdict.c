@@ -6,13 +6,6 @@
 
 #define REPLY_DIGITS 16
 
-jv metrics_row_field(jv record, jv field)
-{
-	jv row = json_get(record, "row");
-
-	return json_get_by(json_is_object(row) ? row : record, field);
-}
-
 /* By which `verify` knows a changed reply even where the verdict stays. */
 static jv reply_digest(jv record)
 {
@@ -32,7 +25,7 @@ jv metrics_verdict(jv record)
 		"finish", "usage",  "cost",   "judging", "served_model",  NULL
 	};
 	jv verdict = json_pick(record, keys);
-	jv cluster = metrics_row_field(record, json_get(record, "cluster_by"));
+	jv cluster = record_row_field(record, json_get(record, "cluster_by"));
 	const char *task = item_task_name(record);
 
 	if (task)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/digest.h"
+#include "model/message.h"
 #include "model/protocol.h"
 #include "model/usage.h"
 #include "sandbox/secrets.h"

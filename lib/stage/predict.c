@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "model/protocol.h"
+#include "model/exchange.h"
 #include "model/reply.h"
 #include "model/transport.h"
 #include "run/begin.h"

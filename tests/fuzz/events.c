@@ -1,6 +1,7 @@
 /* A stream of server-sent events. The first byte picks the protocol, and the second the size of
  * the pieces that the rest arrives in, which must make no difference. */
 #include "fuzz.h"
+#include "model/exchange.h"
 #include "model/sse.h"
 
 static void read_stream(struct buf *out, const struct protocol *protocol, struct span input,

@@ -1,0 +1,221 @@
+#include "model/exchange.h"
+
+#include <sodium/utils.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/image.h"
+#include "data/resize.h"
+#include "model/diagnosis.h"
+#include "model/message.h"
+#include "model/reply.h"
+#include "model/seed.h"
+
+#define SHELL_DESCRIPTION "Runs a command in a shell, and returns its output."
+
+static jv inline_image(owned_jv media_type, owned_jv data)
+{
+	return JV_OBJECT(jv_string("type"), jv_string("image"), jv_string("media_type"), media_type,
+			 jv_string("data"), data);
+}
+
+static int load_image(jv *out, jv part, struct error *err)
+{
+	struct buf bytes = BUF_INIT;
+	int result = image_read(&bytes, part, err);
+
+	if (result == 0) {
+		size_t size = sodium_base64_encoded_len(bytes.len, sodium_base64_VARIANT_ORIGINAL);
+		char *text = xalloc(size);
+
+		sodium_bin2base64(text, size, (const unsigned char *)buf_text(&bytes), bytes.len,
+				  sodium_base64_VARIANT_ORIGINAL);
+		*out = inline_image(json_from_text(image_media_type(span_of_buf(&bytes))),
+				    jv_string(text));
+		free(text);
+	}
+	buf_release(&bytes);
+	return result;
+}
+
+/* People write images in Chat Completions' form too. Other parts stay as they are. */
+static jv neutral_part(const struct model *model, jv part)
+{
+	struct span url = json_span(json_get(json_get(part, "image_url"), "url"));
+	const char *middle = span_starts(url, "data:") ? span_find(url, span_of(";base64,")) : NULL;
+
+	if (!middle || model->protocol->takes_image_urls)
+		return jv_copy(part);
+
+	struct span type = span_after(url, strlen("data:"));
+
+	type.len = (size_t)(middle - type.data);
+	return inline_image(json_from_span(type), jv_string(middle + strlen(";base64,")));
+}
+
+static int load_images(jv *messages, const struct model *model, struct error *err)
+{
+	jv given, message, part, loaded;
+	int result = 0;
+
+	if (resize_messages(&given, *messages, model->image_dimensions, err) < 0)
+		return -1;
+	json_each(given, i, message) {
+		if (!json_is_list(json_get(message, "content")))
+			continue;
+
+		jv parts = jv_array();
+
+		json_each(json_get(message, "content"), j, part) {
+			if (!image_is_part(part))
+				json_append(&parts, neutral_part(model, part));
+			else if (result == 0 && (result = load_image(&loaded, part, err)) == 0)
+				json_append(&parts, loaded);
+		}
+		*messages = jv_array_set(
+			*messages, i, jv_object_set(jv_copy(message), jv_string("content"), parts));
+	}
+	jv_free(given);
+	return result;
+}
+
+static bool is_offered(jv shell)
+{
+	return json_is_text(shell) || json_is_true(shell);
+}
+
+static jv shell_tool(jv shell, const char *schema_key)
+{
+	if (!is_offered(shell))
+		return jv_invalid();
+
+	jv schema = jv_object();
+
+	json_set(&schema, "type", jv_string("object"));
+	member_set_path(&schema, "properties." SHELL_ARGUMENT ".type", jv_string("string"));
+	json_set(&schema, "required", JV_ARRAY(jv_string(SHELL_ARGUMENT)));
+	return JV_OBJECT(jv_string("name"), jv_string(SHELL_NAME), jv_string("description"),
+			 json_is_text(shell) ? jv_copy(shell) : jv_string(SHELL_DESCRIPTION),
+			 jv_string(schema_key), schema);
+}
+
+static jv messages_to_send(jv messages)
+{
+	jv sent = jv_array(), message;
+
+	json_each(messages, i, message)
+		json_append(&sent, tool_calls_plain_result(message));
+	return sent;
+}
+
+unsigned protocol_defaults(const struct model *model)
+{
+	return model->revision < REVISION_2 ? DEFAULT_PATH : ALL_DEFAULTS;
+}
+
+int protocol_request(jv *out, const struct model *model, jv ticket, struct error *err)
+{
+	return protocol_request_with(out, model, ticket, protocol_defaults(model), err);
+}
+
+int protocol_request_with(jv *out, const struct model *model, jv ticket, unsigned defaults,
+			  struct error *err)
+{
+	struct question question = {
+		.messages = messages_to_send(json_get(ticket, "messages")),
+		.shell = shell_tool(json_get(ticket, "shell"), model->protocol->schema_key),
+		.defaults = defaults,
+	};
+	int result = load_images(&question.messages, model, err);
+	jv extra = json_get(model->settings, "extra_body");
+
+	if (result == 0) {
+		*out = model->protocol->request(model, &question);
+		for (const struct setting_place *at = model->protocol->settings; at->name; at++) {
+			jv value = json_get(model->settings, at->name);
+
+			if (at->field && json_given(value))
+				member_set_path(out, at->field, jv_copy(value));
+		}
+		if (json_is_object(extra))
+			*out = jv_object_merge_recursive(*out, jv_copy(extra));
+		if (model->revision >= REVISION_2)
+			seed_add_repeat(out, json_get_count(ticket, "repeat"));
+	}
+	jv_free(question.messages);
+	jv_free(question.shell);
+	return result;
+}
+
+static void add_shell_calls(jv *reply, const struct answer *answer)
+{
+	jv calls = tool_calls_for_shell(answer->calls), output = json_get(*reply, "output");
+	jv turn = tool_calls_withheld_turn(answer->calls, output);
+
+	if (!jv_is_valid(turn)) {
+		turn = JV_OBJECT(jv_string("role"), jv_string("assistant"), jv_string("content"),
+				 jv_copy(output), jv_string("tool_calls"), jv_copy(calls));
+		json_set(&turn, "native", jv_copy(answer->native));
+	}
+	json_set(reply, "tool_calls", calls);
+	json_set(reply, "turn", turn);
+}
+
+/* Some servers send an error in place of a reply that was cut off, or whose tool call is invalid.
+ * Both are the model's doing, and are scored. Returns whether this is such an error. */
+static bool read_error(struct answer *out, jv error)
+{
+	jv upstream = error_from_upstream(error), own = json_given(upstream) ? upstream : error;
+
+	json_replace(&out->calls, jv_array());
+	out->finish = NULL;
+	if (error_is_cut_reply(error)) {
+		out->finish = "length";
+	} else if (error_is_bad_tool_call(error)) {
+		out->finish = "tool_calls";
+		tool_calls_add_withheld(&out->calls, json_get(own, "failed_generation"),
+					json_is_text(own) ? own : json_get(own, "message"));
+	}
+	jv_free(upstream);
+	return out->finish;
+}
+
+static jv reply_of(const struct model *model, jv ticket, const struct answer *answer,
+		   owned_jv usage)
+{
+	const char *finish = answer->finish;
+
+	if (model->protocol->hides_cuts && finish && strcmp(finish, "stop") == 0 &&
+	    json_number(json_get(usage, "output_tokens")) >=
+		    json_number(json_get(model->settings, "max_tokens")))
+		finish = "length";
+
+	jv reply = reply_new(span_of_buf(&answer->text), span_of_buf(&answer->thoughts), finish,
+			     usage);
+
+	reply = reply_split_reasoning(reply, json_get(ticket, "messages"), model->revision);
+	json_set(&reply, "served_model", json_from_text(answer->model));
+	if (is_offered(json_get(ticket, "shell")))
+		add_shell_calls(&reply, answer);
+	else if (json_length(answer->calls))
+		json_set(&reply, "tool_calls", tool_calls_for_record(answer->calls));
+	return reply;
+}
+
+jv protocol_reply(const struct model *model, jv ticket, long status, jv body)
+{
+	struct answer answer = { .revision = model->revision, .calls = jv_array() };
+	jv usage = model->protocol->usage(body), reply = jv_invalid();
+
+	if (status / 100 == 2 && model->protocol->read(&answer, body))
+		reply = reply_of(model, ticket, &answer, jv_copy(usage));
+	else if (model->revision >= REVISION_2 && read_error(&answer, error_in_body(body)))
+		reply = reply_of(model, ticket, &answer,
+				 json_given(usage) ? jv_copy(usage) : jv_invalid());
+	buf_release(&answer.text);
+	buf_release(&answer.thoughts);
+	jv_free(answer.calls);
+	jv_free(answer.native);
+	jv_free(usage);
+	return reply;
+}

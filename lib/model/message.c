@@ -1,0 +1,78 @@
+#include "model/message.h"
+
+#include <string.h>
+
+bool member_is(jv object, const char *key, const char *text)
+{
+	return strcmp(json_get_text(object, key, ""), text) == 0;
+}
+
+void member_set_path(jv *object, const char *path, owned_jv value)
+{
+	*object = jv_setpath(*object, jv_string_split(jv_string(path), jv_string(".")), value);
+}
+
+void content_add_text(struct buf *out, jv content)
+{
+	jv part;
+
+	buf_add(out, json_span(content).data, json_span(content).len);
+	json_each(content, i, part) {
+		struct span text = json_span(json_get(part, "text"));
+
+		buf_add(out, text.data, text.len);
+	}
+}
+
+bool message_is_system(jv message)
+{
+	return member_is(message, "role", "system") || member_is(message, "role", "developer");
+}
+
+jv messages_system(jv messages)
+{
+	struct buf text = BUF_INIT;
+	jv message;
+
+	json_each(messages, i, message) {
+		if (!message_is_system(message))
+			continue;
+		if (text.len)
+			buf_add_text(&text, "\n\n");
+		content_add_text(&text, json_get(message, "content"));
+	}
+
+	jv joined = text.len ? json_from_span(span_of_buf(&text)) : jv_invalid();
+
+	buf_release(&text);
+	return joined;
+}
+
+void turns_add(jv *turns, const char *role, const char *key, owned_jv content)
+{
+	if (json_is_list(content) && !json_length(content))
+		jv_free(content);
+	else
+		json_append(turns,
+			    JV_OBJECT(jv_string("role"), jv_string(role), jv_string(key), content));
+}
+
+jv content_parts(jv content, jv (*convert)(jv part))
+{
+	jv given = json_is_list(content)
+			   ? jv_copy(content)
+			   : JV_ARRAY(JV_OBJECT(jv_string("type"), jv_string("text"),
+						jv_string("text"), json_or_null(content)));
+	jv parts = jv_array(), part;
+
+	json_each(given, i, part)
+		json_append(&parts, convert(part));
+	jv_free(given);
+	return parts;
+}
+
+jv image_data_url(jv part)
+{
+	return jv_string_fmt("data:%s;base64,%s", json_get_text(part, "media_type", ""),
+			     json_get_text(part, "data", ""));
+}

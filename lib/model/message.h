@@ -1,0 +1,24 @@
+#ifndef MODEL_MESSAGE_H
+#define MODEL_MESSAGE_H
+#include "base/json.h"
+
+/* Reads chat messages, and builds the parts of a request that several protocols share. */
+
+/* Whether the object's member is that text. */
+bool member_is(jv object, const char *key, const char *text);
+/* Sets the value at a dotted path, making the objects on the way. */
+void member_set_path(jv *object, const char *path, owned_jv value);
+
+/* Appends a message's content, which is text or a list of parts with `text`. */
+void content_add_text(struct buf *out, jv content);
+bool message_is_system(jv message);
+/* The text of the system messages, joined; absent if there are none. */
+jv messages_system(jv messages);
+/* Adds {role, KEY: content}. Servers give empty turns but take none, so an empty list is left
+ * out. */
+void turns_add(jv *turns, const char *role, const char *key, owned_jv content);
+/* A message's content as a list of parts, each as `convert` gives it. */
+jv content_parts(jv content, jv (*convert)(jv part));
+/* An image part as a data: URL. */
+jv image_data_url(jv part);
+#endif

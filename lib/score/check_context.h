@@ -1,0 +1,48 @@
+#ifndef SCORE_CHECK_CONTEXT_H
+#define SCORE_CHECK_CONTEXT_H
+#include "score/scorer.h"
+
+/* What a method is given to grade one item under one check, and where it puts what it finds. */
+struct check_context {
+	struct scorer *scorer;
+	int revision;		  /* whose rules apply; see spec/revision.h */
+	struct item_state *state; /* NULL for an item that has no reply yet */
+	borrowed_jv check;	  /* the keys of the rule that apply */
+	borrowed_jv record;
+	borrowed_jv targets; /* the check's whole target, which may be absent */
+	struct span target;  /* for TARGET_TEXT, one of the targets that would do */
+	/* After `parse` and `extract`. A method that scores only a part of it narrows it. */
+	struct span answer;
+	/* Whether differences that cannot be seen count. If not, the answer and the target of a
+	 * method that `compares_visible` come without them; see text_visible. */
+	bool verbatim;
+
+	/* What the method finds. */
+	double score;
+	bool unparsed;		/* the reply holds nothing of the kind asked for */
+	jv details;		/* more members for the check's entry, such as `reason` */
+	jv figures;		/* further numbers by name, which the metrics average too */
+	const char *error_kind; /* with a failure, if it is not "scoring" */
+	struct buf text;	/* room for an answer that is no part of the reply */
+};
+
+/* Sets *out to the template, filled from the item's row and parameters. Text that is one
+ * placeholder gives the value whole, unless `as_text`. */
+int check_fill(jv *out, const struct check_context *ctx, jv template, bool as_text,
+	       struct error *err);
+/* Sets the score from a filter's or a program's result: true, false, a number, or
+ * {score, reason}. */
+int check_take_result(struct check_context *ctx, jv result, struct error *err);
+
+/* From `grade`: a judge has been asked, and the item is graded anew once it has answered. */
+#define GRADE_WAITING 1
+
+/*
+ * Sets *out to the stored reply to a question: {model, settings, messages, digest}. Returns
+ * GRADE_WAITING if there is none yet, or if `usable` rejects one from an earlier scoring. A call
+ * that failed is a failure.
+ */
+int check_ask(borrowed_jv *out, struct check_context *ctx, owned_jv question,
+	      bool (*usable)(jv reply, const void *context), const void *context,
+	      struct error *err);
+#endif
