@@ -1,4 +1,5 @@
 #include "cli/gate.h"
+#include "cli/groups.h"
 #include "cli/score.h"
 
 #define OPTION(name, kind, member, value, help)                                                    \
@@ -20,11 +21,14 @@ static const struct cli_option own_options[] = {
 		 "score with this jq filter over the record"),
 	  .field = { .key = "filter" } },
 	{ OPTION("exec", CLI_TEXT, rule.exec, "PROGRAM",
-		 "score with it: a record on stdin, a score on stdout") },
+		 "score with it: a record on stdin, a score on stdout"),
+	  .heading = "Judges and programs" },
 	{ OPTION("rubric", CLI_TEXT, rule.rubric, "TEXT",
 		 "have a judge hold each answer to this") },
 	{ OPTION("judge-model", CLI_TEXT, rule.judge_model, "MODEL",
 		 "the judge, in place of each task's own") },
+	{ OPTION("budget", CLI_MEMBER, rule.limits, "AMOUNT", CLI_BUDGET_HELP),
+	  .field = { .key = "budget", .kind = FIELD_NUMBER, .min = 0, .max = 1e12 } },
 	{ OPTION("concurrency", CLI_MEMBER, rule.limits, "N",
 		 "judge calls or programs at once (8)"),
 	  .letter = 'j',
@@ -39,7 +43,7 @@ static const struct cli_option own_options[] = {
 	  .field = { .key = "task_timeout_sec", .kind = FIELD_NUMBER, .min = 0.001, .max = 1e7 } },
 	{ OPTION("output", CLI_TEXT, output, "DIR",
 		 "keep the verdicts, totals and judges' replies in DIR"),
-	  .letter = 'o' },
+	  .letter = 'o', .heading = "Totals" },
 	{ OPTION("metrics", CLI_TEXT, metrics, "FILE", "write the totals to FILE") },
 	CLI_END,
 };

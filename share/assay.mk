@@ -49,7 +49,8 @@ assay_name_file = $(basename $(notdir $(patsubst %/evaluation.yaml,%,$(abspath $
 # What `assay resolve` prints that has no bearing on the replies.
 assay_incidental = .origin, .dataset.local, .task["provenance", "visibility"], \
 	.evaluation["concurrency", "task_timeout_sec", "stall_timeout_sec", "retries", "stream"], \
-	.evaluation["rpm", "tpm", "max_cost", "max_tokens_total", "prices", "identity", "task_set"]
+	.evaluation["rpm", "tpm", "budget", "max_cost", "max_tokens_total"], \
+	.evaluation["prices", "identity", "task_set"]
 
 # CELL.pins says what would run now. It is rewritten only when that has changed, so make goes by
 # content: a touched file costs nothing, and a new version in the registry is noticed.

@@ -13,6 +13,27 @@ load common
 	done
 }
 
+@test "a long help has headings, with the common options first, and lists each option once" {
+	for command in 'evaluation create' 'evaluation retry' statics predict score 'task init'; do
+		read -ra words <<<"$command"
+		help=$(assay "${words[@]}" --help)
+		headings=$(grep -E '^[A-Z][^.:]*:$' <<<"$help")
+		same "$(sed -n '1p;$p' <<<"$headings" | xargs)" 'Common options: General:'
+		same "$({ echo "$headings" && grep -oP '^  (-., |    )\K--\S+' <<<"$help"; } | sort | uniq -d)" ''
+	done
+	common=$(assay evaluation create --help | sed -n '/^Common/,/^$/p')
+	has "$common" '--task REF'
+	has "$common" '--model MODEL'
+	has "$(assay evaluation get --help)" $'\nOptions:\n'
+}
+
+@test "--budget is an option of the model, and a key of a manifest" {
+	printf '%s\n' 'task: arithmetic' 'budget: 2.5' >evaluation.yaml
+	same "$(assay resolve -f . </dev/null | jq .evaluation.budget)" 2.5
+	same "$(assay resolve -f . --budget 1 </dev/null | jq .evaluation.budget)" 1
+	refused '--budget: expected a number' assay score --budget much
+}
+
 @test "assay runs a program of the user's from PATH, with its arguments and exit status" {
 	script assay-hello 'echo "hello $1"' 'exit 7'
 	PATH=$PATH:$PWD run -7 assay hello there

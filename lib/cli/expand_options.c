@@ -10,7 +10,7 @@ const struct cli_option cli_expand_options[] = {
 	  .field = { .min = 1, .max = MAX_ITEMS } },
 	{ CLI_OPTION("sample-seed", CLI_COUNT, struct expand_options, seed, "N",
 		     "draw another sample (0)"),
-	  .field = { .min = 0, .max = 9e15 } },
+	  .field = { .min = 0, .max = 9e15 }, .heading = CLI_TASKS_HEADING },
 	{ CLI_OPTION("repeats", CLI_COUNT, struct expand_options, repeats, "N",
 		     "make N items of each row (1)"),
 	  .field = { .min = 1, .max = MAX_ITEMS } },

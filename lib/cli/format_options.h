@@ -9,8 +9,9 @@
 
 /* Entries for the keys that say how a text file is read, which go to the jv `member` of `type`. */
 #define CLI_FORMAT_OPTIONS(type, member)                                                           \
-	CLI_FORMAT_KEY(type, member, "encoding", "ENCODING", "if the file is not UTF-8",           \
-		       .key = "encoding"),                                                         \
+	{ CLI_OPTION("encoding", CLI_MEMBER, type, member, "ENCODING",                             \
+		     "if the file is not UTF-8"),                                                  \
+	  .field.key = "encoding", .heading = "Reading a text file" },                             \
 		CLI_FORMAT_KEY(type, member, "column", "COLUMN",                                   \
 			       "name the next column of a file without a header",                  \
 			       .key = "columns", .kind = FIELD_TEXTS),                             \

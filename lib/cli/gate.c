@@ -2,13 +2,15 @@
 
 const struct cli_option cli_gate_options[] = {
 	{ CLI_OPTION("baseline", CLI_TEXT, struct gate, baseline, "RUN",
-		     "compare with it; a NAME is its latest good run") },
+		     "compare with it; a NAME is its latest good run"),
+	  .heading = "Gates for CI" },
 	{ CLI_OPTION("max-drop", CLI_TEXT, struct gate, max_drop, "X",
 		     "exit 1 if the score fell by more than X") },
 	{ CLI_OPTION("fail-on-regression", CLI_FLAG, struct gate, fail_on_regression, NULL,
 		     "exit 1 on a drop that is significant at 5%") },
 	{ CLI_OPTION("min-score", CLI_TEXT, struct gate, min_score, "X",
-		     "exit 1 if the score is below X") },
+		     "exit 1 if the score is below X"),
+	  .heading = "Gates for CI" },
 	CLI_END,
 };
 
@@ -17,7 +19,8 @@ const struct cli_option cli_judge_option[] = {
 	  .type = CLI_MEMBER,
 	  .value = "MODEL",
 	  .help = "the judge, in place of each task's own",
-	  .field = { .key = "judge_model" } },
+	  .field = { .key = "judge_model" },
+	  .heading = CLI_MODEL_HEADING },
 	CLI_END,
 };
 

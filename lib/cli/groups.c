@@ -11,7 +11,8 @@ const struct cli_option cli_job_options[] = {
 	{ CLI_OPTION("no-record", CLI_FLAG, struct job_options, no_record, NULL,
 		     "make no commit") },
 	{ CLI_OPTION("on", CLI_TEXT, struct job_options, cluster.on, "slurm",
-		     "have a Slurm job array make the calls") },
+		     "have a Slurm job array make the calls"),
+	  .heading = "Slurm" },
 	{ CLI_OPTION("shards", CLI_COUNT, struct job_options, cluster.shards, "N",
 		     "how many jobs that array has"),
 	  .field = { .min = 1, .max = 10000 } },
@@ -21,7 +22,8 @@ const struct cli_option cli_job_options[] = {
 		     "do not wait for Slurm's jobs") },
 	{ .name = "wait",
 	  .type = CLI_UNUSED,
-	  .help = "changes nothing: runs are in the foreground" },
+	  .help = "changes nothing: runs are in the foreground",
+	  .heading = CLI_GENERAL_HEADING },
 	{ .name = "poll-interval-sec", .type = CLI_UNUSED, .value = "N" },
 	CLI_END,
 };
@@ -30,11 +32,12 @@ const struct cli_option cli_repo_option[] = {
 	{ .name = "repo",
 	  .type = CLI_TEXT,
 	  .value = "DIR",
-	  .help = "the git repository (the enclosing one)" },
+	  .help = "the git repository (the enclosing one)",
+	  .heading = CLI_GENERAL_HEADING },
 	CLI_END,
 };
 
 const struct cli_option cli_json_option[] = {
-	{ .name = "json", .type = CLI_FLAG, .help = "print JSON" },
+	{ .name = "json", .type = CLI_FLAG, .help = "print JSON", .heading = CLI_GENERAL_HEADING },
 	CLI_END,
 };

@@ -2,6 +2,8 @@
 #define CLI_GROUPS_H
 #include "cli/options.h"
 
+#define CLI_BUDGET_HELP "stop when the cost of all calls, judges' included, reaches this"
+
 /* The tables that several commands share, each with the type of its target. */
 extern const struct cli_option cli_evaluation_options[]; /* struct request */
 extern const struct cli_option cli_expand_options[];	 /* struct expand_options */

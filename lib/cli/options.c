@@ -8,20 +8,25 @@
 #include "spec/settings.h"
 
 #define HELP_COLUMN 28
+#define LONG_HELP 16 /* a help with more options than this has headings */
+#define COMMON_HEADING "Common options"
 
 static struct common {
 	bool help, version;
 } common;
 
 static const struct cli_option common_options[] = {
-	{ CLI_OPTION("help", CLI_FLAG, struct common, help, NULL, "show this help"),
-	  .letter = 'h' },
+	{ CLI_OPTION("help", CLI_FLAG, struct common, help, NULL, "show this help"), .letter = 'h',
+	  .heading = CLI_GENERAL_HEADING },
 	{ CLI_OPTION("version", CLI_FLAG, struct common, version, NULL, "show the version") },
 	CLI_END,
 };
 
 static const struct cli_option quiet_option[] = {
-	{ .name = "quiet", .letter = 'q', .help = "say nothing unless something is wrong" },
+	{ .name = "quiet",
+	  .letter = 'q',
+	  .help = "say nothing unless something is wrong",
+	  .heading = CLI_GENERAL_HEADING },
 	CLI_END,
 };
 
@@ -43,15 +48,51 @@ static void print_option(const struct cli_option *option)
 	printf("%*s%s\n", HELP_COLUMN - width, "", option->help);
 }
 
+/* An option that the help shows. */
+struct help_row {
+	const struct cli_option *option;
+	const char *heading;
+};
+
+/* Prints the rows that have the heading, and clears their `option` to mark them as printed. */
+static void print_section(struct help_row *rows, size_t count, const char *heading)
+{
+	bool started = false;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!rows[i].option || strcmp(rows[i].heading, heading) != 0)
+			continue;
+		if (!started)
+			printf("\n%s:\n", heading);
+		started = true;
+		print_option(rows[i].option);
+		rows[i].option = NULL;
+	}
+}
+
 static _Noreturn void print_help(const struct cli_command *command, const struct cli_group *groups)
 {
-	printf("usage: assay %s %s\n\n%s\n\n", command->name, command->arguments, command->about);
+	struct help_row rows[128];
+	size_t count = 0;
+
 	for (; groups->options; groups++) {
+		const char *heading = COMMON_HEADING;
+
 		for (const struct cli_option *option = groups->options; option->name; option++) {
-			if (option->help)
-				print_option(option);
+			heading = option->heading ? option->heading : heading;
+			if (option->help && count < ARRAY_SIZE(rows))
+				rows[count++] = (struct help_row){ option, heading };
 		}
 	}
+	for (size_t i = 0; count <= LONG_HELP && i < count; i++)
+		rows[i].heading = "Options";
+	printf("usage: assay %s %s\n\n%s\n", command->name, command->arguments, command->about);
+	print_section(rows, count, COMMON_HEADING);
+	for (size_t i = 0; i < count; i++) {
+		if (strcmp(rows[i].heading, CLI_GENERAL_HEADING) != 0)
+			print_section(rows, count, rows[i].heading);
+	}
+	print_section(rows, count, CLI_GENERAL_HEADING);
 	printf("\nMore: man assay-%.*s\n", (int)strcspn(command->name, " "), command->name);
 	exit(EXIT_DONE);
 }

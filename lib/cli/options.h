@@ -28,7 +28,15 @@ struct cli_option {
 	const char *alias;
 	struct field field; /* for a model setting, the key alone */
 	void (*act)(void);
+	/* In a long help, this row and those after it in its table go under this heading. The rows
+	 * before a table's first heading are the common options, which are listed first. */
+	const char *heading;
 };
+
+/* Headings that several tables add to. */
+#define CLI_TASKS_HEADING "Tasks and rows"
+#define CLI_MODEL_HEADING "Models"
+#define CLI_GENERAL_HEADING "General"
 
 /* An option's first five members; its place is `member` of `type`. */
 #define CLI_OPTION(name_, kind, type_, member, value_, help_)                                      \

@@ -11,7 +11,8 @@
 
 const struct cli_option cli_registry_options[] = {
 	{ CLI_OPTION("org", CLI_TEXT, struct registry_options, org, "ORG",
-		     "act as this org (git config assay.org)") },
+		     "act as this org (git config assay.org)"),
+	  .heading = CLI_GENERAL_HEADING },
 	{ CLI_OPTION("repo", CLI_TEXT, struct registry_options, repo, "DIR",
 		     "the git repository (the enclosing one)") },
 	CLI_END,

@@ -30,6 +30,7 @@ static const struct field manifest_fields[] = {
 	{ .key = "retries", .kind = FIELD_INTEGER, .min = 0, .max = 1000 },
 	{ .key = "rpm", .kind = FIELD_NUMBER, .min = 0.001, .max = 1e9 },
 	{ .key = "tpm", .kind = FIELD_NUMBER, .min = 1, .max = 1e12 },
+	{ .key = "budget", .kind = FIELD_NUMBER, .min = 0, .max = 1e12 },
 	{ .key = "max_cost", .kind = FIELD_NUMBER, .min = 0, .max = 1e12 },
 	{ .key = "max_tokens_total", .kind = FIELD_INTEGER, .min = 0, .max = 1e15 },
 	{ .key = "stream", .kind = FIELD_BOOLEAN },
@@ -112,25 +113,13 @@ int manifest_load(struct manifest *out, const char *path, struct error *err)
 
 jv manifest_evaluation(const struct manifest *manifest)
 {
-	static const char *const keys[] = { "name",
-					    "model",
-					    "program",
-					    "settings",
-					    "concurrency",
-					    "task_timeout_sec",
-					    "judge_model",
-					    "player",
-					    "provider",
-					    "max_steps",
-					    "secrets",
-					    "stall_timeout_sec",
-					    "retries",
-					    "rpm",
-					    "tpm",
-					    "max_cost",
-					    "max_tokens_total",
-					    "stream",
-					    NULL };
+	static const char *const keys[] = { "name",	   "model",	  "program",
+					    "settings",	   "concurrency", "task_timeout_sec",
+					    "judge_model", "player",	  "provider",
+					    "max_steps",   "secrets",	  "stall_timeout_sec",
+					    "retries",	   "rpm",	  "tpm",
+					    "budget",	   "max_cost",	  "max_tokens_total",
+					    "stream",	   NULL };
 
 	return json_pick(manifest->keys, keys);
 }
