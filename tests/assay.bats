@@ -98,3 +98,20 @@ load common
 	same "$(grep -rl '<curl/' . ../cmd | cut -d/ -f2 | uniq)" net
 	same "$(grep -rlE '<git2|store/git.h' . ../cmd | cut -d/ -f2 | uniq)" store
 }
+
+@test "outside lib/cli, only a forked child exits, and only out_of_memory aborts" {
+	cd "$ROOT/lib"
+	calling() { grep -rlE "(^|[^[:alnum:]_])($1)\\(" . --exclude-dir cli | sort; }
+	same "$(calling 'exit|_Exit|quick_exit|v?errx?')" ''
+	same "$(calling abort)" ./base/util.c
+	same "$(calling _exit | xargs grep -L 'fork()')" ''
+}
+
+@test "without libcurl, a model over HTTP is refused with advice, and a program still runs" {
+	echo_task t 1
+	mkdir broken && echo 'not a library' >broken/libcurl.so.4
+	export LD_LIBRARY_PATH=$PWD/broken OPENAI_API_KEY=none OPENAI_BASE_URL=http://127.0.0.1:1/v1
+	refused 'Debian calls it libcurl4' assay evaluation create --task ./t --model openai/m
+	HF_ENDPOINT=http://127.0.0.1:1 refused 'HTTP needs libcurl' assay resolve --task ./t --dataset hf://a/b
+	assay evaluation create --task ./t --model exec/cat
+}

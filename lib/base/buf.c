@@ -57,7 +57,7 @@ void buf_vformat(struct buf *buf, const char *format, va_list args)
 	int size = vasprintf(&text, format, args);
 
 	if (size < 0)
-		abort();
+		out_of_memory();
 	buf_add(buf, text, (size_t)size);
 	free(text);
 }

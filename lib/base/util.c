@@ -9,10 +9,24 @@
 #include <time.h>
 #include <unistd.h>
 
+static void (*out_of_memory_handler)(void);
+
+void out_of_memory_set_handler(void (*handler)(void))
+{
+	out_of_memory_handler = handler;
+}
+
+_Noreturn void out_of_memory(void)
+{
+	if (out_of_memory_handler)
+		out_of_memory_handler();
+	abort();
+}
+
 static void *checked(void *memory)
 {
 	if (!memory)
-		abort();
+		out_of_memory();
 	return memory;
 }
 
@@ -47,7 +61,7 @@ char *xformat(const char *format, ...)
 
 	va_start(args, format);
 	if (vasprintf(&text, format, args) < 0)
-		abort();
+		out_of_memory();
 	va_end(args);
 	return text;
 }

@@ -20,7 +20,11 @@
 #define MAX_FOLDER_BYTES ((size_t)256 << 20)
 #define MAX_FOLDER_FILES 10000
 
-/* Like libjq, these abort when memory runs out. xalloc zeroes what it returns. */
+/* Calls the program's handler, which must not allocate. Aborts, as libjq does, if that returns. */
+_Noreturn void out_of_memory(void);
+void out_of_memory_set_handler(void (*handler)(void));
+
+/* These call out_of_memory in place of failing. xalloc zeroes what it returns. */
 void *xalloc(size_t size) __attribute__((returns_nonnull));
 void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));

@@ -1,6 +1,7 @@
 #include "base/worker.h"
 
 #include <signal.h>
+#include <string.h>
 
 static void *run(void *context)
 {
@@ -10,23 +11,23 @@ static void *run(void *context)
 	return NULL;
 }
 
-void worker_start(struct worker *worker, int (*work)(void *, struct error *), void *context)
+int worker_start(struct worker *worker, int (*work)(void *, struct error *), void *context,
+		 struct error *err)
 {
 	sigset_t all, before;
 
 	*worker = (struct worker){ .work = work, .context = context };
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	worker->is_running = pthread_create(&worker->thread, NULL, run, worker) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-}
 
-void worker_run(struct worker *worker, int (*work)(void *, struct error *), void *context)
-{
-	worker_start(worker, work, context);
-	/* A limit on processes or memory may leave no room for a thread. */
-	if (!worker->is_running)
-		run(worker);
+	int code = pthread_create(&worker->thread, NULL, run, worker);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	worker->is_running = code == 0;
+	if (worker->is_running)
+		return 0;
+	error_format(err, "cannot start a thread: %s", strerror(code));
+	return error_hint(err, "raise the limit on processes (ulimit -u) or on memory (ulimit -v)");
 }
 
 int worker_wait(struct worker *worker, struct error *err)

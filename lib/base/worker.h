@@ -5,8 +5,8 @@
 #include "base/error.h"
 
 /*
- * Work for another core, while its sender goes on. It must touch no JSON value, since libjq
- * counts references without a lock, and must not warn. Signals still come to the sender.
+ * A function that runs on a thread of its own. It must touch no JSON value, since libjq counts
+ * references without a lock, and must not warn. The thread receives no signals.
  */
 struct worker {
 	int (*work)(void *context, struct error *err);
@@ -18,10 +18,9 @@ struct worker {
 	struct error failure;
 };
 
-/* Does nothing if there is no room for a thread; `is_running` tells. */
-void worker_start(struct worker *worker, int (*work)(void *, struct error *), void *context);
-/* The same, but then does the work itself. */
-void worker_run(struct worker *worker, int (*work)(void *, struct error *), void *context);
-/* Waits for the work, and returns what it did; 0 if none was sent since the last wait. */
+/* Calls `work` with `context` on a new thread. */
+int worker_start(struct worker *worker, int (*work)(void *, struct error *), void *context,
+		 struct error *err);
+/* Joins the thread and returns its function's result; 0 if no thread is running. */
 int worker_wait(struct worker *worker, struct error *err);
 #endif

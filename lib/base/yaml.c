@@ -356,7 +356,7 @@ static int parse(struct document *out, struct span text, const char *name, bool 
 	jv value = jv_null();
 
 	if (!yaml_parser_initialize(&loader.parser))
-		abort();
+		out_of_memory();
 	yaml_parser_set_input_string(&loader.parser, (const uint8_t *)text.data, text.len);
 
 	int result = load_stream(&value, &loader, err);

@@ -80,12 +80,12 @@ void yaml_print(struct buf *out, jv value)
 
 	if (!yaml_emitter_initialize(&emitter) ||
 	    !yaml_document_initialize(&document, NULL, NULL, NULL, 1, 1))
-		abort();
+		out_of_memory();
 	yaml_emitter_set_output(&emitter, take_bytes, out);
 	yaml_emitter_set_unicode(&emitter, 1);
 	yaml_emitter_set_width(&emitter, -1);
 	add_node(&document, value);
 	if (!yaml_emitter_dump(&emitter, &document))
-		abort();
+		out_of_memory();
 	yaml_emitter_delete(&emitter);
 }

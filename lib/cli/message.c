@@ -60,12 +60,18 @@ static void show_status(const char *line)
 	buf_release(&shown);
 }
 
+static void report_out_of_memory(void)
+{
+	fputs("assay: out of memory\n", stderr);
+}
+
 void cli_start(const char *command)
 {
 	process_prepare();
 	command_name = command;
 	warning_set_handler(cli_warn);
 	status_set_handler(show_status);
+	out_of_memory_set_handler(report_out_of_memory);
 	/* A limit on file size then shows as an error from write(), like a full disk. */
 	signal(SIGXFSZ, SIG_IGN);
 }

@@ -76,7 +76,7 @@ static int start(struct hub_client *client, struct error *err)
 	}
 	if (client->endpoint)
 		return 0;
-	if (read_token(client, err) < 0)
+	if (url_init(err) < 0 || read_token(client, err) < 0)
 		return -1;
 	if (url_join(&client->endpoint, endpoint ? endpoint : "https://huggingface.co", "", err) <
 	    0)

@@ -36,7 +36,7 @@ int input_new(struct input **out, int fd, const char *encoding, struct error *er
 	(*out)->encoding = encoding ? xstrdup(encoding) : NULL;
 	(*out)->recoder = recoder;
 	if (!(*out)->file)
-		abort();
+		out_of_memory();
 	return 0;
 }
 

@@ -149,6 +149,8 @@ static int read_url(struct model *model, struct error *err)
 	struct span text =
 		span_trim(span_of(given ? given : json_get_text(model->provider, "base_url", "")));
 
+	if (url_init(err) < 0)
+		return -1;
 	if (!text.len && !given) {
 		error_format(err, "the provider '%s' has no base URL", model->provider_name);
 		return variable ? error_hint(err, "export %s=https://...", variable)

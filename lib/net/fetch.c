@@ -17,7 +17,7 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *contex
 	struct fetch *fetch = attempt->fetch;
 	struct span piece = { bytes, size * count };
 
-	libcurl()->curl_easy_getinfo(fetch->easy, CURLINFO_RESPONSE_CODE, &fetch->status);
+	libcurl.curl_easy_getinfo(fetch->easy, CURLINFO_RESPONSE_CODE, &fetch->status);
 	if (fetch->take && fetch->status / 100 == 2) {
 		attempt->refused = fetch->take(fetch->context, piece, attempt->err) < 0;
 	} else if (fetch->body.len + piece.len > MAX_RECORD_BYTES) {
@@ -43,11 +43,11 @@ static int start(struct fetch *fetch, struct error *err)
 
 	CURL *easy = fetch->easy = libcurl_handle();
 
-	libcurl()->curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
+	libcurl.curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+	libcurl.curl_easy_setopt(easy, CURLOPT_XFERINFOFUNCTION, on_progress);
+	libcurl.curl_easy_setopt(easy, CURLOPT_NOPROGRESS, 0L);
+	libcurl.curl_easy_setopt(easy, CURLOPT_LOW_SPEED_LIMIT, 1L);
+	libcurl.curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
 	return 0;
 }
 
@@ -60,21 +60,21 @@ int fetch_get(struct fetch *fetch, const char *url, jv headers, struct error *er
 	if (!fetch->easy && start(fetch, err) < 0)
 		return -1;
 	json_each(headers, i, header)
-		list = libcurl()->curl_slist_append(list, json_text(header));
+		list = libcurl.curl_slist_append(list, json_text(header));
 	buf_truncate(&fetch->body, 0);
-	libcurl()->curl_easy_setopt(fetch->easy, CURLOPT_URL, url);
-	libcurl()->curl_easy_setopt(fetch->easy, CURLOPT_HTTPHEADER, list);
-	libcurl()->curl_easy_setopt(fetch->easy, CURLOPT_WRITEDATA, &attempt);
+	libcurl.curl_easy_setopt(fetch->easy, CURLOPT_URL, url);
+	libcurl.curl_easy_setopt(fetch->easy, CURLOPT_HTTPHEADER, list);
+	libcurl.curl_easy_setopt(fetch->easy, CURLOPT_WRITEDATA, &attempt);
 
-	CURLcode code = libcurl()->curl_easy_perform(fetch->easy);
+	CURLcode code = libcurl.curl_easy_perform(fetch->easy);
 
-	libcurl()->curl_easy_getinfo(fetch->easy, CURLINFO_RESPONSE_CODE, &fetch->status);
-	libcurl()->curl_slist_free_all(list);
+	libcurl.curl_easy_getinfo(fetch->easy, CURLINFO_RESPONSE_CODE, &fetch->status);
+	libcurl.curl_slist_free_all(list);
 	fetch->was_cut = code != CURLE_OK && fetch->status && !attempt.refused;
 	if (code == CURLE_OK || attempt.refused)
 		return attempt.refused ? -1 : 0;
 	return error_set(err, "%s",
-			 interrupt_signal() ? "interrupted" : libcurl()->curl_easy_strerror(code));
+			 interrupt_signal() ? "interrupted" : libcurl.curl_easy_strerror(code));
 }
 
 const char *fetch_header(const struct fetch *fetch, const char *name)
@@ -86,7 +86,7 @@ const char *fetch_location(const struct fetch *fetch)
 {
 	char *url = NULL;
 
-	libcurl()->curl_easy_getinfo(fetch->easy, CURLINFO_REDIRECT_URL, &url);
+	libcurl.curl_easy_getinfo(fetch->easy, CURLINFO_REDIRECT_URL, &url);
 	return url;
 }
 
@@ -95,7 +95,7 @@ void fetch_release(struct fetch *fetch)
 	buf_release(&fetch->body);
 	if (!fetch->easy)
 		return;
-	libcurl()->curl_easy_cleanup(fetch->easy);
+	libcurl.curl_easy_cleanup(fetch->easy);
 	fetch->easy = NULL;
-	libcurl()->curl_global_cleanup();
+	libcurl.curl_global_cleanup();
 }

@@ -39,10 +39,10 @@ static void on_ready(void *context, int fd, unsigned events)
 	struct http *http = context;
 	int running;
 
-	libcurl()->curl_multi_socket_action(http->multi, fd,
-					    (events & LOOP_READ ? CURL_CSELECT_IN : 0) |
-						    (events & LOOP_WRITE ? CURL_CSELECT_OUT : 0),
-					    &running);
+	libcurl.curl_multi_socket_action(http->multi, fd,
+					 (events & LOOP_READ ? CURL_CSELECT_IN : 0) |
+						 (events & LOOP_WRITE ? CURL_CSELECT_OUT : 0),
+					 &running);
 }
 
 static int on_socket(CURL *easy, curl_socket_t fd, int what, void *context, void *unused)
@@ -75,18 +75,16 @@ int http_new(struct http **out, struct loop *loop, size_t connections, jv header
 
 	struct http *http = xalloc(sizeof(*http));
 
-	*http = (struct http){ .loop = loop,
-			       .multi = libcurl()->curl_multi_init(),
-			       .due = INFINITY };
+	*http = (struct http){ .loop = loop, .multi = libcurl.curl_multi_init(), .due = INFINITY };
 	/* Without this a large body waits a second for leave to be sent. */
-	http->headers = libcurl()->curl_slist_append(NULL, "Expect:");
+	http->headers = libcurl.curl_slist_append(NULL, "Expect:");
 	json_each(headers, i, header)
-		http->headers = libcurl()->curl_slist_append(http->headers, json_text(header));
-	libcurl()->curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, on_socket);
-	libcurl()->curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
-	libcurl()->curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, on_timer);
-	libcurl()->curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
-	libcurl()->curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)connections);
+		http->headers = libcurl.curl_slist_append(http->headers, json_text(header));
+	libcurl.curl_multi_setopt(http->multi, CURLMOPT_SOCKETFUNCTION, on_socket);
+	libcurl.curl_multi_setopt(http->multi, CURLMOPT_SOCKETDATA, http);
+	libcurl.curl_multi_setopt(http->multi, CURLMOPT_TIMERFUNCTION, on_timer);
+	libcurl.curl_multi_setopt(http->multi, CURLMOPT_TIMERDATA, http);
+	libcurl.curl_multi_setopt(http->multi, CURLMOPT_MAXCONNECTS, (long)connections);
 	*out = http;
 	return 0;
 }
@@ -100,7 +98,7 @@ static bool has_sent(const struct transfer *transfer)
 {
 	long bytes = 0;
 
-	libcurl()->curl_easy_getinfo(transfer->easy, CURLINFO_REQUEST_SIZE, &bytes);
+	libcurl.curl_easy_getinfo(transfer->easy, CURLINFO_REQUEST_SIZE, &bytes);
 	return bytes > 0;
 }
 
@@ -129,7 +127,7 @@ static void hide_proxy(struct transfer *transfer, CURLcode code)
 		return;
 	transfer->result.bad_proxy = !transfer->result.connected && !transfer->result.untrusted;
 	snprintf(transfer->failure, sizeof(transfer->failure), "%s (the URL in %s is malformed)",
-		 libcurl()->curl_easy_strerror(code), variable);
+		 libcurl.curl_easy_strerror(code), variable);
 }
 
 /* libcurl tries a new connection when an old one dies, so a host that is gone may show as either.
@@ -138,7 +136,7 @@ static bool has_timed_out(const struct transfer *transfer, CURLcode code)
 {
 	long cause = 0;
 
-	libcurl()->curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &cause);
+	libcurl.curl_easy_getinfo(transfer->easy, CURLINFO_OS_ERRNO, &cause);
 	return code == CURLE_OPERATION_TIMEDOUT ||
 	       (code != CURLE_OK &&
 		(cause == ETIMEDOUT || cause == EHOSTUNREACH || cause == ENETUNREACH));
@@ -148,13 +146,12 @@ static void end_transfer(CURL *easy, CURLcode code)
 {
 	struct transfer *transfer = NULL;
 
-	libcurl()->curl_easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
+	libcurl.curl_easy_getinfo(easy, CURLINFO_PRIVATE, &transfer);
 	if (code == CURLE_OK)
-		libcurl()->curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE,
-					     &transfer->result.status);
+		libcurl.curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &transfer->result.status);
 	else
-		transfer->result.failure = *transfer->failure ? transfer->failure
-							      : libcurl()->curl_easy_strerror(code);
+		transfer->result.failure =
+			*transfer->failure ? transfer->failure : libcurl.curl_easy_strerror(code);
 	transfer->result.connected = has_sent(transfer) && code != CURLE_COULDNT_CONNECT;
 	transfer->result.untrusted =
 		code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE;
@@ -174,9 +171,9 @@ void http_turn(struct http *http)
 	if (http->due <= clock_seconds()) {
 		/* libcurl tells only of a changed time, so an early call must be made again. */
 		http->due = clock_seconds() + 0.001;
-		libcurl()->curl_multi_socket_action(http->multi, CURL_SOCKET_TIMEOUT, 0, &count);
+		libcurl.curl_multi_socket_action(http->multi, CURL_SOCKET_TIMEOUT, 0, &count);
 	}
-	while ((message = libcurl()->curl_multi_info_read(http->multi, &count)))
+	while ((message = libcurl.curl_multi_info_read(http->multi, &count)))
 		end_transfer(message->easy_handle, message->data.result);
 }
 
@@ -188,13 +185,13 @@ void http_free(struct http *http)
 		struct transfer *transfer = http->idle;
 
 		http->idle = transfer->next_idle;
-		libcurl()->curl_easy_cleanup(transfer->easy);
+		libcurl.curl_easy_cleanup(transfer->easy);
 		free(transfer);
 	}
-	libcurl()->curl_multi_cleanup(http->multi);
-	libcurl()->curl_slist_free_all(http->headers);
+	libcurl.curl_multi_cleanup(http->multi);
+	libcurl.curl_slist_free_all(http->headers);
 	free(http);
-	libcurl()->curl_global_cleanup();
+	libcurl.curl_global_cleanup();
 }
 
 static size_t on_body(const char *bytes, size_t size, size_t count, void *context)
@@ -228,15 +225,15 @@ static struct transfer *new_transfer(struct http *http)
 	transfer->easy = easy;
 	transfer->next = http->all;
 	http->all = transfer;
-	libcurl()->curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->failure);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_HTTPHEADER, http->headers);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
-	libcurl()->curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, PROBE_SECONDS);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, PROBE_SECONDS);
-	libcurl()->curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_new_socket);
+	libcurl.curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer);
+	libcurl.curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->failure);
+	libcurl.curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_body);
+	libcurl.curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+	libcurl.curl_easy_setopt(easy, CURLOPT_HTTPHEADER, http->headers);
+	libcurl.curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+	libcurl.curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, PROBE_SECONDS);
+	libcurl.curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, PROBE_SECONDS);
+	libcurl.curl_easy_setopt(easy, CURLOPT_SOCKOPTFUNCTION, on_new_socket);
 	return transfer;
 }
 
@@ -248,12 +245,11 @@ struct transfer *transfer_post(struct http *http, const char *url, struct span b
 	transfer->ended = false;
 	transfer->received = 0;
 	transfer->queues = text_starts(url, "https:");
-	libcurl()->curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
-	libcurl()->curl_easy_setopt(transfer->easy, CURLOPT_PIPEWAIT, (long)transfer->queues);
-	libcurl()->curl_easy_setopt(transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE,
-				    (curl_off_t)body.len);
-	libcurl()->curl_easy_setopt(transfer->easy, CURLOPT_COPYPOSTFIELDS, body.data);
-	libcurl()->curl_multi_add_handle(http->multi, transfer->easy);
+	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
+	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_PIPEWAIT, (long)transfer->queues);
+	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.len);
+	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_COPYPOSTFIELDS, body.data);
+	libcurl.curl_multi_add_handle(http->multi, transfer->easy);
 	return transfer;
 }
 
@@ -266,7 +262,7 @@ long transfer_status(const struct transfer *transfer)
 {
 	long status = 0;
 
-	libcurl()->curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+	libcurl.curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
 	return status;
 }
 
@@ -289,7 +285,7 @@ void transfer_free(struct transfer *transfer)
 {
 	if (!transfer)
 		return;
-	libcurl()->curl_multi_remove_handle(transfer->http->multi, transfer->easy);
+	libcurl.curl_multi_remove_handle(transfer->http->multi, transfer->easy);
 	buf_release(&transfer->result.body);
 	transfer->result = (struct http_result){ .status = 0 };
 	transfer->ended = true;
@@ -299,7 +295,7 @@ void transfer_free(struct transfer *transfer)
 
 double http_seconds_until(const char *date)
 {
-	time_t moment = libcurl()->curl_getdate(date, NULL);
+	time_t moment = libcurl.curl_getdate(date, NULL);
 
 	return moment < 0 ? NAN : difftime(moment, time(NULL));
 }

@@ -22,9 +22,12 @@ struct libcurl {
 	LIBCURL_FUNCTIONS(LAZY_POINTER)
 };
 
-/* Loads it the first time. Without it the process ends, as it would have had it been linked. */
-const struct libcurl *libcurl(void);
-/* Paired with curl_global_cleanup. */
+/* libcurl's functions, once libcurl_load or libcurl_start has succeeded. */
+extern struct libcurl libcurl;
+
+/* Loads the shared library, unless that has been done. */
+int libcurl_load(struct error *err);
+/* Loads and initialises it for transfers. Pair it with curl_global_cleanup. */
 int libcurl_start(struct error *err);
 /* A handle that verifies TLS by the usual variables, and gives up connecting in good time. */
 CURL *libcurl_handle(void);

@@ -2,6 +2,11 @@
 #define NET_URL_H
 #include "base/json.h"
 
+/* The text, percent-encoded as one segment of a path. The caller frees it. */
+char *url_escape(struct span text);
+
+/* Loads libcurl, which the functions below need. */
+int url_init(struct error *err);
 /* Sets *out to the base URL with `path`, and any query in it, after its own. */
 int url_join(char **out, const char *base, const char *path, struct error *err);
 /* The URL without user, password and query, to be shown and stored. The caller frees it. */
@@ -12,6 +17,4 @@ bool url_has_path(const char *url);
 void url_add_secrets(jv *secrets, const char *url);
 /* Whether two URLs have the same scheme, host and port. */
 bool url_same_origin(const char *a, const char *b);
-/* The text as one segment of a path. The caller frees it. */
-char *url_escape(struct span text);
 #endif

@@ -59,7 +59,7 @@ struct saver *saver_new(const char *directory)
 	pthread_mutex_init(&saver->lock, NULL);
 	pthread_cond_init(&saver->added, NULL);
 	pthread_cond_init(&saver->tried, NULL);
-	worker_start(&saver->worker, store_all, saver);
+	worker_start(&saver->worker, store_all, saver, &(struct error)ERROR_INIT);
 	return saver;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "spec/option_vocabulary.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,8 +114,7 @@ static void index_lists(void)
 			struct entry entry = { { at, strcspn(at, " *") }, i };
 			bool is_stem = at[entry.text.len] == '*';
 
-			if (stem_count == MOST_STEMS || word_count == MOST_WORDS)
-				abort();
+			assert(stem_count < MOST_STEMS && word_count < MOST_WORDS);
 			if (is_stem)
 				stems[stem_count++] = entry;
 			else

@@ -65,6 +65,5 @@ jv checkout_describe(const char *repo_path)
 		checkout = describe(named->git);
 	repo_free(named);
 	git_repository_free(around);
-	git_libgit2_shutdown();
 	return checkout;
 }

@@ -13,7 +13,8 @@ struct repo {
 	mode_t own_umask; /* as it was before the first of them */
 };
 
-/* In place of git_libgit2_init, and paired with git_libgit2_shutdown. */
+/* Starts and configures libgit2, unless that has been done. It is never shut down, because some
+ * builds parse every root certificate at each start. */
 void store_start(void);
 /* In place of git_repository_open_ext. Without a path, git's variables say where to look. */
 int store_open(git_repository **out, const char *path, unsigned flags);

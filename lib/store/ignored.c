@@ -119,7 +119,6 @@ jv ignored_among(const char *folder, jv paths, bool spare_folder)
 	git_object_free(self.head);
 	git_index_free(self.index);
 	git_repository_free(self.git);
-	git_libgit2_shutdown();
 	jv_free(self.directories);
 	free(self.prefix);
 	return ignored;

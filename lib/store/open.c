@@ -138,7 +138,6 @@ int repo_open(struct repo **out, const char *path, struct error *err)
 		return 0;
 	}
 	explain_unopened(code, path, err);
-	git_libgit2_shutdown();
 	return -1;
 }
 

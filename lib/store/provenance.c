@@ -253,6 +253,5 @@ int provenance_of_path(jv *out, const char *folder, const char *copy, struct err
 	free(release.tag);
 	git_tree_free(release.tree);
 	git_repository_free(release.git);
-	git_libgit2_shutdown();
 	return result < 0 ? -1 : 0;
 }

@@ -88,7 +88,6 @@ void repo_free(struct repo *repo)
 	git_repository_free(repo->git);
 	jv_free(repo->bases);
 	free(repo);
-	git_libgit2_shutdown();
 }
 
 jv repo_commit_of(struct repo *repo, const char *revision)

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <errno.h>
 #include <unistd.h>
 
@@ -6,25 +5,6 @@
 
 /* By default libgit2 keeps all that it has read of a pack in memory, up to gigabytes. */
 #define PACK_WINDOW_BYTES ((size_t)8 << 20)
-
-static bool is_starting;
-
-/*
- * A libgit2 that is built on Mbed TLS, as Debian 12's is, parses every root certificate when it
- * starts, which takes longer than most commands do. assay leaves the network to the git program,
- * so this stands in for the parser during that start, and passes on any other call.
- */
-int mbedtls_x509_crt_parse_file(void *chain, const char *path);
-
-int mbedtls_x509_crt_parse_file(void *chain, const char *path)
-{
-	int (*parse)(void *, const char *);
-
-	if (is_starting)
-		return 0;
-	*(void **)&parse = dlsym(RTLD_NEXT, __func__);
-	return parse ? parse(chain, path) : -1;
-}
 
 /* git does without the user's settings if it may not look for them, and libgit2 fails. */
 static void skip_unreadable_home(void)
@@ -37,18 +17,15 @@ static void skip_unreadable_home(void)
 
 void store_start(void)
 {
-	/* Sparse and partial clones, as CI makes, declare these. None changes objects or branches.
-	 */
+	/* Sparse and partial clones declare these. None changes objects or branches. */
 	const char *extensions[] = { "partialclone", "preciousobjects", "relativeworktrees",
 				     "worktreeconfig" };
+	static bool is_started;
 
-	is_starting = true;
-
-	int users = git_libgit2_init();
-
-	is_starting = false;
-	if (users != 1)
+	if (is_started)
 		return;
+	is_started = true;
+	git_libgit2_init();
 	git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, ARRAY_SIZE(extensions));
 	git_libgit2_opts(GIT_OPT_SET_MWINDOW_SIZE, PACK_WINDOW_BYTES);
 	git_libgit2_opts(GIT_OPT_SET_MWINDOW_MAPPED_LIMIT, 4 * PACK_WINDOW_BYTES);

@@ -14,7 +14,7 @@
 #define GZIP_MAGIC "\x1f\x8b"
 
 /* A full file of lines, which is hashed, packed and synced while the next is being written. */
-struct sealing {
+struct pending_blob {
 	struct worker worker;
 	git_writestream *stream;
 	char *path;
@@ -30,8 +30,8 @@ struct tree {
 	const char *folder;
 	size_t lines;	    /* in the whole folder */
 	size_t part, bytes; /* which file of its thousand lines it is, and its size so far */
-	struct sealing sealings[FILES_AT_ONCE];
-	size_t sealed;
+	struct pending_blob pending[FILES_AT_ONCE];
+	size_t blobs_started;
 };
 
 struct tree *tree_new(struct repo *repo)
@@ -55,7 +55,7 @@ static void note_file(struct tree *tree, const char *path, const git_oid *id, bo
 	};
 }
 
-/* `variable` is as from credentials_in. */
+/* Fails if `variable`, the name of a secret that was found in the file, is not NULL. */
 static int refuse_secret(const char *path, const char *variable, struct error *err)
 {
 	return variable ? credentials_refuse(err, variable, "'%s'", path) : 0;
@@ -97,22 +97,22 @@ int tree_add_file(struct tree *tree, const char *path, const char *source, bool 
 	return result;
 }
 
-static int seal(void *context, struct error *err)
+static int store_blob(void *context, struct error *err)
 {
-	struct sealing *sealing = context;
+	struct pending_blob *blob = context;
 
-	if (git_blob_create_from_stream_commit(&sealing->id, sealing->stream) < 0)
-		return git_failure(err, "cannot store '%s' in git", sealing->path);
+	if (git_blob_create_from_stream_commit(&blob->id, blob->stream) < 0)
+		return git_failure(err, "cannot store '%s' in git", blob->path);
 	return 0;
 }
 
-static int await_sealing(struct tree *tree, struct sealing *sealing, struct error *err)
+static int await_blob(struct tree *tree, struct pending_blob *blob, struct error *err)
 {
-	if (worker_wait(&sealing->worker, err) < 0)
+	if (worker_wait(&blob->worker, err) < 0)
 		return -1;
-	if (sealing->path)
-		note_file(tree, sealing->path, &sealing->id, false);
-	sealing->path = NULL;
+	if (blob->path)
+		note_file(tree, blob->path, &blob->id, false);
+	blob->path = NULL;
 	return 0;
 }
 
@@ -131,14 +131,15 @@ static int end_lines(struct tree *tree, struct error *err)
 	if (!tree->stream)
 		return 0;
 
-	struct sealing *sealing = &tree->sealings[tree->sealed++ % FILES_AT_ONCE];
+	struct pending_blob *blob = &tree->pending[tree->blobs_started++ % FILES_AT_ONCE];
 
-	if (await_sealing(tree, sealing, err) < 0)
+	if (await_blob(tree, blob, err) < 0)
 		return -1;
-	sealing->path = path_of_lines(tree);
-	sealing->stream = tree->stream;
+	blob->path = path_of_lines(tree);
+	blob->stream = tree->stream;
+	if (worker_start(&blob->worker, store_blob, blob, err) < 0)
+		return -1;
 	tree->stream = NULL;
-	worker_run(&sealing->worker, seal, sealing);
 	return 0;
 }
 
@@ -173,7 +174,7 @@ int tree_write(git_oid *out, struct tree *tree, struct error *err)
 	if (end_lines(tree, err) < 0)
 		return -1;
 	for (size_t i = 0; i < FILES_AT_ONCE; i++) {
-		if (await_sealing(tree, &tree->sealings[i], err) < 0)
+		if (await_blob(tree, &tree->pending[i], err) < 0)
 			return -1;
 	}
 	if (git_tree_create_updated(out, tree->repo->git, NULL, tree->count, tree->files) < 0)
@@ -188,8 +189,8 @@ void tree_free(struct tree *tree)
 	if (!tree)
 		return;
 	for (size_t i = 0; i < FILES_AT_ONCE; i++) {
-		worker_wait(&tree->sealings[i].worker, &ignored);
-		free(tree->sealings[i].path);
+		worker_wait(&tree->pending[i].worker, &ignored);
+		free(tree->pending[i].path);
 	}
 	if (tree->stream)
 		tree->stream->free(tree->stream);

@@ -17,7 +17,7 @@ int tree_add_file(struct tree *tree, const char *path, const char *source, bool 
 int tree_add_line(struct tree *tree, const char *folder, struct span line, struct error *err);
 void tree_free(struct tree *tree);
 
-/* The records in such a folder of a commit; none if there is no such folder. */
+/* Opens the records in a commit's folder of JSON Lines files; none if the folder is missing. */
 int tree_lines(struct stream **out, struct repo *repo, const char *commit, const char *folder,
 	       struct error *err);
 /*
