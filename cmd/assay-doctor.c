@@ -29,7 +29,7 @@ int main(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"doctor", "[--player NAME] [options]",
-		"Check the set-up, and say how to mend each fault.", 0, 0
+		"Check the set-up, and say how to fix each fault.", 0, 0
 	};
 	jv flags = jv_object(), finding;
 	const char *repo = NULL;
@@ -41,7 +41,6 @@ int main(int argc, char **argv)
 		{ .options = NULL },
 	};
 	struct buf text = BUF_INIT;
-	struct error err;
 	int status = EXIT_DONE;
 
 	cli_parse(argc, argv, &command, groups);
@@ -55,9 +54,7 @@ int main(int argc, char **argv)
 		if (is_fault || !cli_quiet)
 			add_finding(&text, finding);
 	}
-	if ((json ? cli_print_json(findings, &err) : cli_print(&text, &err)) < 0)
-		status = cli_refuse(&err);
-	buf_release(&text);
+	status = cli_print_result(json, findings, &text, status);
 	jv_free(findings);
 	jv_free(flags);
 	return status;

@@ -22,7 +22,7 @@ int main(int argc, char **argv)
 		  NULL },
 		{ "export", "write a run as JSON Lines, CSV, JUnit, Markdown or a tree",
 		  cli_evaluation_export, NULL },
-		{ "rescore", "score a run's replies by mended targets or rules",
+		{ "rescore", "score a run's replies again, with corrected targets or rules",
 		  cli_evaluation_rescore, NULL },
 		{ .name = NULL },
 	};

@@ -1,30 +1,24 @@
 #include <unistd.h>
 
 #include "cli/pipe.h"
-#include "cli/registry.h"
 #include "eval/history.h"
 #include "eval/stored.h"
+#include "registry/verb.h"
 #include "view/page.h"
 #include "view/report.h"
 
-struct reporting {
+static struct {
 	const char *output;
 	bool catalogue;
-	struct registry_options registry;
-};
+} how;
 
-static int gather_catalogue(jv *out, const struct reporting *self, struct error *err)
+static int gather_catalogue(jv *out, struct verb *verb, struct error *err)
 {
-	struct registry *registry;
 	int hidden = 0;
 	jv kind, entries, entry;
 
-	if (registry_open(&registry, &self->registry, err) < 0)
+	if (verb_open(verb, err) < 0 || report_of_catalogue(out, verb->registry, err) < 0)
 		return -1;
-
-	int result = report_of_catalogue(out, registry, err);
-
-	registry_free(registry);
 	json_each_member(json_get(*out, "catalogue"), kind, entries) {
 		json_each(entries, i, entry)
 			hidden += !json_is_true(json_get(entry, "is_public"));
@@ -32,7 +26,7 @@ static int gather_catalogue(jv *out, const struct reporting *self, struct error 
 	if (hidden)
 		warning("whoever gets this report can read its private tasks and sets (%d)",
 			hidden);
-	return result;
+	return 0;
 }
 
 static int gather_history(jv *out, struct repo *repo, struct error *err)
@@ -74,17 +68,17 @@ static int gather_runs(jv *out, struct repo *repo, char **names, struct error *e
 	return result;
 }
 
-static int gather(jv *out, const struct reporting *self, char **names, struct error *err)
+static int gather(jv *out, struct verb *verb, char **names, struct error *err)
 {
 	struct repo *repo;
 
-	if (self->catalogue && names[0]) {
+	if (how.catalogue && names[0]) {
 		error_format(err, "--catalogue shows tasks and sets, and takes no run");
 		return error_hint(err, "make one report for each");
 	}
-	if (self->catalogue)
-		return gather_catalogue(out, self, err);
-	if (repo_open_if_any(&repo, self->registry.repo, err) < 0)
+	if (how.catalogue)
+		return gather_catalogue(out, verb, err);
+	if (repo_open_if_any(&repo, verb->options.repo, err) < 0)
 		return -1;
 
 	int result = names[0] ? gather_runs(out, repo, names, err) : gather_history(out, repo, err);
@@ -93,20 +87,20 @@ static int gather(jv *out, const struct reporting *self, char **names, struct er
 	return result;
 }
 
-static int write_report(const struct reporting *self, char **names, struct error *err)
+static int write_report(struct verb *verb, char **names, struct error *err)
 {
 	struct buf page = BUF_INIT;
 	jv data = jv_invalid(), note;
 	int result = -1;
 
-	if (!self->output && isatty(STDOUT_FILENO)) {
+	if (!how.output && isatty(STDOUT_FILENO)) {
 		error_format(err, "a report is a page for a browser, and no file is named");
 		return error_hint(err, "pass --output report.html");
 	}
-	if (gather(&data, self, names, err) == 0 && page_write(&page, data, err) == 0)
-		result = cli_is_stdout(self->output)
+	if (gather(&data, verb, names, err) == 0 && page_write(&page, data, err) == 0)
+		result = cli_is_stdout(how.output)
 				 ? cli_print(&page, err)
-				 : writer_save(self->output, span_of_buf(&page), false, err);
+				 : writer_save(how.output, span_of_buf(&page), false, err);
 	json_each(json_get(data, "notes"), i, note)
 		cli_note(json_text(note));
 	jv_free(data);
@@ -123,23 +117,13 @@ int main(int argc, char **argv)
 		0, -1
 	};
 	static const struct cli_option options[] = {
-		{ CLI_OPTION("output", CLI_TEXT, struct reporting, output, "FILE",
-			     "the page; - for stdout"),
+		{ CLI_SETS("output", CLI_TEXT, how.output, "FILE", "the page; - for stdout"),
 		  .letter = 'o' },
-		{ CLI_OPTION("catalogue", CLI_FLAG, struct reporting, catalogue, NULL,
-			     "show the tasks and sets that you can see"),
+		{ CLI_SETS("catalogue", CLI_FLAG, how.catalogue, NULL,
+			   "show the tasks and sets that you can see"),
 		  .alias = "catalog" },
 		CLI_END,
 	};
-	struct reporting self = { .catalogue = false };
-	const struct cli_group groups[] = {
-		{ options, &self },
-		{ cli_registry_options, &self.registry },
-		{ cli_at_option, &self.registry },
-		{ .options = NULL },
-	};
-	struct error err;
 
-	cli_parse(argc, argv, &command, groups);
-	return write_report(&self, argv, &err) < 0 ? cli_refuse(&err) : EXIT_DONE;
+	return verb_run(argc, argv, &command, VERB_ORG | VERB_AT, options, write_report);
 }

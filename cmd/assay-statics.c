@@ -8,26 +8,25 @@
 
 #define MAX_OPTIONS 32
 
-static struct options {
+static struct {
 	struct statics statics;
 	const char *model;
 	bool throws, upload, json;
 } options;
 
-#define OPTION(name, kind, member, value, help)                                                    \
-	CLI_OPTION(name, kind, struct options, member, value, help)
-
 static const struct cli_option own_options[] = {
-	{ OPTION("throw", CLI_FLAG, throws, NULL, "call the model; without this, only preview") },
-	{ OPTION("force", CLI_FLAG, statics.force, NULL, "run a task that is no release") },
-	{ OPTION("no-thinking", CLI_FLAG, statics.no_thinking, NULL,
-		 "GPTNT's tasks: ask for the answer without reasoning") },
-	{ OPTION("state-split", CLI_TEXT, statics.state_split, "NAME",
-		 "state recognition: state-change, solved or strikes") },
-	{ OPTION("manual-artifact", CLI_TEXT, statics.manual, "DIR",
-		 "expert-ocr-with-text: the manual's pages") },
-	{ OPTION("model", CLI_TEXT, model, "MODEL", NULL), .letter = 'm' },
-	{ OPTION("upload", CLI_FLAG, upload, NULL, NULL) },
+	{ CLI_SETS("throw", CLI_FLAG, options.throws, NULL,
+		   "call the model; without this, only preview") },
+	{ CLI_SETS("force", CLI_FLAG, options.statics.force, NULL,
+		   "run a task that is no release") },
+	{ CLI_SETS("no-thinking", CLI_FLAG, options.statics.no_thinking, NULL,
+		   "GPTNT's tasks: ask for the answer without reasoning") },
+	{ CLI_SETS("state-split", CLI_TEXT, options.statics.state_split, "NAME",
+		   "state recognition: state-change, solved or strikes") },
+	{ CLI_SETS("manual-artifact", CLI_TEXT, options.statics.manual, "DIR",
+		   "expert-ocr-with-text: the manual's pages") },
+	{ CLI_SETS("model", CLI_TEXT, options.model, "MODEL", NULL), .letter = 'm' },
+	{ CLI_SETS("upload", CLI_FLAG, options.upload, NULL, NULL) },
 	{ .name = "allow-thinking", .type = CLI_UNUSED },
 	{ .name = "download", .type = CLI_UNUSED },
 	CLI_END,
@@ -95,10 +94,10 @@ static int preview(void)
 	if (!options.json && !cli_quiet)
 		preview_describe(&text, shown);
 
-	int result = options.json ? cli_print_json(shown, &err) : cli_print(&text, &err);
+	int status = cli_print_result(options.json, shown, &text, EXIT_DONE);
 
 	jv_free(shown);
-	return result < 0 ? cli_refuse(&err) : EXIT_DONE;
+	return status;
 }
 
 static int run(void)
@@ -118,7 +117,7 @@ int main(int argc, char **argv)
 	const struct cli_command command = { "statics", "TASK --player NAME [--throw] [options]",
 					     about(argv), 1, 1 };
 	const struct cli_group groups[] = {
-		{ own_options, &options },
+		{ own_options, NULL },
 		{ narrow(model_options, cli_model_options), &creation->args.flags },
 		{ narrow(request_options, cli_evaluation_options), &creation->args },
 		{ cli_expand_options, &creation->expand },

@@ -1,26 +1,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/groups.h"
-#include "cli/registry.h"
+#include "registry/verb.h"
 #include "store/sync.h"
 
-struct asked {
+static struct {
 	struct sync_options options;
 	const char *prefer;
-};
+} how;
 
-static int read_side(struct asked *asked, struct error *err)
+static int read_side(struct error *err)
 {
-	if (!asked->prefer)
+	if (!how.prefer)
 		return 0;
-	asked->options.prefer = strcmp(asked->prefer, "ours") == 0 ? SYNC_OURS : SYNC_THEIRS;
-	if (asked->options.prefer == SYNC_OURS || strcmp(asked->prefer, "theirs") == 0)
+	how.options.prefer = strcmp(how.prefer, "ours") == 0 ? SYNC_OURS : SYNC_THEIRS;
+	if (how.options.prefer == SYNC_OURS || strcmp(how.prefer, "theirs") == 0)
 		return 0;
-	return error_set(err, "--prefer takes 'ours' or 'theirs', not '%s'", asked->prefer);
+	return error_set(err, "--prefer takes 'ours' or 'theirs', not '%s'", how.prefer);
 }
 
-/* Borrows branches. */
 static void add_branches(struct buf *out, const char *verb, jv branches)
 {
 	int runs = 0, named = 0;
@@ -39,8 +37,8 @@ static void add_branches(struct buf *out, const char *verb, jv branches)
 			   runs == 1 ? "" : "es");
 }
 
-/* Borrows remote, and returns whether all went well with it. */
-static bool tell(struct cli_registry *use, jv remote, const struct asked *asked)
+/* Reports what was exchanged with a remote. Returns false if the exchange failed. */
+static bool tell(struct verb *verb, jv remote)
 {
 	const char *role = json_get_text(remote, "role", "");
 	bool is_origin = strcmp(role, "origin") == 0;
@@ -52,7 +50,7 @@ static bool tell(struct cli_registry *use, jv remote, const struct asked *asked)
 	add_branches(&done, "received", json_get(remote, "received"));
 	add_branches(&done, "sent", json_get(remote, "sent"));
 	if (done.len || !json_given(error))
-		cli_registry_say(use, "%s: %s", name, done.len ? done.data : "nothing new");
+		verb_say(verb, "%s: %s", name, done.len ? done.data : "nothing new");
 	buf_release(&done);
 	if (json_given(error)) {
 		error_format(&err, "the remote '%s' (%s): %s", name,
@@ -65,9 +63,9 @@ static bool tell(struct cli_registry *use, jv remote, const struct asked *asked)
 		if (!text_starts(json_text(clash), SYNC_RUN_CLASH))
 			warning("%s: %s stands; the other side's stays in 'git log assay/registry'",
 				json_text(clash),
-				asked->options.prefer == SYNC_OURS ? "yours" : "the remote's");
+				how.options.prefer == SYNC_OURS ? "yours" : "the remote's");
 	}
-	if (is_origin && !asked->options.fetch_only) {
+	if (is_origin && !how.options.fetch_only) {
 		const char *org = json_get_text(remote, "org", "");
 		bool is_named = strcmp(org, DEFAULT_ORG) != 0;
 		char *note = xformat("origin may be public, so nothing is sent there; to share "
@@ -81,6 +79,21 @@ static bool tell(struct cli_registry *use, jv remote, const struct asked *asked)
 	return true;
 }
 
+static int sync_all(struct verb *verb, char **args, struct error *err)
+{
+	jv remote;
+
+	(void)args;
+	if (read_side(err) < 0 || verb_open(verb, err) < 0 ||
+	    sync_run(&verb->value, verb->registry, &how.options, err) < 0)
+		return -1;
+	json_each(verb->value, i, remote) {
+		if (!tell(verb, remote))
+			verb->status = EXIT_REFUSED;
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct cli_command command = { "sync", "[options]",
@@ -88,32 +101,11 @@ int main(int argc, char **argv)
 						    "publish, and fetch what other orgs publish.",
 						    0, 0 };
 	static const struct cli_option options[] = {
-		{ CLI_OPTION("fetch-only", CLI_FLAG, struct asked, options.fetch_only, NULL,
-			     "send nothing") },
-		{ CLI_OPTION("prefer", CLI_TEXT, struct asked, prefer, "SIDE",
-			     "settle clashes: 'ours' or 'theirs' stands") },
+		{ CLI_SETS("fetch-only", CLI_FLAG, how.options.fetch_only, NULL, "send nothing") },
+		{ CLI_SETS("prefer", CLI_TEXT, how.prefer, "SIDE",
+			   "in a clash, keep 'ours' or 'theirs'") },
 		CLI_END,
 	};
-	struct cli_registry use = { .json = false };
-	struct asked asked = { .prefer = NULL };
-	const struct cli_group groups[] = {
-		{ options, &asked },
-		{ cli_registry_options, &use.options },
-		{ cli_json_option, &use.json },
-		{ .options = NULL },
-	};
-	bool all_well = true;
-	struct error err;
-	jv remote;
 
-	cli_parse(argc, argv, &command, groups);
-	if (read_side(&asked, &err) < 0 || cli_registry_open(&use, &err) < 0 ||
-	    sync_run(&use.value, use.registry, &asked.options, &err) < 0)
-		return cli_registry_finish(&use, -1, &err);
-	json_each(use.value, i, remote)
-		all_well = tell(&use, remote, &asked) && all_well;
-
-	int status = cli_registry_finish(&use, 0, &err);
-
-	return all_well ? status : EXIT_REFUSED;
+	return verb_run(argc, argv, &command, VERB_ORG | VERB_JSON, options, sync_all);
 }

@@ -1,5 +1,5 @@
 #include "check/verify.h"
-#include "cli/reading.h"
+#include "evaluation/reading.h"
 #include "spec/revision.h"
 #include "view/summary.h"
 
@@ -46,7 +46,8 @@ static void describe(struct buf *out, jv run, jv checked)
 {
 	long long bare = json_get_count(checked, "items") - json_get_count(checked, "rendered");
 
-	/* A gate may rest on another run, so it is not among what is vouched for. */
+	/* A gate may depend on another run, so it is not verified, and is left out of the summary.
+	 */
 	jv own = jv_object_delete(jv_copy(run), jv_string("gate"));
 
 	summary_of_run(out, own, NULL);

@@ -3,82 +3,77 @@
 
 #include "base/file.h"
 #include "cli/format_options.h"
-#include "cli/groups.h"
 #include "data/dataset_folder.h"
 #include "dataset/verbs.h"
 
-struct pushing {
+static struct {
 	jv given; /* keys of dataset.yaml */
 	struct dataset_import hub;
 	bool publish, skip_upload;
-};
-
-#define OPTION(name, kind, member, value, help)                                                    \
-	CLI_OPTION(name, kind, struct pushing, member, value, help)
+} how;
 
 static const struct cli_option options[] = {
-	{ OPTION("name", CLI_MEMBER, given, "NAME", "its name (that of the folder or file)"),
+	{ CLI_SETS("name", CLI_MEMBER, how.given, "NAME", "its name (that of the folder or file)"),
 	  .field = { .key = "name" } },
-	{ OPTION("dataset-version", CLI_MEMBER, given, "X.Y.Z", "its version (0.1.0)"),
+	{ CLI_SETS("dataset-version", CLI_MEMBER, how.given, "X.Y.Z", "its version (0.1.0)"),
 	  .field = { .key = "version" } },
-	{ OPTION("summary", CLI_MEMBER, given, "TEXT", "what it holds"),
+	{ CLI_SETS("summary", CLI_MEMBER, how.given, "TEXT", "what it holds"),
 	  .field = { .key = "summary" } },
-	{ OPTION("publish", CLI_FLAG, publish, NULL, "let other orgs see it") },
-	{ OPTION("skip-upload", CLI_FLAG, skip_upload, NULL, "check it, and push nothing") },
-	CLI_FORMAT_OPTIONS(struct pushing, given),
-	{ OPTION("hf", CLI_TEXT, hub.repository, "OWNER/NAME", "take the rows from the Hub"),
+	{ CLI_SETS("publish", CLI_FLAG, how.publish, NULL, "let other orgs see it") },
+	{ CLI_SETS("skip-upload", CLI_FLAG, how.skip_upload, NULL, "check it, and push nothing") },
+	CLI_FORMAT_OPTIONS(how.given),
+	{ CLI_SETS("hf", CLI_TEXT, how.hub.repository, "OWNER/NAME", "take the rows from the Hub"),
 	  .heading = "Rows from the Hugging Face Hub" },
-	{ OPTION("hf-config", CLI_TEXT, hub.config, "NAME", "the config to take"),
+	{ CLI_SETS("hf-config", CLI_TEXT, how.hub.config, "NAME", "the config to take"),
 	  .field = { .key = "config" } },
-	{ OPTION("hf-split", CLI_TEXT, hub.split, "NAME", "the split to take (train)"),
+	{ CLI_SETS("hf-split", CLI_TEXT, how.hub.split, "NAME", "the split to take (train)"),
 	  .field = { .key = "split" } },
-	{ OPTION("hf-revision", CLI_TEXT, hub.revision, "REF",
-		 "the branch, tag or commit to take") },
+	{ CLI_SETS("hf-revision", CLI_TEXT, how.hub.revision, "REF",
+		   "the branch, tag or commit to take") },
 	{ .name = "hf-format", .type = CLI_UNUSED, .value = "FORMAT" },
-	{ OPTION("user-field", CLI_TEXT, hub.user_field, "COLUMN",
-		 "make each row a conversation, with this as the user's message") },
-	{ OPTION("assistant-field", CLI_TEXT, hub.assistant_field, "COLUMN",
-		 "the column with the assistant's message") },
-	{ OPTION("system-prompt", CLI_TEXT, hub.system_prompt, "TEXT",
-		 "the system message to start each conversation with") },
+	{ CLI_SETS("user-field", CLI_TEXT, how.hub.user_field, "COLUMN",
+		   "make each row a conversation, with this as the user's message") },
+	{ CLI_SETS("assistant-field", CLI_TEXT, how.hub.assistant_field, "COLUMN",
+		   "the column with the assistant's message") },
+	{ CLI_SETS("system-prompt", CLI_TEXT, how.hub.system_prompt, "TEXT",
+		   "the system message to start each conversation with") },
 	CLI_END,
 };
 
-static int push(struct cli_registry *use, const char *path, const struct pushing *how,
-		struct error *err)
+static int push(struct verb *verb, const char *path, struct error *err)
 {
 	jv description, pushed;
 
-	if (dataset_inspect(&description, path, how->given, err) < 0)
+	if (dataset_inspect(&description, path, how.given, err) < 0)
 		return -1;
-	if (how->skip_upload) {
-		buf_format(&use->text, "%s@%s (not pushed)\n",
+	if (how.skip_upload) {
+		buf_format(&verb->text, "%s@%s (not pushed)\n",
 			   json_get_text(description, "name", ""),
 			   json_get_text(description, "version", ""));
-		cli_dataset_show(use, description);
-		use->value = description;
+		dataset_show(verb, description);
+		verb->value = description;
 		return 0;
 	}
 
-	int result = dataset_push(&pushed, use->registry, path, description, use->reason, err);
+	int result = dataset_push(&pushed, verb->registry, path, description, verb->reason, err);
 
 	if (result == 0) {
 		json_set(&pushed, "row_count", jv_copy(json_get(description, "row_count")));
-		result = cli_registry_pushed(use, pushed, how->publish, err);
+		result = verb_report_push(verb, pushed, how.publish, err);
 	}
 	jv_free(description);
 	return result;
 }
 
-static int push_from_hub(struct cli_registry *use, const struct pushing *how, struct error *err)
+static int push_from_hub(struct verb *verb, struct error *err)
 {
 	struct error ignored;
 	char *folder;
 
-	if (dataset_import(&folder, &how->hub, err) < 0)
+	if (dataset_import(&folder, &how.hub, err) < 0)
 		return -1;
 
-	int result = push(use, folder, how, err);
+	int result = push(verb, folder, err);
 
 	directory_remove(folder, &ignored);
 	free(folder);
@@ -95,50 +90,42 @@ static int check_source(const char *path, const struct dataset_import *hub, stru
 	return 0;
 }
 
-int cli_dataset_push(int argc, char **argv)
+static int push_source(struct verb *verb, char **args, struct error *err)
+{
+	if (check_source(args[0], &how.hub, err) == 0 && verb_open(verb, err) == 0 &&
+	    (args[0] ? push(verb, args[0], err) : push_from_hub(verb, err)) >= 0)
+		return 0;
+	cli_hint_options(options, err);
+	return -1;
+}
+
+int dataset_push_main(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"dataset push", "DIR|FILE [options]",
 		"Check every row, and add the files to the registry as a version.", 0, 1
 	};
-	struct cli_registry use = { .kind = REGISTRY_DATASET };
-	struct pushing how = { .publish = false };
-	struct error err;
-	int result = -1;
 
-	cli_registry_parse(&use, argc, argv, &command, CLI_WRITES, options, &how);
-	if (check_source(argv[0], &how.hub, &err) == 0 && cli_registry_open(&use, &err) == 0)
-		result =
-			argv[0] ? push(&use, argv[0], &how, &err) : push_from_hub(&use, &how, &err);
-	if (result < 0)
-		cli_hint_options(options, &err);
-	jv_free(how.given);
-	return cli_registry_finish(&use, result, &err);
+	return verb_run(argc, argv, &command, VERB_WRITES, options, push_source);
 }
 
-int cli_dataset_inspect(int argc, char **argv)
+static const struct cli_option inspect_options[] = { CLI_FORMAT_OPTIONS(how.given), CLI_END };
+
+static int inspect(struct verb *verb, char **args, struct error *err)
+{
+	how.skip_upload = true;
+	if (push(verb, args[0], err) == 0)
+		return 0;
+	cli_hint_options(inspect_options, err);
+	return -1;
+}
+
+int dataset_inspect_main(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"dataset inspect", "DIR|FILE [options]",
 		"Check every row, and show what would be pushed.", 1, 1
 	};
-	static const struct cli_option reading[] = { CLI_FORMAT_OPTIONS(struct pushing, given),
-						     CLI_END };
-	struct cli_registry use = { .kind = REGISTRY_DATASET };
-	struct pushing how = { .skip_upload = true };
-	const struct cli_group groups[] = {
-		{ reading, &how },
-		{ cli_json_option, &use.json },
-		{ .options = NULL },
-	};
-	struct error err;
 
-	cli_parse(argc, argv, &command, groups);
-
-	int result = push(&use, argv[0], &how, &err);
-
-	if (result < 0)
-		cli_hint_options(reading, &err);
-	jv_free(how.given);
-	return cli_registry_finish(&use, result, &err);
+	return verb_run(argc, argv, &command, VERB_JSON, inspect_options, inspect);
 }

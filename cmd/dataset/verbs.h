@@ -1,13 +1,13 @@
 #ifndef DATASET_VERBS_H
 #define DATASET_VERBS_H
-#include "cli/registry.h"
+#include "registry/verb.h"
 
-/* The verbs of `assay dataset` that are its own. Each is like a main(). */
-int cli_dataset_push(int argc, char **argv);
-int cli_dataset_inspect(int argc, char **argv);
-int cli_dataset_pull(int argc, char **argv);
-int cli_dataset_info(int argc, char **argv);
+/* The verbs that only `assay dataset` has. */
+int dataset_push_main(int argc, char **argv);
+int dataset_inspect_main(int argc, char **argv);
+int dataset_pull_main(int argc, char **argv);
+int dataset_info_main(int argc, char **argv);
 
-/* Borrows description, a dataset.yaml that is filled in, and adds its keys to the text. */
-void cli_dataset_show(struct cli_registry *use, jv description);
+/* Adds the keys of a completed dataset.yaml to the verb's text. */
+void dataset_show(struct verb *verb, jv description);
 #endif

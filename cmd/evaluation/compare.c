@@ -24,7 +24,7 @@ static const struct cli_option own_options[] = {
 	CLI_END,
 };
 
-/* A gate can vouch for nothing that rests on an incomplete run. */
+/* A gate is never judged on an incomplete run. Returns the exit status. */
 static int check_complete(jv run)
 {
 	jv metrics = json_get(run, "metrics");

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/reading.h"
 #include "eval/history.h"
+#include "evaluation/reading.h"
 #include "job/control.h"
 #include "run/shard.h"
 #include "view/summary.h"

@@ -4,7 +4,8 @@
 #include "cli/job.h"
 #include "evaluation/verbs.h"
 
-/* Those of dn, which are treated as a manifest's keys of the same meaning are. */
+/* Options of Dreadnode's `dn` that mean nothing here. They are ignored or refused, as the
+ * manifest's keys of the same names are. */
 static const struct cli_option foreign_options[] = {
 	{ .name = "cleanup-policy", .type = CLI_IGNORED, .value = "POLICY" },
 	{ .name = "engine", .type = CLI_IGNORED, .value = "NAME" },

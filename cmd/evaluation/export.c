@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "cli/pipe.h"
-#include "cli/reading.h"
 #include "eval/items.h"
 #include "eval/stored.h"
+#include "evaluation/reading.h"
 #include "evaluation/verbs.h"
 #include "view/export.h"
 

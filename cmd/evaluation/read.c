@@ -1,9 +1,9 @@
 /* The verbs that read stored runs. */
 #include <string.h>
 
-#include "cli/reading.h"
 #include "eval/history.h"
 #include "eval/items.h"
+#include "evaluation/reading.h"
 #include "evaluation/verbs.h"
 #include "view/listing.h"
 #include "view/sample.h"

@@ -4,7 +4,7 @@
 #include "cli/gate.h"
 #include "cli/groups.h"
 #include "cli/job.h"
-#include "cli/reading.h"
+#include "evaluation/reading.h"
 #include "evaluation/verbs.h"
 #include "job/rescore.h"
 #include "view/facts.h"

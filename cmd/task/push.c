@@ -9,19 +9,18 @@
 #include "stage/task_files.h"
 #include "task/verbs.h"
 
-struct pushing {
+static struct {
 	const char *name;
 	bool publish, skip_upload, skip_validate;
-};
+	bool always_list; /* --json prints a list even for one task */
+} how;
 
 static const struct cli_option options[] = {
-	{ CLI_OPTION("name", CLI_TEXT, struct pushing, name, "NAME", "push it under this name") },
-	{ CLI_OPTION("public", CLI_FLAG, struct pushing, publish, NULL, "then publish it"),
-	  .alias = "publish" },
-	{ CLI_OPTION("skip-upload", CLI_FLAG, struct pushing, skip_upload, NULL,
-		     "only check it; push nothing") },
-	{ CLI_OPTION("skip-validate", CLI_FLAG, struct pushing, skip_validate, NULL,
-		     "check no more than that its " TASK_FILE " can be read") },
+	{ CLI_SETS("name", CLI_TEXT, how.name, "NAME", "push it under this name") },
+	{ CLI_SETS("public", CLI_FLAG, how.publish, NULL, "then publish it"), .alias = "publish" },
+	{ CLI_SETS("skip-upload", CLI_FLAG, how.skip_upload, NULL, "only check it; push nothing") },
+	{ CLI_SETS("skip-validate", CLI_FLAG, how.skip_validate, NULL,
+		   "check no more than that its " TASK_FILE " can be read") },
 	{ .name = "force", .type = CLI_UNUSED, .help = "changes nothing: a version never changes" },
 	{ .name = "workers", .type = CLI_UNUSED, .value = "N" },
 	CLI_END,
@@ -29,10 +28,10 @@ static const struct cli_option options[] = {
 
 static int check_thoroughly(jv *task, const char *folder, struct error *err)
 {
-	jv findings = cli_task_findings(task, folder), finding;
+	jv findings = task_load_findings(task, folder), finding;
 	int from_reading = json_length(findings), result = 0;
 
-	/* Of the advice to authors, only errors matter here. */
+	/* task_findings also gives advice to authors; a push heeds only its errors. */
 	if (jv_is_valid(*task))
 		findings = jv_array_concat(findings, task_findings(*task, folder));
 	json_each(findings, i, finding) {
@@ -60,12 +59,12 @@ static int refuse_secret(void *context, const char *relative, const char *path, 
 	return variable ? credentials_refuse(err, variable, "'%s'", path) : 0;
 }
 
-int cli_task_check(jv *out, const char *folder, bool thorough, struct error *err)
+int task_check_for_push(jv *out, const char *folder, bool thorough, struct error *err)
 {
 	jv task = jv_invalid();
 	struct task_files files;
 
-	/* The links come first, since the task's file may be one. */
+	/* Symbolic links are checked first, since task.yaml itself may be one. */
 	if (task_files_select(&files, folder, err) < 0)
 		return -1;
 
@@ -88,7 +87,7 @@ int cli_task_check(jv *out, const char *folder, bool thorough, struct error *err
 }
 
 /* Adds {path, name, version} for each task at or below the path. */
-static int plan(jv *plans, const char *path, const struct pushing *how, struct error *err)
+static int plan(jv *plans, const char *path, struct error *err)
 {
 	static const char *const keys[] = { "name", "version", NULL };
 	jv folders, folder, task;
@@ -97,15 +96,15 @@ static int plan(jv *plans, const char *path, const struct pushing *how, struct e
 	if (validate_find(&folders, path, err) < 0)
 		return -1;
 	json_each(folders, i, folder) {
-		result = cli_task_check(&task, json_text(folder), !how->skip_validate, err);
+		result = task_check_for_push(&task, json_text(folder), !how.skip_validate, err);
 		if (result < 0)
 			break;
 
 		jv planned = json_pick(task, keys);
 
 		json_set(&planned, "path", jv_copy(folder));
-		if (how->name)
-			json_set(&planned, "name", jv_string(how->name));
+		if (how.name)
+			json_set(&planned, "name", jv_string(how.name));
 		json_append(plans, planned);
 		jv_free(task);
 	}
@@ -129,8 +128,8 @@ static void tell_of_files(const struct task_files *files, const char *folder)
 	buf_release(&list);
 }
 
-int cli_task_store(jv *out, struct cli_registry *use, const char *name, const char *version,
-		   const char *folder, struct error *err)
+int task_push_folder(jv *out, struct verb *verb, const char *name, const char *version,
+		     const char *folder, struct error *err)
 {
 	struct task_files files;
 
@@ -138,81 +137,69 @@ int cli_task_store(jv *out, struct cli_registry *use, const char *name, const ch
 		return -1;
 	tell_of_files(&files, folder);
 
-	int result = registry_push_except(out, use->registry, REGISTRY_TASK, name, version, folder,
-					  files.omitted, use->reason, err);
+	int result = registry_push_except(out, verb->registry, REGISTRY_TASK, name, version, folder,
+					  files.omitted, verb->reason, err);
 
 	task_files_release(&files);
 	return result;
 }
 
-static int push_one(struct cli_registry *use, jv planned, const struct pushing *how,
-		    struct error *err)
+static int push_one(struct verb *verb, jv planned, struct error *err)
 {
 	const char *name = json_get_text(planned, "name", "");
 	const char *version = json_get_text(planned, "version", "");
 	jv pushed;
 
-	if (how->skip_upload) {
-		cli_registry_say(use, "Checked %s@%s, and pushed nothing", name, version);
-		json_replace(&use->value, jv_copy(planned));
+	if (how.skip_upload) {
+		verb_say(verb, "Checked %s@%s, and pushed nothing", name, version);
+		json_replace(&verb->value, jv_copy(planned));
 		return 0;
 	}
-	if (cli_task_store(&pushed, use, name, version, json_get_text(planned, "path", ""), err) <
-	    0)
+	if (task_push_folder(&pushed, verb, name, version, json_get_text(planned, "path", ""),
+			     err) < 0)
 		return -1;
-	return cli_registry_pushed(use, pushed, how->publish, err);
+	return verb_report_push(verb, pushed, how.publish, err);
 }
 
 /* Every task is checked before the first is pushed. */
-static int push_all(struct cli_registry *use, char **paths, const struct pushing *how,
-		    bool always_list, struct error *err)
+static int push_all(struct verb *verb, char **paths, struct error *err)
 {
 	jv plans = jv_array(), results = jv_array(), planned;
-	int result = how->name ? name_check("task name", how->name, err) : 0;
+	int result = how.name ? name_check("task name", how.name, err) : 0;
 
 	for (; result == 0 && *paths; paths++)
-		result = plan(&plans, *paths, how, err);
-	if (result == 0 && how->name && json_length(plans) > 1)
+		result = plan(&plans, *paths, err);
+	if (result == 0 && how.name && json_length(plans) > 1)
 		result = error_set(err, "--name is for one task, and there are %d",
 				   json_length(plans));
 	if (result == 0)
-		result = cli_registry_open(use, err);
+		result = verb_open(verb, err);
 	json_each(plans, i, planned) {
-		if (result == 0 && (result = push_one(use, planned, how, err)) == 0)
-			json_append(&results, jv_copy(use->value));
+		if (result == 0 && (result = push_one(verb, planned, err)) == 0)
+			json_append(&results, jv_copy(verb->value));
 	}
-	if (json_length(results) && (always_list || json_length(plans) > 1))
-		json_replace(&use->value, jv_copy(results));
+	if (json_length(results) && (how.always_list || json_length(plans) > 1))
+		json_replace(&verb->value, jv_copy(results));
 	jv_free(results);
 	jv_free(plans);
 	return result;
 }
 
-static int push(int argc, char **argv, const struct cli_command *command, bool always_list)
-{
-	struct cli_registry use = { .kind = REGISTRY_TASK };
-	struct pushing how = { .name = NULL };
-	struct error err;
-
-	cli_registry_parse(&use, argc, argv, command, CLI_WRITES, options, &how);
-
-	return cli_registry_finish(&use, push_all(&use, argv, &how, always_list, &err), &err);
-}
-
-int cli_task_push(int argc, char **argv)
+int task_push_main(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"task push", "PATH... [options]",
 		"Put each task at or below PATH into the registry. A version never changes.", 1, -1
 	};
 
-	return push(argc, argv, &command, false);
+	return verb_run(argc, argv, &command, VERB_WRITES, options, push_all);
 }
 
-int cli_task_sync(int argc, char **argv)
+int task_sync_main(int argc, char **argv)
 {
 	static const struct cli_command command = { "task sync", "DIR [options]",
 						    "Push every task below DIR.", 1, 1 };
 
-	return push(argc, argv, &command, true);
+	how.always_list = true;
+	return verb_run(argc, argv, &command, VERB_WRITES, options, push_all);
 }

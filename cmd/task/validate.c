@@ -3,25 +3,24 @@
 
 #include "check/smoke.h"
 #include "check/validate.h"
-#include "cli/groups.h"
 #include "spec/task_check.h"
 #include "task/verbs.h"
 
-struct validation {
-	bool strict, smoke, json;
+static struct {
+	bool strict, smoke;
 	double timeout;
 	jv secrets;
-};
+} how;
 
 static const struct cli_option options[] = {
-	{ CLI_OPTION("strict", CLI_FLAG, struct validation, strict, NULL, "fail on warnings too") },
-	{ CLI_OPTION("smoke", CLI_FLAG, struct validation, smoke, NULL,
-		     "in a sandbox, see it fail untouched and pass after its solution") },
-	{ CLI_OPTION("timeout", CLI_NUMBER, struct validation, timeout, "SECONDS",
-		     "how long that solution may take (the task's own limit)"),
+	{ CLI_SETS("strict", CLI_FLAG, how.strict, NULL, "fail on warnings too") },
+	{ CLI_SETS("smoke", CLI_FLAG, how.smoke, NULL,
+		   "in a sandbox, see it fail untouched and pass after its solution") },
+	{ CLI_SETS("timeout", CLI_NUMBER, how.timeout, "SECONDS",
+		   "how long that solution may take (the task's own limit)"),
 	  .field = { .min = 0.001, .max = 1e7 } },
-	{ CLI_OPTION("secret", CLI_LIST, struct validation, secrets, "NAME",
-		     "a variable that the sandbox may have; may be repeated"),
+	{ CLI_SETS("secret", CLI_LIST, how.secrets, "NAME",
+		   "a variable that the sandbox may have; may be repeated"),
 	  .alias = "env" },
 	{ .name = "build", .type = CLI_UNUSED },
 	{ .name = "pull", .type = CLI_UNUSED },
@@ -58,7 +57,7 @@ static void collect(const char *message)
 	add_finding("warning", message, "");
 }
 
-jv cli_task_findings(jv *task, const char *folder)
+jv task_load_findings(jv *task, const char *folder)
 {
 	struct error err = ERROR_INIT;
 
@@ -81,28 +80,28 @@ static int count_level(jv findings, const char *level)
 	return count;
 }
 
-/* Borrows task, and adds what there is to say of one that loads. */
-static void look_closer(jv *findings, jv task, const char *folder, const struct validation *how)
+/* Adds the findings of the checks that need a loaded task. */
+static void check_loaded(jv *findings, jv task, const char *folder)
 {
 	struct error err = ERROR_INIT;
 
 	*findings = jv_array_concat(*findings, task_findings(task, folder));
 	if (validate_self_contained(task, folder, &err) < 0)
 		json_append(findings, finding_of("warning", err.message, err.hint));
-	if (how->smoke && !count_level(*findings, "error") &&
-	    smoke_run(findings, folder, how->timeout, how->secrets, &err) < 0)
+	if (how.smoke && !count_level(*findings, "error") &&
+	    smoke_run(findings, folder, how.timeout, how.secrets, &err) < 0)
 		json_append(findings, finding_of("error", err.message, err.hint));
 }
 
-static jv examine(const char *folder, const struct validation *how)
+static jv examine(const char *folder)
 {
-	jv task, findings = cli_task_findings(&task, folder), report = jv_object();
+	jv task, findings = task_load_findings(&task, folder), report = jv_object();
 
 	if (jv_is_valid(task))
-		look_closer(&findings, task, folder, how);
+		check_loaded(&findings, task, folder);
 
 	bool failed =
-		count_level(findings, "error") || (how->strict && count_level(findings, "warning"));
+		count_level(findings, "error") || (how.strict && count_level(findings, "warning"));
 
 	json_set(&report, "path", jv_string(folder));
 	json_set(&report, "name", json_or_null(json_get(task, "name")));
@@ -133,59 +132,39 @@ static void print_report(struct buf *out, jv report, bool valid)
 	buf_release(&text);
 }
 
-static int find_all(jv *folders, char **paths, struct error *err)
+static int validate(struct verb *verb, char **args, struct error *err)
 {
-	jv found;
+	static char *here[] = { ".", NULL };
+	jv folders = jv_array(), found, folder;
 
-	for (; *paths; paths++) {
-		if (validate_find(&found, *paths, err) < 0)
+	for (char **path = *args ? args : here; *path; path++) {
+		if (validate_find(&found, *path, err) < 0) {
+			jv_free(folders);
 			return -1;
-		*folders = jv_array_concat(*folders, found);
+		}
+		folders = jv_array_concat(folders, found);
 	}
+	verb->value = jv_array();
+	json_each(folders, i, folder) {
+		jv report = examine(json_text(folder));
+		bool valid = json_is_true(json_get(report, "valid"));
+
+		if (!valid)
+			verb->status = EXIT_CHECK_FAILED;
+		if (!valid || !cli_quiet)
+			print_report(&verb->text, report, valid);
+		json_append(&verb->value, report);
+	}
+	jv_free(folders);
 	return 0;
 }
 
-int cli_task_validate(int argc, char **argv)
+int task_validate_main(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"task validate", "[PATH]... [options]",
 		"Check each task at or below PATH (.), without calling a model.", 0, -1
 	};
-	static char *here[] = { ".", NULL };
-	struct validation how = { .strict = false };
-	const struct cli_group groups[] = {
-		{ options, &how },
-		{ cli_json_option, &how.json },
-		{ .options = NULL },
-	};
-	char **paths = cli_parse(argc, argv, &command, groups) ? argv : here;
-	jv folders = jv_array(), folder;
-	struct buf text = BUF_INIT;
-	int status = EXIT_DONE;
-	struct error err;
 
-	if (find_all(&folders, paths, &err) < 0) {
-		jv_free(how.secrets);
-		jv_free(folders);
-		return cli_refuse(&err);
-	}
-
-	jv reports = jv_array();
-
-	json_each(folders, i, folder) {
-		jv report = examine(json_text(folder), &how);
-		bool valid = json_is_true(json_get(report, "valid"));
-
-		if (!valid)
-			status = EXIT_CHECK_FAILED;
-		if (!how.json && (!valid || !cli_quiet))
-			print_report(&text, report, valid);
-		json_append(&reports, report);
-	}
-	if ((how.json ? cli_print_json(reports, &err) : cli_print(&text, &err)) < 0)
-		status = cli_refuse(&err);
-	jv_free(how.secrets);
-	jv_free(reports);
-	jv_free(folders);
-	return status;
+	return verb_run(argc, argv, &command, VERB_JSON, options, validate);
 }

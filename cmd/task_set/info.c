@@ -2,31 +2,31 @@
 #include "task_set/verbs.h"
 #include "view/table.h"
 
-static void print_set(struct cli_registry *use)
+static void print_set(struct verb *verb)
 {
 	static const char *const keys[] = { "description", "source", "tags", NULL };
 	jv rows = JV_ARRAY(JV_ARRAY(jv_string("MEMBER"), jv_string("RESOLUTION"),
 				    jv_string("VERSION"), jv_string("NOTES"))),
 	   member;
 
-	json_each(json_get(use->value, "members"), i, member) {
+	json_each(json_get(verb->value, "members"), i, member) {
 		json_append(&rows, JV_ARRAY(cell_of(json_get(member, "ref")),
 					    cell_of(json_get(member, "resolution")),
 					    cell_of(json_get(member, "version")),
 					    jv_string(json_get_text(member, "notes", ""))));
 	}
-	cli_registry_show(use, use->value, keys);
-	buf_add_char(&use->text, '\n');
-	table_print(&use->text, rows, "");
+	verb_show(verb, verb->value, keys);
+	buf_add_char(&verb->text, '\n');
+	table_print(&verb->text, rows, "");
 	jv_free(rows);
 }
 
-static void suggest_fetching(const struct cli_registry *use)
+static void suggest_fetching(const struct verb *verb)
 {
-	const char *shallow = registry_shallow_hint(use->registry);
+	const char *shallow = registry_shallow_hint(verb->registry);
 	jv member;
 
-	json_each(json_get(use->value, "members"), i, member) {
+	json_each(json_get(verb->value, "members"), i, member) {
 		if (shallow && !json_given(json_get(member, "version"))) {
 			cli_note(shallow);
 			return;
@@ -34,26 +34,22 @@ static void suggest_fetching(const struct cli_registry *use)
 	}
 }
 
-int cli_task_set_info(int argc, char **argv)
+static int show(struct verb *verb, char **args, struct error *err)
+{
+	if (verb_find(verb, args[0], err) < 0 ||
+	    describe_set(&verb->value, verb->registry, verb->entry, err) < 0)
+		return -1;
+	print_set(verb);
+	suggest_fetching(verb);
+	return 0;
+}
+
+int task_set_info_main(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"task-set info", "[ORG/]NAME [options]",
 		"Show a set, and what each member resolves to for you.", 1, 1
 	};
-	struct cli_registry use = { .kind = REGISTRY_SET };
-	jv entry = jv_invalid();
-	struct error err;
 
-	cli_registry_parse(&use, argc, argv, &command, CLI_READS, NULL, NULL);
-
-	bool failed = cli_registry_open(&use, &err) < 0 ||
-		      registry_get(&entry, use.registry, REGISTRY_SET, argv[0], &err) < 0 ||
-		      describe_set(&use.value, use.registry, entry, &err) < 0;
-
-	if (!failed && !use.json)
-		print_set(&use);
-	if (!failed)
-		suggest_fetching(&use);
-	jv_free(entry);
-	return cli_registry_finish(&use, failed ? -1 : 0, &err);
+	return verb_run(argc, argv, &command, VERB_READS, NULL, show);
 }

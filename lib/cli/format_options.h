@@ -2,27 +2,28 @@
 #define CLI_FORMAT_OPTIONS_H
 #include "cli/options.h"
 
-#define CLI_FORMAT_KEY(type, member, name, value, help, ...)                                       \
+#define CLI_FORMAT_KEY(keys, name, value, help, ...)                                               \
 	{                                                                                          \
-		CLI_OPTION(name, CLI_MEMBER, type, member, value, help), .field = { __VA_ARGS__ }  \
+		CLI_SETS(name, CLI_MEMBER, keys, value, help), __VA_ARGS__                         \
 	}
 
-/* Entries for the keys that say how a text file is read, which go to the jv `member` of `type`. */
-#define CLI_FORMAT_OPTIONS(type, member)                                                           \
-	{ CLI_OPTION("encoding", CLI_MEMBER, type, member, "ENCODING",                             \
-		     "if the file is not UTF-8"),                                                  \
-	  .field.key = "encoding", .heading = "Reading a text file" },                             \
-		CLI_FORMAT_KEY(type, member, "column", "COLUMN",                                   \
+/* Rows for the options that say how a text file is read. They set members of the jv `keys`. */
+#define CLI_FORMAT_OPTIONS(keys)                                                                   \
+	CLI_FORMAT_KEY(keys, "encoding", "ENCODING", "if the file is not UTF-8",                   \
+		       .field.key = "encoding", .heading = "Reading a text file"),                 \
+		CLI_FORMAT_KEY(keys, "column", "COLUMN",                                           \
 			       "name the next column of a file without a header",                  \
-			       .key = "columns", .kind = FIELD_TEXTS),                             \
-		CLI_FORMAT_KEY(type, member, "delimiter", "CHAR", "what separates the cells",      \
-			       .key = "delimiter"),                                                \
-		CLI_FORMAT_KEY(type, member, "header-line", "N",                                   \
-			       "the line with the columns' names", .key = "header_line",           \
-			       .kind = FIELD_INTEGER, .min = 1, .max = 1e6),                       \
-		CLI_FORMAT_KEY(type, member, "no-quotes", NULL, "quote marks are plain text",      \
-			       .key = "quoted")
+			       .field = { .key = "columns", .kind = FIELD_TEXTS }),                \
+		CLI_FORMAT_KEY(keys, "delimiter", "CHAR", "what separates the cells",              \
+			       .field.key = "delimiter"),                                          \
+		CLI_FORMAT_KEY(keys, "header-line", "N", "the line with the columns' names",       \
+			       .field = { .key = "header_line",                                    \
+					  .kind = FIELD_INTEGER,                                   \
+					  .min = 1,                                                \
+					  .max = 1e6 }),                                           \
+		CLI_FORMAT_KEY(keys, "no-quotes", NULL, "quote marks are plain text",              \
+			       .field.key = "quoted")
 
-/* Where the hint names a key of a file for which the table has an option, adds that option. */
+/* If the hint names a YAML key that one of the options sets, adds that option to the hint. */
 void cli_hint_options(const struct cli_option *options, struct error *err);
 #endif

@@ -46,7 +46,7 @@ void cli_warn(const char *message)
 	say("warning: ", message, "");
 }
 
-/* On a terminal alone, and within its width. */
+/* Shows a status line, cut to the width of the terminal. Without a terminal it shows nothing. */
 static void show_status(const char *line)
 {
 	struct buf shown = BUF_INIT;
@@ -110,4 +110,13 @@ int cli_print_json(jv value, struct error *err)
 	json_print(&text, value, JSON_PRETTY);
 	buf_add_char(&text, '\n');
 	return cli_print(&text, err);
+}
+
+int cli_print_result(bool json, jv value, struct buf *text, int status)
+{
+	struct error err = ERROR_INIT;
+	int result = json ? cli_print_json(value, &err) : cli_print(text, &err);
+
+	buf_release(text);
+	return result < 0 ? cli_refuse(&err) : status;
 }

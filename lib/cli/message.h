@@ -26,8 +26,10 @@ int cli_refuse(const struct error *err);
 /* Shows a line that the next one, or any message, takes the place of. NULL just clears it. */
 void cli_status_line(const char *line);
 
-/* These write to stdout. The first empties text. */
+/* Writes the text to stdout, and releases it. */
 int cli_print(struct buf *text, struct error *err);
-/* Borrows value. */
 int cli_print_json(jv value, struct error *err);
+/* Prints the value if `json`, or else the text, and releases the text. Returns `status`, or reports
+ * a failure to write and returns EXIT_REFUSED. */
+int cli_print_result(bool json, jv value, struct buf *text, int status);
 #endif

@@ -123,7 +123,8 @@ static const struct cli_option *find_option(void **place, const struct cli_group
 	for (; groups->options; groups++) {
 		for (const struct cli_option *option = groups->options; option->name; option++) {
 			if (is_named(option, word)) {
-				*place = (char *)groups->target + option->offset;
+				*place = option->place ? option->place
+						       : (char *)groups->target + option->offset;
 				free(typed);
 				return option;
 			}
@@ -194,7 +195,7 @@ static int store(void *place, const struct cli_option *option, const char *text,
 				      jv_bool(!text_starts(option->name, "no-")));
 		return 0;
 	}
-	/* Mostly a shell variable that was never set. */
+	/* An empty value is usually an unset shell variable. */
 	if (!text || !*text)
 		return error_set(err, "--%s needs a value: %s", option->name, option->value);
 	if (option->type == CLI_TEXT) {
@@ -207,9 +208,9 @@ static int store(void *place, const struct cli_option *option, const char *text,
 	return 0;
 }
 
-/* Whoever gives --model or --dataset twice may believe that both count. A second number is
- * mostly meant to override a wrapper's. */
-static void note_value(jv *given, const struct cli_option *option, const char *text)
+/* Warns of an option that is given two values, since the user may believe that both count. A second
+ * number draws no warning: it usually overrides one that a wrapper script passes. */
+static void warn_if_repeated(jv *given, const struct cli_option *option, const char *text)
 {
 	const char *earlier = json_get_text(*given, option->name, text);
 
@@ -221,7 +222,8 @@ static void note_value(jv *given, const struct cli_option *option, const char *t
 	json_set(given, option->name, jv_string(text));
 }
 
-/* Then it is no value: the one meant was a shell variable that was never set. "-1" is a value. */
+/* An option is never taken as the value of the one before it: that value was probably an unset
+ * shell variable. "-1" is no option. */
 static bool is_option(const char *word)
 {
 	return text_starts(word, "--") ||
@@ -251,7 +253,7 @@ static int take_option(char ***words, jv *given, const struct cli_group *groups,
 	if (store(place, option, text, err) < 0)
 		return -1;
 	if (text)
-		note_value(given, option, text);
+		warn_if_repeated(given, option, text);
 	return 0;
 }
 

@@ -14,14 +14,15 @@ enum cli_type {
 		      * no value gives true, or false if its name starts with "no-". */
 	CLI_ACTION,  /* nothing: `act` is called */
 	CLI_UNUSED,  /* nothing: the option is accepted for other tools' scripts */
-	CLI_IGNORED, /* the same, with a warning, since its user expects an effect */
+	CLI_IGNORED, /* nothing: accepted with a warning, since its user expects an effect */
 };
 
 /* A table of these ends with a NULL name. It feeds both the parser and --help. */
 struct cli_option {
 	const char *name;
 	enum cli_type type;
-	size_t offset;	   /* of its place in the group's target */
+	void *place;	   /* the variable that it sets; NULL for a member of the group's target */
+	size_t offset;	   /* of that member */
 	const char *value; /* what the help calls its value; NULL if it takes none */
 	const char *help;  /* NULL leaves it out of the help */
 	char letter;
@@ -38,7 +39,11 @@ struct cli_option {
 #define CLI_MODEL_HEADING "Models"
 #define CLI_GENERAL_HEADING "General"
 
-/* An option's first five members; its place is `member` of `type`. */
+/* Starts the row of an option that sets a static variable. */
+#define CLI_SETS(name_, kind, variable, value_, help_)                                             \
+	.name = (name_), .type = (kind), .place = (void *)&(variable), .value = (value_),          \
+	.help = (help_)
+/* Starts the row of an option that sets `member` of the group's target, a `type_`. */
 #define CLI_OPTION(name_, kind, type_, member, value_, help_)                                      \
 	.name = (name_), .type = (kind), .offset = offsetof(type_, member), .value = (value_),     \
 	.help = (help_)
@@ -47,7 +52,7 @@ struct cli_option {
 		.name = NULL                                                                       \
 	}
 
-/* A table with the struct that it fills, so that commands can share tables. */
+/* A table with the struct that it fills, if it has such rows. Commands can thus share tables. */
 struct cli_group {
 	const struct cli_option *options;
 	void *target;

@@ -11,7 +11,7 @@ int cli_emit(struct stream *records, struct error *err);
 
 /* Whether the value of an --output FILE means stdout, as NULL and "-" do. */
 bool cli_is_stdout(const char *output);
-/* A writer to that, for writer_commit to finish. */
+/* Opens the value of an --output FILE for writing. writer_commit finishes it. */
 int cli_output(struct writer **out, const char *output, struct error *err);
 /* Fails if the name, which may be NULL, promises a binary format in place of the text `format`. */
 int cli_check_output_name(const char *output, const char *format, struct error *err);

@@ -1,4 +1,4 @@
-#include "cli/reading.h"
+#include "evaluation/reading.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cli/registry.h"
+#include "registry/verb.h"
 #include "spec/task_set.h"
 #include "store/datasets.h"
 #include "store/describe.h"
@@ -10,13 +10,13 @@
 
 #define LABEL_COLUMNS 15
 
-int cli_registry_describe(jv *out, const struct cli_registry *use, jv entry, struct error *err)
+int verb_describe(jv *out, const struct verb *verb, jv entry, struct error *err)
 {
-	if (use->kind == REGISTRY_TASK)
-		return describe_task(out, use->registry, entry, err);
-	if (use->kind == REGISTRY_SET)
-		return describe_set(out, use->registry, entry, err);
-	if (datasets_describe(out, use->registry, entry, err) < 0)
+	if (verb->kind == REGISTRY_TASK)
+		return describe_task(out, verb->registry, entry, err);
+	if (verb->kind == REGISTRY_SET)
+		return describe_set(out, verb->registry, entry, err);
+	if (datasets_describe(out, verb->registry, entry, err) < 0)
 		return -1;
 	json_set(out, "id", jv_invalid());
 	return 0;
@@ -63,36 +63,37 @@ static void add_field(struct buf *out, const char *key, jv value)
 	buf_release(&text);
 }
 
-void cli_registry_show(struct cli_registry *use, jv shown, const char *const *keys)
+void verb_show(struct verb *verb, jv shown, const char *const *keys)
 {
 	if (json_given(json_get(shown, "ref")))
-		buf_format(&use->text, "%s (%s)\n", json_get_text(shown, "ref", ""),
+		buf_format(&verb->text, "%s (%s)\n", json_get_text(shown, "ref", ""),
 			   visibility_of(shown));
 	for (; *keys; keys++)
-		add_field(&use->text, *keys, json_get(shown, *keys));
+		add_field(&verb->text, *keys, json_get(shown, *keys));
 }
 
-struct listing {
+static struct {
 	const char *search, *contains;
 	jv tags, sources;
 	int64_t limit;
 	bool include_public;
 	jv member; /* --contains, in its plainest spelling */
-};
+} how = { .limit = 50 };
 
-/* Each kind takes these from its `first_option` on. */
+/* Each kind of entry takes the rows from its `first_option` on. */
 static const struct cli_option options[] = {
-	{ CLI_OPTION("contains", CLI_TEXT, struct listing, contains, "ORG/TASK",
-		     "only sets with this member, in any version if it names none") },
-	{ CLI_OPTION("tag", CLI_LIST, struct listing, tags, "TAG",
-		     "only those with this tag; several mean any of them") },
-	{ CLI_OPTION("source", CLI_LIST, struct listing, sources, "SOURCE", "likewise by source") },
-	{ CLI_OPTION("search", CLI_TEXT, struct listing, search, "TEXT",
-		     "only those with it in their name, description or tags"),
+	{ CLI_SETS("contains", CLI_TEXT, how.contains, "ORG/TASK",
+		   "only sets with this member, in any version if it names none") },
+	{ CLI_SETS("tag", CLI_LIST, how.tags, "TAG",
+		   "only those with this tag; several mean any of them") },
+	{ CLI_SETS("source", CLI_LIST, how.sources, "SOURCE",
+		   "only those from this source; several mean any of them") },
+	{ CLI_SETS("search", CLI_TEXT, how.search, "TEXT",
+		   "only those with it in their name, description or tags"),
 	  .alias = "query" },
-	{ CLI_OPTION("include-public", CLI_FLAG, struct listing, include_public, NULL,
-		     "also what other orgs have published, or is built in") },
-	{ CLI_OPTION("limit", CLI_COUNT, struct listing, limit, "N", "at most this many (50)"),
+	{ CLI_SETS("include-public", CLI_FLAG, how.include_public, NULL,
+		   "also what other orgs have published, or is built in") },
+	{ CLI_SETS("limit", CLI_COUNT, how.limit, "N", "at most this many (50)"),
 	  .field = { .min = 1, .max = 1e9 } },
 	CLI_END,
 };
@@ -114,17 +115,6 @@ static const struct {
 			       "ROWS" },
 };
 
-static bool is_among(jv value, jv list)
-{
-	jv element;
-
-	json_each(list, i, element) {
-		if (json_equal(value, element))
-			return true;
-	}
-	return false;
-}
-
 static bool has_member(jv set, const char *wanted)
 {
 	jv member;
@@ -142,25 +132,26 @@ static bool has_member(jv set, const char *wanted)
 	return false;
 }
 
-static jv description_of(jv shown)
+static borrowed_jv description_of(jv shown)
 {
 	return json_get(shown, json_given(json_get(shown, "summary")) ? "summary" : "description");
 }
 
-static bool matches(jv shown, const struct listing *how)
+static bool matches(jv shown)
 {
-	bool tagged = !json_length(how->tags);
-	bool found = !how->search || strcasestr(json_get_text(shown, "ref", ""), how->search) ||
-		     strcasestr(json_span(description_of(shown)).data, how->search);
+	bool tagged = !json_length(how.tags);
+	bool found = !how.search || strcasestr(json_get_text(shown, "ref", ""), how.search) ||
+		     strcasestr(json_span(description_of(shown)).data, how.search);
 	jv tag;
 
 	json_each(json_get(shown, "tags"), i, tag) {
-		tagged = tagged || is_among(tag, how->tags);
-		found = found || (json_is_text(tag) && strcasestr(json_text(tag), how->search));
+		tagged = tagged || json_contains(how.tags, tag);
+		found = found || (json_is_text(tag) && strcasestr(json_text(tag), how.search));
 	}
 	return tagged && found &&
-	       (!json_length(how->sources) || is_among(json_get(shown, "source"), how->sources)) &&
-	       (!how->contains || has_member(shown, json_text(how->member)));
+	       (!json_length(how.sources) ||
+		json_contains(how.sources, json_get(shown, "source"))) &&
+	       (!how.contains || has_member(shown, json_text(how.member)));
 }
 
 static jv members_cell(jv set)
@@ -187,33 +178,33 @@ static jv row_of(enum registry_kind kind, jv shown)
 	return JV_ARRAY(cell_of(json_get(shown, "ref")), cell_of(json_get(shown, "row_count")));
 }
 
-static void print_list(struct cli_registry *use)
+static void print_list(struct verb *verb)
 {
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("NAME"), jv_string(kinds[use->kind].column),
+	jv rows = JV_ARRAY(JV_ARRAY(jv_string("NAME"), jv_string(kinds[verb->kind].column),
 				    jv_string("VISIBILITY"), jv_string("DESCRIPTION")));
 	jv shown;
 
-	json_each(use->value, i, shown) {
-		jv row = row_of(use->kind, shown);
+	json_each(verb->value, i, shown) {
+		jv row = row_of(verb->kind, shown);
 
 		json_append(&row, jv_string(visibility_of(shown)));
 		json_append(&row, cell_of(description_of(shown)));
 		json_append(&rows, row);
 	}
-	table_print(&use->text, rows, "");
+	table_print(&verb->text, rows, "");
 	jv_free(rows);
 }
 
-static void explain_nothing(struct cli_registry *use, const struct listing *how)
+static void explain_nothing(struct verb *verb)
 {
-	const char *shallow = registry_shallow_hint(use->registry);
+	const char *shallow = registry_shallow_hint(verb->registry);
 	char *note =
-		how->include_public
-			? xformat("no %s matches", registry_noun(use->kind))
+		how.include_public
+			? xformat("no %s matches", registry_noun(verb->kind))
 			: xformat("no %s of the org '%s' matches; --include-public adds %sother "
 				  "orgs'",
-				  registry_noun(use->kind), registry_org(use->registry),
-				  use->kind == REGISTRY_DATASET ? "" : "the built-in ones and ");
+				  registry_noun(verb->kind), registry_org(verb->registry),
+				  verb->kind == REGISTRY_DATASET ? "" : "the built-in ones and ");
 
 	cli_note(note);
 	if (shallow)
@@ -221,27 +212,30 @@ static void explain_nothing(struct cli_registry *use, const struct listing *how)
 	free(note);
 }
 
-static int gather(struct cli_registry *use, const struct listing *how, struct error *err)
+static int list(struct verb *verb, char **args, struct error *err)
 {
 	jv entries, entry, shown;
 
-	if (registry_list(&entries, use->registry, use->kind, err) < 0)
+	(void)args;
+	if ((how.contains && task_set_reference(&how.member, how.contains, err) < 0) ||
+	    verb_open(verb, err) < 0 ||
+	    registry_list(&entries, verb->registry, verb->kind, err) < 0)
 		return -1;
-	use->value = jv_array();
+	verb->value = jv_array();
 	json_each(entries, i, entry) {
-		if (!how->include_public &&
-		    strcmp(json_get_text(entry, "org", ""), registry_org(use->registry)) != 0)
+		if (!how.include_public &&
+		    strcmp(json_get_text(entry, "org", ""), registry_org(verb->registry)) != 0)
 			continue;
-		if (cli_registry_describe(&shown, use, entry, err) < 0) {
+		if (verb_describe(&shown, verb, entry, err) < 0) {
 			warning("'%s' is left out: %s", json_get_text(entry, "ref", ""),
 				err->message);
 			continue;
 		}
 
-		bool wanted = matches(shown, how), full = json_length(use->value) == how->limit;
+		bool wanted = matches(shown), full = json_length(verb->value) == how.limit;
 
 		if (wanted && !full)
-			json_append(&use->value, jv_copy(shown));
+			json_append(&verb->value, jv_copy(shown));
 		jv_free(shown);
 		if (wanted && full) {
 			cli_note("there are more; raise --limit to see them");
@@ -249,27 +243,15 @@ static int gather(struct cli_registry *use, const struct listing *how, struct er
 		}
 	}
 	jv_free(entries);
-	if (json_length(use->value))
-		print_list(use);
-	else if (!use->json)
-		explain_nothing(use, how);
+	if (json_length(verb->value))
+		print_list(verb);
+	else if (!verb->json)
+		explain_nothing(verb);
 	return 0;
 }
 
-int cli_registry_list(enum registry_kind kind, int argc, char **argv)
+int registry_list_main(int argc, char **argv)
 {
-	struct cli_registry use = { .kind = kind };
-	struct listing how = { .limit = 50 };
-	struct error err;
-
-	cli_registry_parse(&use, argc, argv, &kinds[kind].command, CLI_READS,
-			   options + kinds[kind].first_option, &how);
-
-	bool failed = (how.contains && task_set_reference(&how.member, how.contains, &err) < 0) ||
-		      cli_registry_open(&use, &err) < 0 || gather(&use, &how, &err) < 0;
-
-	jv_free(how.member);
-	jv_free(how.tags);
-	jv_free(how.sources);
-	return cli_registry_finish(&use, failed ? -1 : 0, &err);
+	return verb_run(argc, argv, &kinds[verb_kind()].command, VERB_READS,
+			options + kinds[verb_kind()].first_option, list);
 }
