@@ -30,7 +30,7 @@ struct sentence {
 	bool negated; /* since its last comma */
 	bool ever_negated;
 	bool about_answer; /* it has "answer" or "correct option", and no letter since */
-	bool has_letter;
+	bool has_letter, has_unknown_words;
 	bool has_other_words;	    /* since its last comma: any that the vocabulary lacks */
 	unsigned last, before_last; /* the kinds of the last two words */
 };
@@ -42,6 +42,7 @@ struct reading {
 	int found[FIRMNESSES];
 	int lone_letter; /* of the lines that are only a letter */
 	bool retracted;	 /* since the last choice */
+	bool corrects;	 /* no word that the vocabulary lacks has come since the retraction */
 	bool surveys;	 /* the last line announced a look at each option */
 };
 
@@ -51,7 +52,7 @@ static void note(struct reading *self, enum firmness firmness, int letter)
 
 	if (self->retracted && firmness > LABELLED) {
 		memset(self->found, 0, sizeof(self->found));
-		self->retracted = false;
+		self->retracted = self->corrects = false;
 	}
 	/* A later statement corrects an earlier one, but two remarks only disagree. */
 	*slot = *slot && *slot != letter && firmness != STATED && firmness != CONCLUDED ? HEDGED
@@ -307,6 +308,23 @@ static bool is_affirmed(struct span text)
 		choice_starts(text, WORD_BECAUSE | WORD_AND));
 }
 
+/* Whether the letter stands by itself after a retraction, as in "Wait, no. C." */
+static bool is_correction(const struct reading *self, const struct mention *mention)
+{
+	const struct sentence *sentence = &self->sentence;
+	struct span after = mention->after;
+
+	if (!self->retracted || mention->letter == HEDGED || sentence->negated ||
+	    sentence->supposes || sentence->has_other_words || !mention_ends_clause(mention))
+		return false;
+	if (self->corrects)
+		return !starts_list(self, mention, true, false);
+	/* Further on, only a last sentence is sure to be no part of a look at each option. */
+	span_take(&after, ".");
+	return !sentence->has_unknown_words && !sentence->has_letter && !span_trim(after).len &&
+	       self->found[LABELLED] != HEDGED;
+}
+
 /* "B is correct", and the "(B)" of "The answer is four (B)." */
 static bool read_letter_first(struct reading *self)
 {
@@ -327,6 +345,8 @@ static bool read_letter_first(struct reading *self)
 	    mention.capital && !isalnum((uint8_t)self->rest.data[-1]) &&
 	    choice_ends_sentence(mention.after))
 		return accept(self, &mention, DECLARED, 0);
+	if (is_correction(self, &mention))
+		return accept(self, &mention, CONCLUDED, 0);
 	if (self->retracted && mention_is_rejected(&mention)) {
 		for (int i = 0; i < FIRMNESSES; i++)
 			self->found[i] = self->found[i] == mention.letter ? 0 : self->found[i];
@@ -370,6 +390,8 @@ static void remember(struct reading *self, unsigned kind, bool is_word)
 	if (kind & (WORD_BECAUSE | WORD_BUT))
 		sentence->about_answer = false;
 	self->retracted |= (kind & WORD_RETRACT) != 0;
+	self->corrects = (self->corrects && (kind || !is_word)) || (kind & WORD_RETRACT);
+	sentence->has_unknown_words |= is_word && !kind;
 	self->surveys |= (kind & WORD_EACH) != 0;
 	sentence->has_other_words |=
 		is_word && !(kind & (WORD_FILLER | WORD_SO | WORD_BUT | WORD_CORRECT | WORD_IS |

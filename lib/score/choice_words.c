@@ -54,6 +54,9 @@ static const struct word_list lists[] = {
 	{ WORD_CHOSEN, "を選びます|を選択します|を選ぶ|を選択する|를 선택합니다|을 선택합니다" },
 	{ WORD_IT_IS, "it is|it's|it must be|it has to be|it should be|it would be|that is|that's|"
 		      "that leaves|which is|es ist|ist es|c'est|es la|é a|è la|это" },
+	{ WORD_IT_IS,
+	  "i think|i believe|i guess|i'd say|i would say|probably|definitely|most likely|ich denke|"
+	  "я думаю|我认为|我認為|我觉得" },
 	{ WORD_SO, "so|therefore|thus|hence|consequently|overall|in conclusion|also|daher|somit|"
 		   "deshalb|folglich|donc|ainsi|entonces|por lo tanto|por tanto|así que|portanto|"
 		   "logo|então|quindi|dunque|dus|więc|zatem|jadi|vậy|итак|значит|поэтому|"
@@ -111,7 +114,8 @@ static const struct word_list lists[] = {
 	  "könnte meinen|könnte denken|pourrait penser|pourrait croire|podría pensar|"
 	  "можно подумать|有人认为|有人认為|误以为|很多人|容易" },
 	{ WORD_RETRACT,
-	  "wait|actually|correction|oops|on second thought|on reflection|reconsider~|"
+	  "wait|hold on|sorry|i mean|i meant|actually|correction|oops|on second thought|on "
+	  "reflection|reconsider~|"
 	  "i was wrong|i misread|my mistake|i made a mistake|scratch that|that's wrong|"
 	  "that is wrong|no,|korrektur|nein,|attendez|en fait|espera|en realidad|na verdade|"
 	  "подождите|нет,|等等|更正|不对,|其实" },

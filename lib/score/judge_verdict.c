@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "score/characters.h"
+#include "score/words.h"
 
 /* A reply that shares more than this with the end of the work is quoting it. */
 #define LONGEST_VERDICT 40
@@ -102,16 +103,74 @@ static int take_verdict(struct span *text, struct decoration *around)
 	return score;
 }
 
+enum {
+	NEGATION = 1,
+	CONDITION = 2,
+	CONCLUSION = 4,
+	SAYING = 8,   /* a verb whose object may follow a colon or a line end */
+	HEADING = 16, /* what may stand before a verdict that still starts its sentence */
+};
+
+static const struct word_list lists[] = {
+	{ NEGATION,
+	  "not|no|never|neither|nor|cannot|can't|can’t|won't|won’t|don't|don’t|doesn't|doesn’t|"
+	  "isn't|isn’t|couldn't|couldn’t|shouldn't|shouldn’t|unable|refuse|decline|without|"
+	  "instead of|rather than" },
+	{ CONDITION, "if|unless|otherwise|had it|had the|were it|were the|would|wouldn't|wouldn’t|"
+		     "i'd|i’d|could|might|assuming|provided that|suppose|only when" },
+	{ CONCLUSION, "so|therefore|thus|hence|but|however" },
+	{ SAYING, "give|given|write|written|say|said|output|return|award|issue|be|been" },
+	{ HEADING, "final|my|overall|<b>|<strong>|<p>|<verdict>" },
+	{ 0 },
+};
+static struct vocabulary vocabulary = { .lists = lists };
+
+/* What has been read of the sentence in which a verdict stands. */
+struct sentence {
+	bool has_words, negated, conditional;
+	bool goes_on; /* its last word is one of saying */
+};
+
+/* Takes a word, or else one character. */
+static void read_word(struct sentence *sentence, struct span *text)
+{
+	unsigned kind = words_take(text, &vocabulary, ~0U);
+	int32_t first = kind ? 'a' : character_take(text);
+
+	if (kind & HEADING)
+		return;
+	if (character_continues_word(first)) {
+		while (!kind && character_continues_word(character_first(*text)) &&
+		       !span_starts(*text, "VERDICT") && !span_starts(*text, "Verdict"))
+			character_take(text);
+		if (kind & CONCLUSION)
+			sentence->negated = sentence->conditional = false;
+		sentence->negated |= (kind & NEGATION) != 0;
+		sentence->conditional |= (kind & CONDITION) != 0;
+		sentence->has_words = true;
+		sentence->goes_on = kind & SAYING;
+	} else if (first == '.' || first == '!' || first == '?' || first == L'。' ||
+		   ((first == '\n' || first == ':') && !sentence->goes_on)) {
+		*sentence = (struct sentence){ .has_words = false };
+	} else if (first == '\n') {
+		sentence->has_words = false;
+	} else if (first == ',' || first == ';' || first == '-' || first == L'–' || first == L'—') {
+		sentence->negated = false;
+	}
+}
+
 struct verdicts {
-	int last; /* of those that end a line; -1 if there is none */
-	bool any, mixed;
+	int last; /* of those that count and end a line; -1 if there is none */
+	bool mixed;
 	bool closes; /* the last one ends the text, and is not set off as a quotation */
 };
 
 static struct verdicts find_verdicts(struct span text)
 {
 	struct verdicts found = { .last = -1 };
+	struct sentence sentence = { .has_words = false };
 	bool quoted = span_starts(text, ">");
+	int leading = -1; /* the last verdict that started its sentence */
 
 	while (text.len) {
 		struct decoration around = { .opened = false };
@@ -119,20 +178,39 @@ static struct verdicts find_verdicts(struct span text)
 
 		if (score < 0) {
 			quoted = *text.data == '\n' ? span_starts(text, "\n>") : quoted;
-			text = span_after(text, 1);
+			read_word(&sentence, &text);
 			continue;
 		}
-		found.any = true;
-		if (text.len && *text.data != '\n')
+		sentence.goes_on = false;
+		if (sentence.negated || sentence.conditional)
 			continue;
-		/* "PASS ❌" says both, and so nothing. */
-		if (score && around.crossed)
+		if (!sentence.has_words)
+			leading = score;
+
+		bool outranked = leading >= 0 && leading != score;
+
+		if ((text.len && *text.data != '\n') || (outranked && score))
+			continue;
+		/* "PASS ❌" says both, and so nothing. A FAIL in a sentence after a PASS may be a
+		 * remark or a correction. */
+		if (outranked || (score && around.crossed))
 			score = -1;
 		found.mixed = found.mixed || (found.last >= 0 && found.last != score);
 		found.last = score;
 		found.closes = !quoted && !text.len && (around.opened || !around.closed);
 	}
 	return found;
+}
+
+static bool holds_verdict(struct span text)
+{
+	struct decoration around = { .opened = false };
+
+	for (; text.len; text = span_after(text, 1)) {
+		if (take_verdict(&text, &around) >= 0)
+			return true;
+	}
+	return false;
 }
 
 static bool ends_in_quotation(struct span said, struct span work)
@@ -149,7 +227,7 @@ static int verdict_of(struct span said, struct span work)
 {
 	struct verdicts own = find_verdicts(said);
 
-	if (!find_verdicts(work).any)
+	if (!holds_verdict(work))
 		return own.closes || !own.mixed ? own.last : -1;
 	/* The work holds a verdict, which the judge may only be quoting. */
 	if (!own.closes || (own.last == 1 && ends_in_quotation(said, work)))

@@ -10,6 +10,7 @@
 #include "score/words.h"
 
 #define LONGEST_BOX 1024
+#define LONGEST_STATEMENT 128
 
 enum {
 	BOX = 1,
@@ -18,6 +19,7 @@ enum {
 	EQUALS = 8,
 	ALTERNATIVE = 16,
 	STATEMENT = 32,
+	RETRACTION = 64,
 };
 
 static const struct word_list lists[] = {
@@ -29,6 +31,7 @@ static const struct word_list lists[] = {
 	{ EQUALS, "=|\\approx" },
 	{ ALTERNATIVE, ",|;|or|and|oder|ou|или|或|、" },
 	{ STATEMENT, "answer is|answer:|answer**:|answer should be|####|答案是|答案：|答案为" },
+	{ RETRACTION, "no,|wait|actually|correction|sorry|oops|wrong|mistake" },
 	{ 0 },
 };
 static struct vocabulary vocabulary = { .lists = lists };
@@ -203,17 +206,47 @@ static bool take_last_box(struct span *box, struct span *text)
 	return found;
 }
 
-/* Whether the text states an answer anew, as in "No, the answer is 7". */
-static bool restates(struct span text)
+/* Whether the number that starts the text gives another value than the box. An expression that is
+ * not worked out, such as "6 more than 36", only explains the box. */
+static bool contradicts(struct span text, const struct term *boxed)
 {
+	text.len = text.len < LONGEST_STATEMENT ? text.len : LONGEST_STATEMENT;
+
+	struct term_scan scan = { .text = text, .rest = text };
+	struct term stated = *boxed;
+
+	while (term_scan_next(&scan)) {
+		struct span gap = { text.data, (size_t)(scan.term.text.data - text.data) };
+
+		/* In "3 + 4 = 7" the value is the 7. */
+		if (scan.count > 1 && character_last(span_trim(gap)) != '=')
+			break;
+		stated = scan.term;
+		scan.count = 1;
+	}
+	return stated.value.kind != VALUE_UNKNOWN && !value_equal(&stated.value, &boxed->value);
+}
+
+/* Whether the text after a box states another answer, as in "No, the answer is 7". */
+static bool overrules(struct span text, const struct term *boxed)
+{
+	bool retracted = false;
+
 	while (text.len) {
-		if (!words_take(&text, &vocabulary, STATEMENT)) {
+		unsigned kind = words_take(&text, &vocabulary, STATEMENT | RETRACTION);
+
+		retracted = retracted || kind == RETRACTION;
+		if (!kind)
 			skip_word(&text);
+		if (kind != STATEMENT)
 			continue;
-		}
+
+		struct span stated = text;
+
 		while (text.len && *text.data && strchr(" *$\\(-\n", *text.data))
 			text = span_after(text, 1);
-		if (text.len && isdigit((uint8_t)*text.data))
+		if (text.len && isdigit((uint8_t)*text.data) &&
+		    (retracted || contradicts(stated, boxed)))
 			return true;
 	}
 	return false;
@@ -224,12 +257,13 @@ static size_t choose(struct term *out, struct span text)
 {
 	struct span box = text;
 
-	if (take_last_box(&box, &text) && !restates(text) && read_box(out, box))
+	if (take_last_box(&box, &text) && read_box(out, box) && !overrules(text, out))
 		return 1;
 	return find_last(out, text);
 }
 
-/* The same. *text, which holds the number's own, is to be released. */
+/* Reads the number that the source gives, and returns how many it had to choose from. *out points
+ * into *text, whose `plain` the caller releases. */
 static size_t read_number(struct term *out, struct number_text *text, struct span source)
 {
 	size_t count;

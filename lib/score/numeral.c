@@ -221,8 +221,9 @@ static const struct word_list scale_lists[] = {
 	  "میلیون|मिलियन|ล้าน" },
 	{ SCALE(7), "crore|crores|करोड़|কোটি" },
 	{ SCALE(8), "亿|億|억" },
-	{ SCALE(9), "billion|milliarde|milliarden|mrd|milliard|milliards|miliardo|miliardi|bilhão|"
-		    "bilhões|miljard|milyar|miliar|миллиард~|млрд|tỷ|مليار" },
+	{ SCALE(9),
+	  "billion|bn|milliarde|milliarden|mrd|milliard|milliards|miliardo|miliardi|bilhão|"
+	  "bilhões|miljard|milyar|miliar|миллиард~|млрд|tỷ|مليار" },
 	{ SCALE(12), "trillion|триллион~" },
 	{ 0 },
 };

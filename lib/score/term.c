@@ -19,10 +19,11 @@ enum {
 	PI = 4,
 	FUNCTION = 8,
 	TIMES = 16,
-	HALF = 32,
-	PARTS_OF = 64,
-	SPACE = 128,
+	PARTS_OF = 32,
 };
+
+/* The kind of a fraction in words holds its value. */
+#define TWELFTHS(count) ((count) << 6U)
 
 static const struct word_list lists[] = {
 	{ FRACTION, "\\frac|\\dfrac|\\tfrac|\\cfrac|\\nicefrac|\\sfrac" },
@@ -32,8 +33,13 @@ static const struct word_list lists[] = {
 	  "\\binom|\\dbinom|\\tbinom|\\log|\\ln|\\lg|\\exp|\\sin|\\cos|\\tan|\\cot|\\sec|\\csc|"
 	  "\\arcsin|\\arccos|\\arctan|log|ln|exp|sin|cos|tan|cbrt" },
 	{ TIMES, "\\times|\\cdot|x|*" },
-	{ HALF, " and a half| and one half| and one-half| et demi~| y medi~| e mezz~| e mei~| с "
-		"половиной" },
+	{ TWELFTHS(6),
+	  " and a half| and one half| and one-half| et demi~| y medi~| e mezz~| e mei~| с "
+	  "половиной" },
+	{ TWELFTHS(3), " and a quarter| and one quarter| and one-quarter" },
+	{ TWELFTHS(9), " and three quarters| and three-quarters" },
+	{ TWELFTHS(4), " and a third| and one third| and one-third" },
+	{ TWELFTHS(8), " and two thirds| and two-thirds" },
 	{ PARTS_OF, "分之|分の|분의 |분의" },
 	{ 0 },
 };
@@ -327,33 +333,64 @@ static enum factor take_factor(struct value *out, struct cursor *at)
 	return at->rest.len == left ? kind : FACTOR_OTHER;
 }
 
+/* Takes a fraction in words, such as " and a half". Returns its value, or 0 if there is none. */
+static long double take_spelt_fraction(struct span *rest)
+{
+	unsigned kind = words_take(rest, &vocabulary, TWELFTHS(15));
+
+	return (long double)kind / TWELFTHS(1) / 12;
+}
+
+/* Takes 1/2 or \frac{1}{2}. Returns its value, 0 if there is no fraction below 1, or NAN for one
+ * that may be a factor, as in 2\frac{\pi}{4}. */
+static long double take_proper_fraction(struct cursor *at)
+{
+	const char *start = at->rest.data;
+	struct value top, bottom;
+	long double part;
+
+	if (take_formula(&top, at, FRACTION)) {
+		struct span written = { start, (size_t)(at->rest.data - start) };
+		bool simple =
+			!memchr(start, '^', written.len) && !memchr(start, '.', written.len) &&
+			!span_find(written, span_of("\\p")) && !span_find(written, span_of("\\sq"));
+
+		part = value_approximate(&top);
+		return simple && part > 0 && part < 1 ? part : NAN;
+	}
+	if (!isdigit(first_byte(at->rest)) || !numeral_take(&top, at->text, &at->rest) ||
+	    !span_take(&at->rest, "/") || !isdigit(first_byte(at->rest)) ||
+	    !numeral_take(&bottom, at->text, &at->rest))
+		return 0;
+	part = value_approximate(&top) / value_approximate(&bottom);
+	return part < 1 ? part : 0;
+}
+
+/* Whether an inch mark or a word comes next. */
+static bool starts_unit(struct span text)
+{
+	return span_starts(text, "\"") ||
+	       ((span_take(&text, " ") || span_take(&text, "-")) && isalpha(first_byte(text)) &&
+		isalpha(first_byte(span_after(text, 1))));
+}
+
 /* Takes the fraction of a mixed number, after its whole part. */
 static void take_mixed(struct value *value, struct cursor *at)
 {
 	struct cursor next = *at;
-	struct value top, bottom;
-	long double part = 0.5L;
+	long double part = take_spelt_fraction(&next.rest);
 
-	latex_skip_spaces(&next.rest);
-	if (take_formula(&top, &next, FRACTION)) {
-		part = value_approximate(&top);
-		/* Anything else, as in 2\frac{\pi}{4}, may be a product. */
-		for (const char *c = at->rest.data + 1; c < next.rest.data; c++) {
-			if (*c == '^' || *c == '.' ||
-			    (*c == '\\' && (c[1] == 'p' || (c[1] == 's' && c[2] == 'q'))))
-				part = NAN;
-		}
-		part = part > 0 && part < 1 ? part : NAN;
-	} else if (next.rest.len < at->rest.len && isdigit(first_byte(next.rest))) {
-		if (!numeral_take(&top, next.text, &next.rest) || !span_take(&next.rest, "/") ||
-		    !isdigit(first_byte(next.rest)) ||
-		    !numeral_take(&bottom, next.text, &next.rest))
+	if (part == 0) {
+		bool hyphen = span_take(&next.rest, "-");
+
+		if (!hyphen && !span_take(&next.rest, " and "))
+			span_take(&next.rest, " & ");
+		if (!hyphen)
+			latex_skip_spaces(&next.rest);
+		part = take_proper_fraction(&next);
+		/* Without a unit, 1-1/2 may be a difference. */
+		if (part == 0 || (hyphen && !starts_unit(next.rest)))
 			return;
-		part = value_approximate(&top) / value_approximate(&bottom);
-		if (!(part < 1))
-			return;
-	} else if (next = *at, !words_take(&next.rest, &vocabulary, HALF)) {
-		return;
 	}
 	value_set(value, value_approximate(value) + part);
 	*at = next;

@@ -6,8 +6,25 @@
 #include <strings.h>
 
 #include "score/characters.h"
+#include "score/words.h"
 
+/* These bound how often a byte is read, so that the cost of a reply is linear in its length. */
 #define MOST_SPACES 8
+#define LONGEST_FORMULA 256
+#define LONGEST_CITATION 32
+
+enum {
+	CURRENCY = 1,
+	BEFORE_NUMBER = 2, /* a word that digits may follow with no space */
+};
+
+static const struct word_list lists[] = {
+	{ CURRENCY, "€|£|dollars|euros|pounds" },
+	{ CURRENCY | BEFORE_NUMBER, "usd|eur|gbp|jpy|cny|rmb|inr|chf|cad|aud|rs|rp|rm|php|ksh" },
+	{ BEFORE_NUMBER, "answer|is" },
+	{ 0 },
+};
+static struct vocabulary vocabulary = { .lists = lists };
 
 static bool drop_ending(struct span *text, const char *ending)
 {
@@ -39,6 +56,11 @@ static bool drop_spaces(struct span *text)
 	return count > 0;
 }
 
+static int first_byte(struct span text)
+{
+	return text.len ? (uint8_t)*text.data : '\n';
+}
+
 static int last_byte(struct span text, size_t back)
 {
 	return text.len > back ? (uint8_t)text.data[text.len - 1 - back] : '\n';
@@ -49,12 +71,61 @@ static bool is_among(int byte, const char *among)
 	return byte && strchr(among, byte);
 }
 
-static void drop_currency(struct span *before)
+/* Takes one of the words off the end of the text, if it stands whole there. */
+static bool drop_word(struct span *text, const char *const *words)
+{
+	for (; *words; words++) {
+		struct span rest = *text;
+
+		if (drop_ending(&rest, *words) && !isalpha(last_byte(rest, 0)) &&
+		    last_byte(rest, 0) != '-') {
+			*text = rest;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool drop_currency(struct span *before)
 {
 	static const char *const signs[] = { "\\$", "R$", "US$", "$",	"€", "£",
 					     "¥",   "₹",  "₩",	 "₽", NULL };
 
-	drop_any(before, signs);
+	return drop_any(before, signs);
+}
+
+/* Whether the text is empty or ends as "It is" and "Answer:" do, so that a value comes next. */
+static bool announces_value(struct span text)
+{
+	static const char *const markup[] = { " ", "*", "$", "\\(", "(", "{", "\"", "`", NULL };
+	static const char *const verbs[] = { "is",     "it's",	   "are",   "was",    "be",
+					     "equals", "get",	   "gives", "answer", "\\boxed",
+					     "\\text", "\\approx", NULL };
+
+	for (int i = 0; i < MOST_SPACES && drop_any(&text, markup); i++)
+		continue;
+	return is_among(last_byte(text, 0), "\n=:#>") || drop_word(&text, verbs);
+}
+
+/* Takes the word "minus" off the end of the text if it is a sign, as in "it fell to minus 5". */
+static bool drop_minus_word(struct span *before)
+{
+	static const char *const minus[] = { "minus ", "минус ", NULL };
+	static const char *const leads[] = { "to",   "at",	"of",	   "about",   "around",
+					     "so",   "reaches", "reached", "becomes", "ist",
+					     "sind", "равен",	"равна",   NULL };
+	struct span rest = *before;
+
+	if (!drop_word(&rest, minus))
+		return false;
+
+	struct span lead = rest;
+
+	drop_spaces(&lead);
+	if (!announces_value(lead) && last_byte(lead, 0) != '.' && !drop_word(&lead, leads))
+		return false;
+	*before = rest;
+	return true;
 }
 
 static bool ends_in_variable(struct span text)
@@ -74,7 +145,7 @@ static bool drop_sign(struct span *before)
 	if (drop_any(&rest, words)) {
 		if (isalpha(last_byte(rest, 0)) || last_byte(rest, 0) == '-')
 			return false;
-	} else {
+	} else if (!drop_minus_word(&rest)) {
 		bool spaced = drop_spaces(&rest);
 
 		if (!drop_any(&rest, dashes))
@@ -100,13 +171,62 @@ static bool follows_term(const struct term_scan *scan, struct span before)
 	       before.data + before.len <= scan->term.text.data + scan->term.text.len;
 }
 
-/* Takes off the end of `before` an operator that makes the number after it part of an expression.
- */
-static bool drop_operator(const struct term_scan *scan, struct span *before)
+/* Takes an operator in words off the end of `before`, as in "8 minus 5" and "6 more than 36". */
+static bool drop_spelt_operator(const struct term_scan *scan, struct span *before)
+{
+	static const char *const minus[] = { "minus ", "минус ", NULL };
+	static const char *const others[] = { "plus ",	       "times ",	   "multiplied by ",
+					      "divided by ",   "more than ",	   "less than ",
+					      "fewer than ",   "greater than ",	   "larger than ",
+					      "smaller than ", "to the power of ", NULL };
+	struct span rest = *before;
+
+	drop_currency(&rest);
+
+	struct span as_sign = rest;
+	bool subtracts = !drop_minus_word(&as_sign) && drop_word(&rest, minus);
+
+	if (!subtracts && !drop_word(&rest, others))
+		return false;
+	drop_spaces(&rest);
+	drop_ending(&rest, "%");
+	if (!subtracts && !follows_term(scan, rest))
+		return false;
+	*before = rest;
+	return true;
+}
+
+/* Takes off the end of `before` a unit that stands between two numbers, as in 5h30 and 5ft10. */
+static bool drop_inner_unit(const struct term_scan *scan, struct span *before)
+{
+	struct span rest = *before;
+
+	while (before->len - rest.len < MOST_SPACES && islower(last_byte(rest, 0)))
+		rest.len--;
+	if (rest.len == before->len || !follows_term(scan, rest))
+		return false;
+	*before = rest;
+	return true;
+}
+
+/* Whether the term is a fraction, a power, a root or the like. */
+static bool is_formula(const struct term *term)
+{
+	return !term->plain && (!isdigit((uint8_t)*term->text.data) ||
+				memchr(term->text.data, '/', term->text.len) ||
+				memchr(term->text.data, '^', term->text.len) ||
+				memchr(term->text.data, '\\', term->text.len));
+}
+
+/* Takes off the end of `before` an operator that makes the term after it part of an expression. */
+static bool drop_operator(const struct term_scan *scan, const struct term *term,
+			  struct span *before)
 {
 	static const char *const always[] = { "\\times", "\\div", "\\pm", "\\mp", "+/-", NULL };
 	struct span rest = *before;
 
+	if (drop_spelt_operator(scan, before) || drop_inner_unit(scan, before))
+		return true;
 	drop_currency(&rest);
 
 	bool space_after = drop_spaces(&rest);
@@ -124,7 +244,7 @@ static bool drop_operator(const struct term_scan *scan, struct span *before)
 
 	if (sign == '-')
 		/* Between two numerals it may be a range or a pause, as in "Day 3 - 7 apples". */
-		joined = after_term ? !scan->term.plain : joined;
+		joined = after_term ? !scan->term.plain || is_formula(term) : joined;
 	else if (sign == 'x')
 		joined = after_term && space_before == space_after;
 	else if (sign == '*' && space_before != space_after)
@@ -140,12 +260,12 @@ static void add_term(struct term_scan *scan, struct term *term)
 {
 	struct span before = { scan->text.data, (size_t)(term->text.data - scan->text.data) };
 	struct span operand = before;
-	bool joined = drop_operator(scan, &operand);
+	bool joined = drop_operator(scan, term, &operand);
 
 	if (!joined && drop_sign(&before)) {
 		term->value.negative = !term->value.negative;
 		operand = before;
-		joined = drop_operator(scan, &operand);
+		joined = drop_operator(scan, term, &operand);
 	}
 
 	const char *start = before.data + before.len;
@@ -209,27 +329,130 @@ static bool take_script(struct term *out, struct term_scan *scan)
 	return true;
 }
 
-/* Takes a word or a command, with the 2 or 3 of a unit such as cm2; or else one byte. */
-static void skip_word(struct span *rest)
+/* Whether the digits after the word belong to it, as in CO2, cm3 and COVID-19. */
+static bool is_name_with_digits(const struct term_scan *scan, struct span word)
 {
-	static const char *const units[] = { "m", "cm", "mm", "dm", "km", "ft" };
-	size_t len = 1;
+	static const char *const lengths[] = { "m", "cm", "mm", "dm", "km", "ft", NULL };
+	struct span rest = scan->rest, listed = word;
+	struct span before = { scan->text.data, scan->text.len - rest.len };
+	bool hyphen = word.len > 1 && isupper(last_byte(word, 0)) && span_take(&rest, "-");
 
-	while ((isalpha((uint8_t)*rest->data) || *rest->data == '\\') && len < rest->len &&
-	       isalpha((uint8_t)rest->data[len]))
-		len++;
+	if (!isdigit(first_byte(rest)) || words_take(&listed, &vocabulary, BEFORE_NUMBER))
+		return false;
 
-	struct span word = { rest->data, len };
+	bool is_power = is_among(*rest.data, "23") && !isdigit(first_byte(span_after(rest, 1))) &&
+			drop_word(&word, lengths);
 
-	*rest = span_after(*rest, len);
-	if (!span_starts(*rest, "2") && !span_starts(*rest, "3"))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
-		if (span_equal(word, span_of(units[i])) &&
-		    !isdigit(character_first(span_after(*rest, 1)))) {
+	return hyphen || is_power || !drop_inner_unit(scan, &before);
+}
+
+/* Takes a word with the digits that belong to it, a command or a URL; or else one byte. */
+static void skip_word(struct term_scan *scan)
+{
+	struct span *rest = &scan->rest, word = { rest->data, 1 };
+	bool is_word = isalpha((uint8_t)*word.data);
+
+	if (span_starts(*rest, "http://") || span_starts(*rest, "https://")) {
+		while (rest->len && (uint8_t)*rest->data < 0x80 && !is_among(*rest->data, " \n)"))
 			*rest = span_after(*rest, 1);
-			return;
-		}
+		return;
+	}
+	while ((is_word || *word.data == '\\') && word.len < rest->len &&
+	       isalpha((uint8_t)rest->data[word.len]))
+		word.len++;
+	*rest = span_after(*rest, word.len);
+	if (!is_word || !is_name_with_digits(scan, word))
+		return;
+	do
+		*rest = span_after(*rest, 1);
+	while (isdigit(first_byte(span_after(*rest, span_starts(*rest, ".")))));
+}
+
+/* Takes a citation mark such as [1] or [2, 3], or a line of the list that such marks refer to. */
+static bool skip_citation(struct term_scan *scan)
+{
+	struct span rest = scan->rest, before = { scan->text.data, scan->text.len - rest.len };
+	bool wide = span_take(&rest, "【");
+
+	if ((!wide && !span_take(&rest, "[")) || !is_among(first_byte(rest), "123456789"))
+		return false;
+	for (int i = 0; i < LONGEST_CITATION && !span_starts(rest, wide ? "】" : "]"); i++) {
+		if (!rest.len || (!wide && !is_among(*rest.data, "0123456789,- ")))
+			return false;
+		rest = span_after(rest, 1);
+	}
+	if (!span_take(&rest, wide ? "】" : "]"))
+		return false;
+	if (scan->cited && last_byte(before, 0) == '\n' && span_starts(rest, " ")) {
+		while (first_byte(rest) != '\n')
+			rest = span_after(rest, 1);
+	} else if (announces_value(before) || (wide && !scan->count)) {
+		return false;
+	}
+	scan->cited = true;
+	scan->rest = rest;
+	return true;
+}
+
+/* Whether a $ before this text opens a formula. By Pandoc's rule it does if the next $ has no
+ * space before it and no digit after it. */
+static bool closes_formula(struct span text)
+{
+	for (size_t i = 0; i < text.len && i < LONGEST_FORMULA && text.data[i] != '\n'; i++) {
+		if (text.data[i] == '$')
+			return (!i || text.data[i - 1] != ' ') &&
+			       !isdigit(first_byte(span_after(text, i + 1)));
+	}
+	return false;
+}
+
+/* Whether a currency comes before the number, or after the letters that follow it. */
+static bool is_money(struct span before, struct span after)
+{
+	static const char *const codes[] = { "usd", "eur", "gbp", "chf", "inr", NULL };
+	struct span next = span_after(after, span_starts(after, " "));
+
+	drop_spaces(&before);
+	drop_ending(&before, "-");
+	if (words_take(&next, &vocabulary, CURRENCY) || drop_word(&before, codes))
+		return true;
+	if (last_byte(before, 0) == '$' && last_byte(before, 1) != '\\')
+		return !closes_formula(after);
+	return drop_currency(&before);
+}
+
+/* Takes the k, M or bn of a sum of money. Elsewhere those letters are units or variables. */
+static void take_money_scale(struct term_scan *scan, struct term *term)
+{
+	static const struct {
+		const char *letters;
+		int power;
+		bool may_space;
+	} scales[] = { { "k", 3, true },  { "K", 3, true },   { "M", 6, true },	 { "MM", 6, true },
+		       { "m", 6, false }, { "mm", 6, false }, { "mn", 6, true }, { "B", 9, true },
+		       { "b", 9, false }, { "T", 12, false }, { "tn", 12, true } };
+	struct span before = { scan->text.data, (size_t)(term->text.data - scan->text.data) };
+	struct span start = scan->rest;
+	bool in_latex = span_take(&start, "\\text{"), spaced = span_take(&start, " ");
+
+	for (size_t i = 0; term->plain && i < ARRAY_SIZE(scales); i++) {
+		size_t len = strlen(scales[i].letters);
+		struct value factor;
+
+		if (start.len < len || memcmp(start.data, scales[i].letters, len) != 0 ||
+		    (spaced && !scales[i].may_space))
+			continue;
+
+		struct span rest = span_after(start, len);
+
+		if (character_continues_word(character_first(rest)) ||
+		    (in_latex && !span_take(&rest, "}")) || !is_money(before, rest))
+			continue;
+		value_read(&factor, span_of("1"), scales[i].power);
+		value_multiply(&term->value, &factor);
+		term->plain = false;
+		term->text.len += scan->rest.len - rest.len;
+		scan->rest = rest;
 	}
 }
 
@@ -260,9 +483,10 @@ bool term_scan_next(struct term_scan *scan)
 		else if ((isalnum(first) || first == '\\' || first == '.') &&
 			 term_take(&term, scan->text, &scan->rest))
 			found = !is_remark(scan, &term);
-		else if (first != '\\' || !term_skip_units(&scan->rest))
-			skip_word(&scan->rest);
+		else if (first == '\\' ? !term_skip_units(&scan->rest) : !skip_citation(scan))
+			skip_word(scan);
 		if (found) {
+			take_money_scale(scan, &term);
 			add_term(scan, &term);
 			return true;
 		}

@@ -7,6 +7,7 @@
 struct term_scan {
 	struct span text, rest;
 	size_t count;
+	bool cited; /* a citation mark has been passed over */
 	/* The latest, with its sign. All of a sum or a product is one term, of unknown value. */
 	struct term term;
 };
