@@ -64,7 +64,12 @@ ROLES=(--input q --target answer '--option='{a,b,c,d})
 		w,x,y,z|A 2 4|A B D
 		5,6,7,8|6 8|B D
 		1,5,7,9|1 0|B A
-		w,x,y,z|1 2|B C|taken for places that count from 0, but could be places that count from 1
+		w,x,y,z|0.0 2.00|A C
+		w,x,y,z|4.0 1.0|D A
+		w,x,y,z|(C) [a] B) D.|C A B D
+		5,6,7,8|6.0 8.0|B D
+		3,2,1,0|0.0 3.0|D A|taken for the options' texts, but could be places that count from 0
+		w,x,y,z|1 2|B C|taken for places that count from 0, but could be places that count from 1; if they are, pass --count-from 1
 		w,x,y,z|A 2|A B|taken for places that count from 1, but could be places that count from 0
 		3,2,1,0|0 3|D A|taken for the options' texts, but could be places that count from 0
 	END
@@ -73,6 +78,17 @@ ROLES=(--input q --target answer '--option='{a,b,c,d})
 	init rows.jsonl --input q --target a --option c <<<'{"q": "2+2", "c": [3, 4, 5, 6], "a": 4}'
 	same "$(targets)" B
 	refused 'no use without --option' init rows.csv --input q --count-from 1 < <(quiz 1)
+}
+
+@test "many numbered answers that could count from 0 or from 1 are refused" {
+	refused 'pass --count-from 1' init rows.csv "${ROLES[@]}" < <(quiz 1 2 3 1 2 3 1 2 3 1 2 3)
+	run -0 init rows.csv "${ROLES[@]}" --count-from 1 < <(quiz 1 2 3 1 2 3 1 2 3 1 2 3)
+	same "$output$(targets)" 'A B C A B C A B C A B C'
+	run -0 init rows.csv "${ROLES[@]}" < <(quiz 1 2 3 1 2 3 1 2 3 1 2 3 0)
+	same "$output$(targets)" 'B C D B C D B C D B C D A'
+	for key in 1.5 '(C' '()' 10; do
+		refused 'names none of the options' init rows.csv "${ROLES[@]}" < <(quiz "$key")
+	done
 }
 
 @test "options that come with their labels are taken without them" {

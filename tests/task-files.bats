@@ -117,6 +117,59 @@ no_object_holds() { ! git cat-file --batch-all-objects --batch | grep -qaF "$1";
 	no_object_holds "$HF_TOKEN"
 }
 
+@test "env files at any depth are left out with a warning, unless the task uses them" {
+	echo_task t 1
+	files .env.example sub/notes.txt
+	echo "A_API_KEY=$KEY" | tee t/.env.local t/sub/.env t/sub/prod.env >t/.envrc
+	run -0 create
+	has "$output" 't/sub/.env  (it is an env file'
+	same "$(stored) $(pushed_files)" "$(stored) .env.example rows.jsonl sub/notes.txt task.yaml"
+	no_object_holds "$KEY"
+
+	rm -r t
+	files files/app/.env named.env unused.env app/.env app/server.py
+	printf '%s\n' 'name: t' 'version: 1.0.0' 'instruction: x' 'verification: {script: verify.sh}' >t/task.yaml
+	echo '. named.env; python3 app/server.py' >t/verify.sh
+	same "$(pushed_files)" 'app/server.py files/app/.env named.env task.yaml verify.sh'
+	echo 'import dotenv' >t/app/server.py
+	has "$(pushed_files)" 'app/.env app/server.py'
+}
+
+@test "the password in a proxy's or an endpoint's URL is a secret" {
+	echo_task t 1
+	echo '# Pr0xy/Pass12345' >>t/task.yaml
+	mkdir -p configs/provider
+	printf '%s\n' 'protocol: openai-chat' 'base_url_env: LAB' >configs/provider/lab.yaml
+	for setting in https_proxy=http://bob:Pr0xy/Pass12345@127.0.0.1:3128 ALL_PROXY=bob:Pr0xy%2FPass12345@127.0.0.1 \
+		{OPENAI_BASE_URL,HF_ENDPOINT,LAB}=http://bob:Pr0xy%2FPass12345@127.0.0.1/v1 \
+		'VLLM_BASE_URL=http://127.0.0.1/v1?api-key=Pr0xy/Pass12345'; do
+		refused "the password in ${setting%%=*}" env "$setting" assay evaluation create --task ./t --model exec/cat
+		refused "the password in ${setting%%=*}" env "$setting" assay task push t
+	done
+	no_object_holds Pass12345
+
+	echo '# password 8000/workers1' >>t/task.yaml
+	https_proxy=http://bob:password@127.0.0.1 TARGET_URL=http://admin:Pr0xy%2FPass12345@127.0.0.1 \
+		OPENAI_BASE_URL=http://127.0.0.1:8000/workers1@cf create
+}
+
+@test "a key that is written in task.yaml is warned of, and not repeated" {
+	for line in "api_key: $KEY" "model: {headers: [{X-Api-Key: $KEY}]}" "token: $KEY"; do
+		echo_task t 1
+		echo "$line" >>t/task.yaml
+		run -0 assay task validate t
+		has "$output" 'seems to hold a secret'
+		lacks "$output" "$KEY"
+	done
+	has "$(create --no-record 2>&1)" 'seems to hold a secret'
+	# shellcheck disable=SC2016 # the name of a variable
+	for line in 'api_key: none' 'api_key: ${OPENAI_API_KEY}' 'key: correct_answer' "notes: $KEY"; do
+		echo_task t 1
+		echo "$line" >>t/task.yaml
+		lacks "$(assay task validate t 2>&1)" secret
+	done
+}
+
 @test "a stand-in for a key is no secret" {
 	echo_task t 1
 	values=(none EMPTY dummy not-needed lm-studio sk-no-key-required token-abc123 your_api_key_here
@@ -146,21 +199,21 @@ begin_as_revision_1() {
 	rules '{"prompt": "q1", "status": 500, "body": "down", "times": 1}'
 	run -3 assay evaluation create --task ./t --model openai/m --retries 0 --output run --no-record
 	jq 'del(.revision, .tasks[].revision)' run/run_meta.json >meta && mv meta run/run_meta.json
-	echo '.env*' >.gitignore
+	echo '*.local' >.gitignore
 }
 
 @test "an unfinished run of the first release resumes with the ignored files that it began with" {
 	echo_task t 2
-	files .env.local
+	files keys.local
 	begin_as_revision_1
 	assay evaluation create --task ./t --model openai/m --output run
-	same "$(calls) $(stored assay/runs/t/openai-m:tasks/t)" '3 .env.local rows.jsonl task.yaml'
+	same "$(calls) $(stored assay/runs/t/openai-m:tasks/t)" '3 keys.local rows.jsonl task.yaml'
 	assay verify t
 }
 
 @test "if one of those files holds a key, the run is finished and rescore records it without" {
 	echo_task t 2
-	echo "$KEY" >t/.env.local
+	echo "$KEY" >t/keys.local
 	begin_as_revision_1
 	export OPENAI_API_KEY=$KEY
 	run -3 assay evaluation create --task ./t --model openai/m --output run
@@ -173,15 +226,15 @@ begin_as_revision_1() {
 
 @test "a version that was pushed with ignored files is unchanged, and is not published or run with a key" {
 	echo_task t 1
-	echo "$KEY" >t/.env.local
+	echo "$KEY" >t/keys.local
 	assay task push -q t
-	echo '.env*' >.gitignore
+	echo '*.local' >.gitignore
 	export OPENAI_API_KEY=$KEY
 	run -0 assay task push t
 	has "$output" 'local/t@1.0.0 is unchanged'
 	has "$output" 'was pushed with files that are now left out'
-	refused "'.env.local' of t@1.0.0 holds the value of OPENAI_API_KEY" assay task publish t
-	refused "'.env.local' of the task 't' holds" assay evaluation create --task t --model exec/cat
+	refused "'keys.local' of t@1.0.0 holds the value of OPENAI_API_KEY" assay task publish t
+	refused "'keys.local' of the task 't' holds" assay evaluation create --task t --model exec/cat
 	same "$(git branch --format '%(refname:short)')" assay/registry
 }
 

@@ -5,6 +5,7 @@
 #include "data/rows.h"
 #include "score/scorer.h"
 #include "spec/choices.h"
+#include "spec/revision.h"
 #include "stage/prompt.h"
 
 /* The ways in which a column can name the right option. */
@@ -19,6 +20,7 @@ struct checking {
 	jv tasks[KEY_STYLES], rule;
 	bool fits[KEY_STYLES];		     /* all the rows so far */
 	bool differ[KEY_STYLES][KEY_STYLES]; /* whether two have given a row other targets */
+	int64_t numbers;		     /* how many answers have been numbers */
 	bool has_letters, starts_with_place;
 	struct scorer scorer;
 	bool warned_of_blank, warned_of_reply;
@@ -32,12 +34,13 @@ static jv with_style(jv task, const char *answer, enum key_style style, bool is_
 	if (style == FROM_1 || (style == FROM_0 && is_stated))
 		json_set(&options, "count_from", json_from_count(style == FROM_1));
 	json_set(&made, "options", options);
+	revision_set(&made, REVISION_CURRENT);
 	return made;
 }
 
-static bool is_letter(jv answer)
+static bool is_letter(const struct checking *self, jv answer)
 {
-	struct span text = span_trim(json_span(answer));
+	struct span text = choices_bare_key(self->tasks[FROM_0], json_span(answer));
 
 	return text.len == 1 && isalpha((uint8_t)*text.data);
 }
@@ -52,7 +55,8 @@ static int narrow_styles(struct checking *self, jv row, const char *answer, stru
 	if (choices_texts(&texts, json_get(self->tasks[0], "options"), row, err) < 0)
 		return -1;
 	jv_free(texts);
-	self->has_letters = self->has_letters || is_letter(json_get(row, answer));
+	self->numbers += choices_key_number(self->tasks[FROM_0], row) >= 0;
+	self->has_letters = self->has_letters || is_letter(self, json_get(row, answer));
 	for (int i = 0; i < KEY_STYLES; i++) {
 		choices[i] = jv_invalid();
 		if (self->fits[i])
@@ -170,22 +174,35 @@ static int check_row(struct checking *self, jv row, const char *answer, const st
 	return result;
 }
 
-static void warn_of_rivals(const struct checking *self, const char *answer)
+/* Warns of each other reading of the answers that fits too. Fails if neither is the likelier. */
+static int check_other_styles(const struct checking *self, const char *answer, struct error *err)
 {
 	static const char *const styles[][2] = {
-		[FROM_0] = { "places that count from 0", "'answer_index' with 'count_from: 0'" },
-		[FROM_1] = { "places that count from 1", "'answer_index' with 'count_from: 1'" },
-		[AS_TEXT] = { "the options' texts", "'answer_text'" },
+		[FROM_0] = { "places that count from 0",
+			     "pass --count-from 0, or write 'answer_index' with 'count_from: 0'" },
+		[FROM_1] = { "places that count from 1",
+			     "pass --count-from 1, or write 'answer_index' with 'count_from: 1'" },
+		[AS_TEXT] = { "the options' texts", "write 'answer_text'" },
 	};
 	enum key_style best = best_style(self);
 
+	if (best != AS_TEXT && self->fits[FROM_0] && self->fits[FROM_1] &&
+	    self->numbers >= MANY_NUMBERED_KEYS) {
+		error_format(err,
+			     "none of the %lld numbers in '%s' is 0, so they could count from 0 or "
+			     "from 1",
+			     (long long)self->numbers, answer);
+		return error_hint(
+			err,
+			"pass --count-from 1 if the first option is 1, or else --count-from 0");
+	}
 	for (int i = 0; i < KEY_STYLES; i++) {
 		if (self->fits[i] && self->differ[best][i])
 			warning("the answers in '%s' are taken for %s, but could be %s; if they "
-				"are, "
-				"write %s in the task's 'options'",
+				"are, %s in the task's 'options'",
 				answer, styles[best][0], styles[i][0], styles[i][1]);
 	}
+	return 0;
 }
 
 int task_rows_check(jv *task, struct stream *rows, int64_t most, const char *answer, int count_from,
@@ -205,14 +222,13 @@ int task_rows_check(jv *task, struct stream *rows, int64_t most, const char *ans
 	for (int64_t n = 0; got == 0 && n < most && (got = stream_next(&row, rows, err)) > 0; n++) {
 		if (!n && answer)
 			self.starts_with_place = json_is_integer(json_get(row, answer)) ||
-						 is_letter(json_get(row, answer));
+						 is_letter(&self, json_get(row, answer));
 		got = check_row(&self, row, answer, rows, err) < 0 ? stream_blame(rows, err) : 0;
 		jv_free(row);
 	}
-	if (got == 0) {
-		warn_of_rivals(&self, answer);
-		json_replace(task, jv_copy(self.tasks[best_style(&self)]));
-	}
+	if (got == 0 && (got = check_other_styles(&self, answer, err)) == 0 && answer)
+		json_set(task, "options",
+			 jv_copy(json_get(self.tasks[best_style(&self)], "options")));
 	for (int i = 0; i < KEY_STYLES; i++)
 		jv_free(self.tasks[i]);
 	jv_free(self.rule);

@@ -7,6 +7,7 @@
 #include "base/child.h"
 #include "base/digest.h"
 #include "base/file.h"
+#include "base/url_secrets.h"
 #include "model/protocol.h"
 #include "net/proxy.h"
 #include "net/url.h"

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/redact.h"
+#include "base/url_secrets.h"
 
 #define RESERVED "/?#@"
 /* A shorter secret is too often a part of other words. */
@@ -12,30 +13,6 @@
 
 static const char *const variables[] = { "https_proxy", "HTTPS_PROXY", "http_proxy",
 					 "HTTP_PROXY",	"all_proxy",   "ALL_PROXY" };
-
-/* What stands between the scheme and the last "@": the user and the password. */
-static struct span credentials_in(const char *url)
-{
-	size_t scheme = strcspn(url, ":");
-	const char *start = text_starts(url + scheme, "://") ? url + scheme + strlen("://") : url;
-	const char *at = strrchr(start, '@');
-
-	return (struct span){ start, at ? (size_t)(at - start) : 0 };
-}
-
-static void add_percent_decoded(struct buf *out, struct span text)
-{
-	for (size_t i = 0; i < text.len; i++) {
-		unsigned char byte;
-
-		if (text.data[i] == '%' && i + 2 < text.len &&
-		    sodium_hex2bin(&byte, 1, text.data + i + 1, 2, NULL, NULL, NULL) == 0)
-			i += 2;
-		else
-			byte = (unsigned char)text.data[i];
-		buf_add(out, &byte, 1);
-	}
-}
 
 /* Adds the credentials, and the password alone. Without a colon they are a token, secret as a
  * whole. */
@@ -84,7 +61,7 @@ jv proxy_secrets(void)
 
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
 		const char *url = env_value(variables[i]);
-		struct span credentials = credentials_in(url ? url : "");
+		struct span credentials = url_proxy_userinfo(url ? url : "");
 		struct buf decoded = BUF_INIT;
 
 		if (!credentials.len)
@@ -92,7 +69,7 @@ jv proxy_secrets(void)
 		/* The whole URL is long enough to be taken out of a reply, whatever the password.
 		 */
 		json_append(&secrets, jv_string(url));
-		add_percent_decoded(&decoded, credentials);
+		url_add_decoded(&decoded, credentials);
 		add_both(&secrets, credentials);
 		add_pieces(&secrets, credentials);
 		add_both(&secrets, span_of_buf(&decoded));
@@ -125,7 +102,7 @@ const char *proxy_shown_in(const char *message)
 
 	for (size_t i = 0; i < ARRAY_SIZE(variables); i++) {
 		const char *url = env_value(variables[i]);
-		struct span credentials = credentials_in(url ? url : "");
+		struct span credentials = url_proxy_userinfo(url ? url : "");
 
 		if (url && quote && strncmp(quote + 1, url, strnlen(url, 100)) == 0)
 			return variables[i];

@@ -79,28 +79,6 @@ bool url_has_path(const char *text)
 	return has_path;
 }
 
-void url_add_secrets(jv *secrets, const char *text)
-{
-	CURLU *url = libcurl.curl_url();
-
-	libcurl.curl_url_set(url, CURLUPART_URL, text, 0);
-
-	char *password = part_of(url, CURLUPART_PASSWORD), *query = part_of(url, CURLUPART_QUERY);
-
-	if (*password)
-		json_append(secrets, jv_string(password));
-	for (char *rest = query, *name; (name = strsep(&rest, "&"));) {
-		char *value = name;
-
-		strsep(&value, "=");
-		if (value && (strcasestr(name, "key") || strcasestr(name, "token")))
-			json_append(secrets, jv_string(value));
-	}
-	free(query);
-	free(password);
-	libcurl.curl_url_cleanup(url);
-}
-
 bool url_same_origin(const char *a, const char *b)
 {
 	static const CURLUPart parts[] = { CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT };

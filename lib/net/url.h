@@ -13,8 +13,6 @@ int url_join(char **out, const char *base, const char *path, struct error *err);
 char *url_public(const char *url);
 /* Whether the URL's path is more than "/". */
 bool url_has_path(const char *url);
-/* Adds the URL's password, and the values in its query that may be keys, to the list. */
-void url_add_secrets(jv *secrets, const char *url);
 /* Whether two URLs have the same scheme, host and port. */
 bool url_same_origin(const char *a, const char *b);
 #endif

@@ -1,5 +1,6 @@
 #include "spec/choices.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/digest.h"
@@ -66,19 +67,48 @@ int choices_texts(jv *out, jv options, jv row, struct error *err)
 	return 0;
 }
 
-int64_t choices_key_number(jv options, jv row)
+/* Without the ".0" that pandas gives whole numbers in a column with gaps. */
+static struct span without_zero_fraction(struct span text)
 {
-	jv written = json_scalar_text(json_get(row, json_get_text(options, "answer_index", "")));
+	size_t len = text.len;
+
+	while (len && text.data[len - 1] == '0')
+		len--;
+	if (len > 1 && text.data[len - 1] == '.' && isdigit((uint8_t)text.data[len - 2]))
+		text.len = len - 1;
+	return text;
+}
+
+struct span choices_bare_key(jv task, struct span key)
+{
+	key = span_trim(key);
+	if (revision_of(task) < REVISION_2 || key.len < 2)
+		return key;
+
+	char first = key.data[0], last = key.data[key.len - 1];
+
+	if ((first == '(' && last == ')') || (first == '[' && last == ']'))
+		return (struct span){ key.data + 1, key.len - 2 };
+	if (last == ')' || last == '.')
+		return (struct span){ key.data, key.len - 1 };
+	return without_zero_fraction(key);
+}
+
+int64_t choices_key_number(jv task, jv row)
+{
+	const char *field = json_get_text(json_get(task, "options"), "answer_index", "");
+	jv written = json_scalar_text(json_get(row, field));
 	int64_t number;
-	bool is_number = text_to_count(&number, span_trim(json_span(written)));
+	bool is_number = text_to_count(&number, choices_bare_key(task, json_span(written)));
 
 	jv_free(written);
 	return is_number ? number : -1;
 }
 
 /* Sets *out to the place of an option, from its number or its letter. */
-static int by_index(int64_t *out, jv options, jv row, int count, struct error *err)
+static int by_index(int64_t *out, jv task, jv row, int count, struct error *err)
 {
+	jv options = json_get(task, "options");
 	const char *field = json_get_text(options, "answer_index", "");
 	int first = json_get_count(options, "count_from") == 1;
 	jv value = json_get(row, field);
@@ -87,7 +117,7 @@ static int by_index(int64_t *out, jv options, jv row, int count, struct error *e
 		return dataset_refuse_column(row, field, err);
 
 	jv written = jv_is_valid(value) ? json_scalar_text(value) : jv_string(field);
-	struct span text = span_trim(json_span(written));
+	struct span text = choices_bare_key(task, json_span(written));
 	int result = 0;
 
 	if (text_to_count(out, text))
@@ -96,8 +126,8 @@ static int by_index(int64_t *out, jv options, jv row, int count, struct error *e
 		*out = text.len == 1 ? (*text.data | 0x20) - 'a' : -1;
 	if (*out < 0 || *out >= count) {
 		error_format(err, "'%s' is '%.40s', which is none of the %d options", field,
-			     text.len ? json_text(written) : "", count);
-		if (!first && choices_key_number(options, row) == count)
+			     span_trim(json_span(written)).len ? json_text(written) : "", count);
+		if (!first && choices_key_number(task, row) == count)
 			result = error_hint(err, "if the first option is 1, add 'count_from: 1' to "
 						 "'options'");
 		else
@@ -110,16 +140,17 @@ static int by_index(int64_t *out, jv options, jv row, int count, struct error *e
 	return result;
 }
 
-/* Sets *out to the right option's text, which it lends; to absent if the task does not say. */
-static int find_answer(jv *out, jv options, jv texts, jv row, struct error *err)
+/* Sets *out to the right option's text; to absent if the task does not say. */
+static int find_answer(borrowed_jv *out, jv task, jv texts, jv row, struct error *err)
 {
+	jv options = json_get(task, "options");
 	const char *field = json_get_text(options, "answer_index", NULL);
 	int64_t index;
 	jv text;
 
 	*out = jv_invalid();
 	if (field) {
-		if (by_index(&index, options, row, json_length(texts), err) < 0)
+		if (by_index(&index, task, row, json_length(texts), err) < 0)
 			return -1;
 		*out = json_at(texts, (int)index);
 		return 0;
@@ -134,6 +165,12 @@ static int find_answer(jv *out, jv options, jv texts, jv row, struct error *err)
 	json_each(texts, i, text) {
 		if (jv_is_valid(answer) &&
 		    span_equal(span_trim(json_span(text)), span_trim(json_span(answer))))
+			*out = text;
+	}
+	json_each(texts, i, text) {
+		if (jv_is_valid(answer) && !jv_is_valid(*out) && revision_of(task) >= REVISION_2 &&
+		    span_equal(without_zero_fraction(span_trim(json_span(text))),
+			       without_zero_fraction(span_trim(json_span(answer)))))
 			*out = text;
 	}
 	jv_free(answer);
@@ -245,7 +282,7 @@ int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err)
 	if (choices_texts(&texts, options, row, err) < 0)
 		return -1;
 
-	int result = find_answer(&answer, options, texts, row, err);
+	int result = find_answer(&answer, task, texts, row, err);
 
 	if (result == 0) {
 		uint32_t fixed = shuffle ? fixed_options(task, row, texts, shown) : 0;

@@ -15,6 +15,10 @@ int choices_texts(jv *out, jv options, jv row, struct error *err);
  */
 int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err);
 
+/* The letter or number in an answer key such as " C", "(C)", "C." or "1.0". */
+struct span choices_bare_key(jv task, struct span key);
 /* The number that the row's `answer_index` holds, as it is written; -1 for a letter or none. */
-int64_t choices_key_number(jv options, jv row);
+int64_t choices_key_number(jv task, jv row);
+/* So many numbered keys without a 0 are unlikely, if they count from 0. */
+#define MANY_NUMBERED_KEYS 12
 #endif

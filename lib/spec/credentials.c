@@ -1,20 +1,18 @@
 #include "spec/credentials.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include "base/url_secrets.h"
 #include "spec/provider.h"
+#include "spec/secret_shape.h"
 
 /* --secret takes no shorter value. */
 #define SHORTEST_SECRET 6
-/* A value that is shorter than this is a secret only if it mixes letters and digits. */
-#define SHORTEST_PHRASE 12
-#define SHORTEST_KEY 8
+#define PASSWORD_IN "the password in "
 #define PIECE_BYTES (1 << 18)
 
 /* One spelling of a secret. */
@@ -29,54 +27,6 @@ static struct {
 	size_t count, capacity, longest;
 } known;
 
-static bool is_filler(struct span word)
-{
-	static const char *const fillers[] = {
-		"abc123",   "any",   "anything", "api",	    "apikey",	   "applicable", "change",
-		"changeme", "dummy", "empty",	 "example", "fake",	   "here",	 "ignored",
-		"key",	    "lm",    "local",	 "me",	    "needed",	   "no",	 "none",
-		"not",	    "null",  "ollama",	 "openai",  "placeholder", "required",	 "sk",
-		"studio",   "test",  "token",	 "unset",   "unused",	   "used",	 "value",
-		"vllm",	    "your",
-	};
-	size_t same = 1;
-
-	for (size_t i = 0; i < ARRAY_SIZE(fillers); i++) {
-		if (strlen(fillers[i]) == word.len &&
-		    strncasecmp(fillers[i], word.data, word.len) == 0)
-			return true;
-	}
-	while (same < word.len && word.data[same] == word.data[0])
-		same++;
-	return same >= word.len;
-}
-
-/* Whether it is made only of the words that people put where a server wants no key, or of one
- * character repeated, as in "sk-xxxxxxxx". */
-static bool is_stand_in(const char *value)
-{
-	while (*value) {
-		size_t len = strcspn(value, "-_. <>");
-
-		if (!is_filler((struct span){ value, len }))
-			return false;
-		value += len + (value[len] != '\0');
-	}
-	return true;
-}
-
-/* A shorter word or number would be found in honest files by chance. */
-static bool is_distinctive(const char *value)
-{
-	bool has_letter = false, has_digit = false;
-
-	for (const char *at = value; *at; at++) {
-		has_letter |= isalpha((uint8_t)*at) != 0;
-		has_digit |= isdigit((uint8_t)*at) != 0;
-	}
-	return strlen(value) >= (has_letter && has_digit ? SHORTEST_KEY : SHORTEST_PHRASE);
-}
-
 static bool is_among(const char *name, jv globs)
 {
 	jv glob;
@@ -84,19 +34,6 @@ static bool is_among(const char *name, jv globs)
 	json_each(globs, i, glob) {
 		if (json_is_text(glob) && fnmatch(json_text(glob), name, FNM_CASEFOLD) == 0)
 			return true;
-	}
-	return false;
-}
-
-/* Some such variables hold the path of a secret, or a model's token such as <|endoftext|>. */
-static bool looks_secret(const char *name, const char *value)
-{
-	static const char *const endings[] = { "API_KEY",     "APIKEY", "ACCESS_KEY", "SECRET_KEY",
-					       "PRIVATE_KEY", "_TOKEN", "SECRET",     "PASSWORD" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		if (text_ends(name, endings[i]))
-			return !strchr("/<", *value);
 	}
 	return false;
 }
@@ -133,9 +70,28 @@ static void add_secret(const char *variable, const char *value)
 	jv_free(text);
 }
 
+/* Adds the password in a proxy's or an endpoint's URL. Other URLs may be a task's own targets. */
+static void add_url_secrets(const char *name, const char *url, bool is_providers)
+{
+	jv found = jv_array(), secret;
+
+	if (text_ends(name, "_proxy") || text_ends(name, "_PROXY"))
+		url_add_password(&found, url_proxy_userinfo(url));
+	else if (is_providers || strcmp(name, "HF_ENDPOINT") == 0)
+		url_add_secrets(&found, url);
+	json_each(found, i, secret) {
+		char *label = xformat(PASSWORD_IN "%s", name);
+
+		if (secret_is_plausible(json_text(secret)))
+			add_secret(label, json_text(secret));
+		free(label);
+	}
+	jv_free(found);
+}
+
 void credentials_load(jv secrets)
 {
-	jv of_providers = provider_key_variables();
+	jv of_providers = provider_key_variables(), endpoints = provider_url_variables();
 
 	known.is_loaded = true;
 	for (char **entry = environ; *entry; entry++) {
@@ -143,15 +99,18 @@ void credentials_load(jv secrets)
 		struct span trimmed = span_trim(span_of(*entry + len + ((*entry)[len] != '\0')));
 		char *name = xformat("%.*s", (int)len, *entry),
 		     *value = xformat("%.*s", (int)trimmed.len, trimmed.data);
-		bool is_key = json_given(json_get(of_providers, name)) || looks_secret(name, value);
+		bool is_key = json_given(json_get(of_providers, name))
+				      ? secret_is_plausible(value)
+				      : secret_is_named(name, value);
 
-		if (trimmed.len >= SHORTEST_SECRET &&
-		    (is_among(name, secrets) || (is_key && is_distinctive(value))) &&
-		    !is_stand_in(value))
+		if (is_key || (trimmed.len >= SHORTEST_SECRET && is_among(name, secrets) &&
+			       !secret_is_stand_in(value)))
 			add_secret(name, value);
+		add_url_secrets(name, value, json_given(json_get(endpoints, name)));
 		free(value);
 		free(name);
 	}
+	jv_free(endpoints);
 	jv_free(of_providers);
 }
 
@@ -204,10 +163,14 @@ void credentials_format_refusal(struct error *err, const char *variable, const c
 	va_end(args);
 	error_format(err, "%s holds the value of %s, and a secret is never committed",
 		     buf_text(&what), variable);
-	error_format_hint(err,
-			  "take it out; a task's scripts can get it with --secret %s. If it is no "
-			  "secret, unset it, or set it to 'none'",
-			  variable);
+	if (text_starts(variable, PASSWORD_IN))
+		error_format_hint(err, "take it out");
+	else
+		error_format_hint(
+			err,
+			"take it out; a task's scripts can get it with --secret %s. If it is no "
+			"secret, unset it, or set it to 'none'",
+			variable);
 	err->system_code = ERROR_HOLDS_SECRET;
 	buf_release(&what);
 }

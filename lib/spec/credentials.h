@@ -7,7 +7,8 @@
 /*
  * The keys and secrets in this process's environment, which must never be committed: the values of
  * the variables that providers name, that --secret names, or that are named as secrets usually
- * are. A stand-in such as "none" or "sk-no-key-required" is no secret.
+ * are, and the passwords in the URLs of proxies and endpoints. A stand-in such as "none" or
+ * "sk-no-key-required" is no secret.
  */
 
 /* The `system_code` of an error that refuses a secret. */
@@ -18,8 +19,8 @@
 void credentials_load(jv secrets);
 /* Whether there is nothing to look for. */
 bool credentials_are_none(void);
-/* These return the name of a variable whose value is there, or NULL. They find it in UTF-16 and in
- * a JSON string too. A file may be gzipped; one that cannot be read holds none. */
+/* These return what to call a secret that is there, such as its variable, or NULL. They find it in
+ * UTF-16 and in a JSON string too. A file may be gzipped; one that cannot be read holds none. */
 const char *credentials_in(struct span bytes);
 const char *credentials_in_file(const char *path);
 

@@ -258,6 +258,7 @@ int provider_fill_header(struct buf *out, jv *secrets, struct span value, struct
 	return 0;
 }
 
+/* Maps each variable that the provider reads to true for a key, or false for its URL. */
 static void add_variables(jv *variables, jv provider)
 {
 	jv header, value;
@@ -266,6 +267,9 @@ static void add_variables(jv *variables, jv provider)
 
 	json_each(json_get(provider, "key_env"), i, value)
 		json_set(variables, json_text(value), jv_true());
+	if (json_is_text(value = json_get(provider, "base_url_env")) &&
+	    !json_given(json_get_by(*variables, value)))
+		json_set(variables, json_text(value), jv_false());
 	json_each_member(json_get(provider, "headers"), header, value) {
 		for (struct span rest = json_span(value); (name = next_variable(&start, rest));) {
 			json_set(variables, name, jv_true());
@@ -275,7 +279,7 @@ static void add_variables(jv *variables, jv provider)
 	}
 }
 
-jv provider_key_variables(void)
+static jv variables_of_kind(bool are_keys)
 {
 	struct error ignored = ERROR_INIT;
 	jv files = provider_files(), key, path, provider;
@@ -288,7 +292,25 @@ jv provider_key_variables(void)
 		jv_free(provider);
 	}
 	jv_free(files);
-	return variables;
+
+	jv chosen = jv_object(), is_key;
+
+	json_each_member(variables, key, is_key) {
+		if (json_is_true(is_key) == are_keys)
+			json_set(&chosen, json_text(key), jv_true());
+	}
+	jv_free(variables);
+	return chosen;
+}
+
+jv provider_key_variables(void)
+{
+	return variables_of_kind(true);
+}
+
+jv provider_url_variables(void)
+{
+	return variables_of_kind(false);
 }
 
 char **provider_keyless_environment(void)

@@ -19,6 +19,9 @@ int provider_load(jv *out, const char *name, jv connection, struct error *err);
 int provider_fill_header(struct buf *out, jv *secrets, struct span value, struct error *err);
 /* An object whose keys are the variables in which any provider looks for a key or a header. */
 jv provider_key_variables(void);
-/* This process's environment without those, for a child. The caller frees the array alone. */
+/* An object whose keys are the variables in which any provider looks for its base URL. */
+jv provider_url_variables(void);
+/* This process's environment without the keys' variables, for a child. The caller frees the array
+ * alone. */
 char **provider_keyless_environment(void);
 #endif

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "spec/secret_shape.h"
+
 const struct field *field_find(const struct field *fields, const char *key)
 {
 	for (; fields->key; fields++) {
@@ -245,8 +247,15 @@ int schema_read(jv *out, const struct document *document, const char *path, jv m
 	json_each_member(mapping, key, value) {
 		const struct field *field = field_find(fields, json_text(key));
 		char *below = path_below(path, json_text(key));
+		bool is_ignored = !field || field->kind == FIELD_IGNORED;
 
-		if (!field || field->kind == FIELD_IGNORED) {
+		if (warn && (is_ignored || field->is_sent) &&
+		    secret_is_in_setting(json_text(key), value))
+			warning("%s: line %d: '%s' seems to hold a secret, which would be "
+				"committed for others to read; "
+				"remove it, and export the key as a variable",
+				document->name, document_line(document, below), below);
+		if (is_ignored) {
 			if (warn)
 				warn_of(document, below, json_text(key), fields);
 		} else if (json_given(value)) {

@@ -7,8 +7,6 @@
 
 /* How many rows past a limit are read for their keys, at most. */
 #define MOST_EXTRA_ROWS 20000
-/* So many numbers without a 0 are unlikely, if they count from 0. */
-#define MANY_NUMBERS 12
 #define SAY_HOW "add 'count_from: 1' to 'options' if the first option is 1, or else 'count_from: 0'"
 
 struct key_tally {
@@ -50,7 +48,7 @@ bool answer_keys_note(struct answer_keys *keys, const char *name, jv row, jv ori
 
 	jv options = json_get(tally->task, "options"), field = json_get(options, "answer_index");
 	jv texts = jv_invalid();
-	int64_t number = choices_key_number(options, row);
+	int64_t number = choices_key_number(tally->task, row);
 
 	tally->rows_since_relied++;
 	if (number < 0) {
@@ -99,7 +97,7 @@ static int check_tally(const struct key_tally *tally, const char *name, bool is_
 			     json_text(tally->too_high));
 		return error_hint(err, SAY_HOW);
 	}
-	if (is_partial || tally->letters || tally->numbers >= MANY_NUMBERS)
+	if (is_partial || tally->letters || tally->numbers >= MANY_NUMBERED_KEYS)
 		warning("the task '%s': its answers are read as counting from 0, but no row has "
 			"0; " SAY_HOW,
 			name);

@@ -16,6 +16,7 @@
 #define MOST_NAMED 5
 #define MOST_BYTES_READ ((size_t)64 << 20)
 #define IGNORED "git ignores it"
+#define ENV_FILE "it is an env file, which may hold secrets"
 #define NESTED "it belongs to "
 #define SECRET "it holds the value of "
 
@@ -34,6 +35,27 @@ static bool has_scripts(jv task)
 	return json_given(json_get(task, "provision")) || json_given(json_get(task, "teardown")) ||
 	       (json_given(json_get(rule, "script")) &&
 		strcmp(json_get_text(rule, "where", ""), "agent") != 0);
+}
+
+/* .env, .env.local, prod.env and .envrc, but not a template such as .env.example. */
+static bool is_env_file(const char *path)
+{
+	static const char *const templates[] = { ".example", ".sample", ".template", ".dist",
+						 NULL };
+	const char *name = path_name(path);
+
+	return text_ends(name, ".env") || strcmp(name, ".envrc") == 0 ||
+	       (text_starts(name, ".env.") && !text_among(strrchr(name, '.'), templates));
+}
+
+static void doubt_env_files(struct selecting *self)
+{
+	jv path, unused;
+
+	json_each_member(self->all, path, unused) {
+		if (is_env_file(json_text(path)))
+			json_set(&self->doubtful, json_text(path), jv_string(ENV_FILE));
+	}
 }
 
 static void doubt_ignored(struct selecting *self, bool spare_folder)
@@ -203,11 +225,16 @@ static void use_named_in(struct selecting *self, const struct mentions *mentions
 	/* Of a longer file, the start is used. */
 	if (can_name_files(relative) && file_is_regular(path))
 		file_read(&text, path, MOST_BYTES_READ, &ignored);
-	if (text.len && !memchr(text.data, '\0', text.len))
-		mentions_find(&self->used, mentions, span_of_buf(&text),
-			      has_scripts(self->task) &&
-				      (is_script(self, relative) ||
-				       mentions_is_code(relative, span_of_buf(&text))));
+	if (text.len && !memchr(text.data, '\0', text.len)) {
+		bool is_code =
+			has_scripts(self->task) && (is_script(self, relative) ||
+						    mentions_is_code(relative, span_of_buf(&text)));
+
+		mentions_find(&self->used, mentions, span_of_buf(&text), is_code);
+		/* The dotenv libraries open this file without being told its name. */
+		if (is_code && strstr(text.data, "dotenv"))
+			mentions_find(&self->used, mentions, span_of(".env"), true);
+	}
 	buf_release(&text);
 	free(path);
 }
@@ -245,6 +272,7 @@ static int find_doubtful(struct selecting *self, bool spare_folder, struct error
 
 	json_replace(&self->doubtful, jv_object());
 	if (!folder_is_stored(self->folder)) {
+		doubt_env_files(self);
 		doubt_ignored(self, spare_folder);
 		doubt_nested(self);
 	}
@@ -323,7 +351,8 @@ void task_files_warn(const struct task_files *files, const char *folder)
 	struct buf list = BUF_INIT;
 
 	json_each_member(files->omitted, path, reason) {
-		if (files->has_scripts || text_starts(json_text(reason), SECRET))
+		if (files->has_scripts || text_starts(json_text(reason), SECRET) ||
+		    text_starts(json_text(reason), ENV_FILE))
 			json_set(&notable, json_text(path), jv_copy(reason));
 	}
 	task_files_list(&list, notable, folder);

@@ -4,8 +4,9 @@
 
 /*
  * Which files in a user's folder are no part of its task. Unless the task uses it, a file is left
- * out if git ignores it, if it holds a secret, or if it belongs to another task or dataset in a
- * subfolder. Both members are objects from a path below the folder to a phrase that says why.
+ * out if git ignores it, if it is an env file or holds a secret, or if it belongs to another task
+ * or dataset in a subfolder. Both members are objects from a path below the folder to a phrase that
+ * says why.
  */
 struct task_files {
 	jv omitted;
