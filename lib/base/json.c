@@ -301,23 +301,16 @@ jv json_from_word(struct span word)
 	return json_from_literal(word);
 }
 
-jv json_scalar_text(jv value)
-{
-	struct buf text = BUF_INIT;
-
-	if (json_is_text(value))
-		return jv_copy(value);
-	if (!json_given(value) || json_is_list(value) || json_is_object(value))
-		return jv_invalid();
-	json_print(&text, value, JSON_COMPACT);
-	value = json_from_span(span_of_buf(&text));
-	buf_release(&text);
-	return value;
-}
-
 jv json_or_null(jv value)
 {
 	return jv_is_valid(value) ? jv_copy(value) : jv_null();
+}
+
+jv json_as_list(jv value)
+{
+	if (json_is_list(value))
+		return jv_copy(value);
+	return json_given(value) ? JV_ARRAY(jv_copy(value)) : jv_array();
 }
 
 jv json_sorted_keys(jv object)

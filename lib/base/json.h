@@ -70,6 +70,8 @@ jv json_from_word(struct span word);
 jv json_scalar_text(jv value);
 /* A copy of the value, or null if it is absent. */
 jv json_or_null(jv value);
+/* A copy of a list; a list of one for another value; an empty list for null or absent. */
+jv json_as_list(jv value);
 /* The object's keys, sorted by their bytes. */
 jv json_sorted_keys(jv object);
 /* A new object with those of the NULL-terminated keys that `object` has. */

@@ -166,3 +166,17 @@ void json_print_brief(struct buf *out, jv value)
 	text_add_line(out, span_of_buf(&whole), 60);
 	buf_release(&whole);
 }
+
+jv json_scalar_text(jv value)
+{
+	struct buf text = BUF_INIT;
+
+	if (json_is_text(value))
+		return jv_copy(value);
+	if (!json_given(value) || json_is_list(value) || json_is_object(value))
+		return jv_invalid();
+	json_print(&text, value, JSON_COMPACT);
+	value = json_from_span(span_of_buf(&text));
+	buf_release(&text);
+	return value;
+}

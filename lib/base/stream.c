@@ -15,6 +15,13 @@ bool stream_ready(const struct stream *stream)
 	return !stream->ready || stream->ready(stream);
 }
 
+jv stream_origin(const struct stream *stream)
+{
+	if (stream->line)
+		return jv_string_fmt("%s: line %lld", stream->name, (long long)stream->line);
+	return jv_string(stream->name ? stream->name : "");
+}
+
 int stream_blame(const struct stream *stream, struct error *err)
 {
 	if (!stream->name)

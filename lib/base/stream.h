@@ -21,6 +21,8 @@ struct stream {
 /* Returns 1 and a record for the caller to free, or 0 at the end. */
 int stream_next(jv *out, struct stream *stream, struct error *err);
 bool stream_ready(const struct stream *stream);
+/* The place of the last record, as text for a record's `origin`. */
+jv stream_origin(const struct stream *stream);
 /* Puts the place of the last record before the error's message. Always -1. */
 int stream_blame(const struct stream *stream, struct error *err);
 void stream_free(struct stream *stream);

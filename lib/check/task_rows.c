@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "data/rows.h"
 #include "score/scorer.h"
 #include "spec/choices.h"
 #include "spec/revision.h"
@@ -89,7 +88,7 @@ static void warn_of_prompt(struct checking *self, jv messages, const struct stre
 	jv last = json_at(messages, json_length(messages) - 1), content = json_get(last, "content");
 	bool is_blank = json_is_text(content) && !span_trim(json_span(content)).len;
 	bool is_reply = span_equal(json_span(json_get(last, "role")), span_of("assistant"));
-	jv origin = rows_origin(rows);
+	jv origin = stream_origin(rows);
 
 	if (is_blank && !self->warned_of_blank)
 		warning("%s: the prompt is empty; fill the row in, or remove it",

@@ -244,7 +244,7 @@ static char stated_delimiter(const char *name, struct span head)
 {
 	if (has_sep_line(head))
 		return head.data[4];
-	if (!format_name_ends(name, ".tsv"))
+	if (!input_name_ends(name, ".tsv"))
 		return 0;
 	return span_find(head, span_of("\t")) || strcspn(head.data, ",;") >= input_line_length(head)
 		       ? '\t'

@@ -2,11 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 #include "base/yaml.h"
-#include "spec/revision.h"
 
 #define HEAD_BYTES 4096
 
@@ -46,26 +44,10 @@ static const struct {
 	{ "version https://git-lfs", "a Git LFS pointer", "fetch the file with 'git lfs pull'" },
 };
 
-static bool ends(struct span name, const char *ending)
-{
-	size_t len = strlen(ending);
-
-	return name.len >= len && strncasecmp(name.data + name.len - len, ending, len) == 0;
-}
-
-bool format_name_ends(const char *name, const char *ending)
-{
-	struct span text = span_of(name);
-
-	if (ends(text, ".gz"))
-		text.len -= strlen(".gz");
-	return ends(text, ending);
-}
-
 static enum format format_by_name(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		if (format_name_ends(name, endings[i].ending))
+		if (input_name_ends(name, endings[i].ending))
 			return endings[i].format;
 	}
 	return FORMAT_UNKNOWN;
@@ -186,11 +168,6 @@ static int open_yaml(struct stream **out, struct input *input, const char *name,
 int format_open(struct stream **out, int fd, const char *name, jv block, struct error *err)
 {
 	return format_open_as(out, fd, name, (struct row_reading){ .block = block }, err);
-}
-
-int format_revision(struct row_reading how)
-{
-	return jv_is_valid(how.task) ? revision_of(how.task) : REVISION_CURRENT;
 }
 
 int format_open_as(struct stream **out, int fd, const char *name, struct row_reading how,

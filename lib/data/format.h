@@ -2,13 +2,12 @@
 #define DATA_FORMAT_H
 #include "base/stream.h"
 #include "data/input.h"
+#include "spec/revision.h"
 
 /* The formats that rows are read from. Every function here borrows its jv arguments. */
 
 /* Whether the name ends as that of a file of rows does: .jsonl, .csv.gz, .parquet and so on. */
 bool format_is_known(const char *name);
-/* Whether it has that ending, in either case, with or without .gz after it. */
-bool format_name_ends(const char *name, const char *ending);
 /*
  * Opens the rows of one file, and takes over fd. `name`, which must outlive the stream, is for
  * messages, and its ending says which format to expect. `block` is a `dataset` block, for its
@@ -23,11 +22,15 @@ struct row_reading {
 	bool is_counting; /* only the rows' places are wanted, so they may come as null */
 };
 
+/* The revision of the rules by which the file is read. */
+static inline int format_revision(struct row_reading how)
+{
+	return jv_is_valid(how.task) ? revision_of(how.task) : REVISION_CURRENT;
+}
+
 /* The same as format_open, which reads for no task. */
 int format_open_as(struct stream **out, int fd, const char *name, struct row_reading how,
 		   struct error *err);
-/* The revision of the rules by which the file is read. */
-int format_revision(struct row_reading how);
 /* The rows in a list. `name` must outlive the stream. */
 struct stream *format_list(jv list, const char *name);
 /* Fails, saying what to install, unless a duckdb that can read Parquet for assay is on PATH. */

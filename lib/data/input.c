@@ -3,6 +3,8 @@
 #include <errno.h>
 #include <iconv.h>
 #include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -181,4 +183,20 @@ int input_check_text(int64_t *line, struct span text, struct error *err)
 		return 0;
 	*line += input_count_lines((struct span){ text.data, valid });
 	return input_refuse_encoding(err);
+}
+
+static bool ends(struct span name, const char *ending)
+{
+	size_t len = strlen(ending);
+
+	return name.len >= len && strncasecmp(name.data + name.len - len, ending, len) == 0;
+}
+
+bool input_name_ends(const char *name, const char *ending)
+{
+	struct span text = span_of(name);
+
+	if (ends(text, ".gz"))
+		text.len -= strlen(".gz");
+	return ends(text, ending);
 }

@@ -20,6 +20,8 @@ struct span input_peek(struct input *input, size_t size);
 int input_line(struct span *out, struct input *input, struct error *err);
 void input_free(struct input *input);
 
+/* Whether a file's name has that ending, in either case, with or without .gz after it. */
+bool input_name_ends(const char *name, const char *ending);
 /* The length of the first line with its LF, CRLF or CR; all of the text if it has no end. */
 size_t input_line_length(struct span text);
 /* How many lines end in the text. */

@@ -117,7 +117,7 @@ static jv config_of(jv declared)
 
 jv layout_configs(const struct repository *repository)
 {
-	jv declared = splits_listed(json_get(repository->card, "configs")), one, path;
+	jv declared = json_as_list(json_get(repository->card, "configs")), one, path;
 	jv files = row_files(fitting(repository->paths, jv_invalid(), "**"));
 	jv configs = layout_converted_configs(files);
 	bool has_card = false;
@@ -152,13 +152,13 @@ static jv declared_splits(jv declared)
 
 	if (json_is_object(declared)) {
 		json_each_member(declared, split, patterns)
-			json_append(&splits, split_of(jv_copy(split), splits_listed(patterns)));
+			json_append(&splits, split_of(jv_copy(split), json_as_list(patterns)));
 	} else if (json_is_object(json_at(declared, 0))) {
 		json_each(declared, i, split)
 			json_append(&splits, split_of(json_scalar_text(json_get(split, "split")),
-						      splits_listed(json_get(split, "path"))));
+						      json_as_list(json_get(split, "path"))));
 	} else {
-		json_append(&splits, split_of(jv_invalid(), splits_listed(declared)));
+		json_append(&splits, split_of(jv_invalid(), json_as_list(declared)));
 	}
 	return splits;
 }

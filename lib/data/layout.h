@@ -7,9 +7,6 @@
  * and a split is {name, files}, where those are known from the start. Every function here borrows.
  */
 
-/* A list of what may be one thing. */
-jv splits_listed(jv value);
-
 /* The configs, which may lack their splits; absent if the repository has no file of rows. */
 jv layout_configs(const struct repository *repository);
 /* The splits of such a config, without their files. */

@@ -37,7 +37,7 @@ static jv in_one_format(jv files)
 		jv these = jv_array();
 
 		json_each(files, i, file) {
-			if (format_name_ends(json_text(file), endings[e]))
+			if (input_name_ends(json_text(file), endings[e]))
 				json_append(&these, jv_copy(file));
 		}
 		if (json_length(these) > json_length(best))
@@ -71,7 +71,7 @@ static const char *without_dot(const char *path)
 
 static jv files_matching(jv paths, const char *prefix, jv given)
 {
-	jv patterns = splits_listed(given), files = jv_array(), seen = jv_object(), pattern, path;
+	jv patterns = json_as_list(given), files = jv_array(), seen = jv_object(), pattern, path;
 
 	json_each(patterns, p, pattern) {
 		const char *glob = without_dot(json_span(pattern).data);
@@ -236,7 +236,7 @@ jv layout_converted_configs(jv paths)
 static jv configs_of(jv paths, jv card)
 {
 	jv configs = layout_converted_configs(paths),
-	   declared = splits_listed(json_get(card, "configs")), config;
+	   declared = json_as_list(json_get(card, "configs")), config;
 
 	if (!json_is_object(json_at(declared, 0)))
 		json_replace(&declared, JV_ARRAY(jv_object()));

@@ -1,7 +1,6 @@
 #include "data/map.h"
 
 #include "base/filter.h"
-#include "data/rows.h"
 
 /* Rows are fed ahead, so that the filter works while its results are used. */
 #define AHEAD 64
@@ -27,7 +26,8 @@ static void feed(struct mapping *self)
 			self->ended = got <= 0;
 			if (self->ended)
 				return;
-			json_replace(&self->origins[self->read++ % AHEAD], rows_origin(self->rows));
+			json_replace(&self->origins[self->read++ % AHEAD],
+				     stream_origin(self->rows));
 		}
 		if (!filter_feed(self->filter, self->waiting))
 			return;

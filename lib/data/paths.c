@@ -36,7 +36,7 @@ static enum file_kind kind_by_ending(const char *name)
 
 	for (; kind < FILE_OTHER; kind++) {
 		for (const char *const *ending = endings[kind]; *ending; ending++) {
-			if (format_name_ends(name, *ending))
+			if (input_name_ends(name, *ending))
 				return kind;
 		}
 	}

@@ -57,7 +57,7 @@ static int read_again(jv block, jv item, jv task, struct error *err)
 	if (got == 0)
 		got = rows_open_for(&rows, task, block, pin, "dataset.rows", err);
 	while (got == 0 && (got = stream_next(&row, rows, err)) > 0) {
-		jv origin = rows_origin(rows);
+		jv origin = stream_origin(rows);
 
 		got = attach_images(&row, &attaching, task, pin, origin, err);
 		jv_free(origin);

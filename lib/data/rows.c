@@ -141,7 +141,7 @@ static int next_in_files(jv *out, struct source_rows *self, struct error *err)
 
 static int add_images(jv *row, struct source_rows *self, struct error *err)
 {
-	jv origin = rows_origin(&self->base);
+	jv origin = stream_origin(&self->base);
 	int result = image_folder_attach(row, &self->attaching, self->task, self->pin, origin, err);
 
 	jv_free(origin);
@@ -279,13 +279,6 @@ int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *na
 		return map_rows(out, &self->base, map, err) < 0 ? error_prefix(err, "%s", name) : 0;
 	*out = &self->base;
 	return 0;
-}
-
-jv rows_origin(const struct stream *rows)
-{
-	if (rows->line)
-		return jv_string_fmt("%s: line %lld", rows->name, (long long)rows->line);
-	return jv_string(rows->name ? rows->name : "");
 }
 
 jv rows_recorded_pin(jv pin)

@@ -19,8 +19,6 @@ int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *na
 int rows_check_count(struct stream *rows, int64_t most, int (*refuse)(struct error *err),
 		     struct error *err);
 
-/* The place of the row last read, as text for a record's `origin`. */
-jv rows_origin(const struct stream *rows);
 /* Borrows pin, and returns it without what holds only on this machine; absent if that is all. */
 jv rows_recorded_pin(jv pin);
 #endif

@@ -104,7 +104,7 @@ static void offer(jv *group, jv row, int64_t rank, const struct stream *rows, jv
 		return;
 
 	jv candidate = JV_OBJECT(jv_string("rank"), json_from_count(rank), jv_string("row"),
-				 jv_copy(row), jv_string("origin"), rows_origin(rows),
+				 jv_copy(row), jv_string("origin"), stream_origin(rows),
 				 jv_string("question"), question_of(task, row));
 	jv candidates = with_candidate(held, candidate, task);
 	int enough = json_length(candidates) < count_of(task) ? 0 : enough_of(candidates, task);

@@ -6,13 +6,6 @@
 #include "data/layout.h"
 #include "spec/revision.h"
 
-jv splits_listed(jv value)
-{
-	if (json_is_list(value))
-		return jv_copy(value);
-	return json_given(value) ? JV_ARRAY(jv_copy(value)) : jv_array();
-}
-
 /* `name` is NULL if none was asked for. */
 static int refuse_choice(jv all, const char *what, const char *name, struct error *err)
 {
@@ -68,7 +61,7 @@ static int add_fitting(jv *chosen, jv all, const char *pattern)
 /* Sets *chosen to the configs or splits that are wanted, by name, in the order asked for. */
 static int choose(jv *chosen, jv all, jv wanted, const char *what, struct error *err)
 {
-	jv names = splits_listed(json_get(wanted, what)), name;
+	jv names = json_as_list(json_get(wanted, what)), name;
 	int result = 0;
 
 	json_replace(chosen, jv_object());

@@ -1,4 +1,5 @@
-/* Commands, as the first process of a sandbox runs them. */
+#include "sandbox/sandbox_command.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -10,8 +11,6 @@
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-#include "sandbox/sandbox_init.h"
 
 #define PIECE_BYTES 65536
 /* Few enough that no descriptor here is as high as WIRE_ATTACHMENTS_FD. */
@@ -41,6 +40,12 @@ struct running {
 	int status;
 	struct capture captures[2];
 };
+
+void sandbox_init_fail(struct sandbox_init_job *job, const char *doing, const char *subject)
+{
+	job->reply.ending = WIRE_FAILED;
+	buf_format(&job->output, "cannot %s '%s': %s", doing, subject, strerror(errno));
+}
 
 int sandbox_init_watch(int socket)
 {

@@ -14,11 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-void sandbox_init_fail(struct sandbox_init_job *job, const char *doing, const char *subject)
-{
-	job->reply.ending = WIRE_FAILED;
-	buf_format(&job->output, "cannot %s '%s': %s", doing, subject, strerror(errno));
-}
+#include "sandbox/sandbox_command.h"
 
 static void refuse_file(struct sandbox_init_job *job, const char *why)
 {

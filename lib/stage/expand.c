@@ -171,7 +171,7 @@ static void read_more_keys(struct expanding *self, jv entry, struct stream *rows
 
 	while (answer_keys_want_more(&self->keys, name_of(entry)) &&
 	       stream_next(&row, rows, &ignored) > 0) {
-		jv origin = rows_origin(rows);
+		jv origin = stream_origin(rows);
 
 		answer_keys_note(&self->keys, name_of(entry), row, origin);
 		jv_free(origin);
@@ -188,8 +188,8 @@ static int add_dataset(struct expanding *self, jv entry, jv task, struct error *
 	int got = rows_open_for(&rows, task, block, pin, name, err);
 
 	while (got == 0 && !is_full(self) && (got = stream_next(&row, rows, err)) > 0) {
-		got = add_row(self, entry, row, rows_origin(rows), json_get_text(block, "id", NULL),
-			      err);
+		got = add_row(self, entry, row, stream_origin(rows),
+			      json_get_text(block, "id", NULL), err);
 		if (got == 0 && rows_wanted(&self->options) > most)
 			got = rows_check_count(rows, most - before, refuse_too_many, err);
 	}

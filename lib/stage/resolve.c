@@ -147,7 +147,7 @@ static int add_row(struct resolving *self, jv row, const struct stream *rows, jv
 
 	json_set(&row, "task_name", jv_invalid());
 	json_set(&given, "row", row);
-	json_set(&given, "origin", rows_origin(rows));
+	json_set(&given, "origin", stream_origin(rows));
 	json_set(&given, "id_field", jv_copy(json_get(block, "id")));
 	if (span_trim(json_span(name)).len) {
 		result = add_entry(self, json_text(name), NULL, directory, given, err);

@@ -127,6 +127,15 @@ static jv id_text(const git_oid *id)
 	return jv_string(git_oid_tostr_s(id));
 }
 
+jv runs_progress(jv meta, jv metrics)
+{
+	return JV_ARRAY(jv_number(json_length(json_get(meta, "retried_failed"))),
+			jv_number((double)json_get_count(meta, "total")),
+			jv_bool(json_is_true(json_get(metrics, "complete"))),
+			jv_number((double)(json_get_count(metrics, "scored") +
+					   json_get_count(metrics, "unscored"))));
+}
+
 /* Returns {commit, tree, complete, outcome}, and sets *progress as runs_progress does. */
 static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 {

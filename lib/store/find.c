@@ -5,19 +5,6 @@
 
 #include "store/layout.h"
 
-jv registry_entry(const struct ref *ref, bool is_public, const char *from)
-{
-	jv entry = jv_object();
-
-	json_set(&entry, "ref", ref_text(ref));
-	json_set(&entry, "org", jv_string(ref->org));
-	json_set(&entry, "name", jv_string(ref->name));
-	json_set(&entry, "version", json_from_text(*ref->version ? ref->version : NULL));
-	json_set(&entry, "is_public", jv_bool(is_public));
-	json_set(&entry, "from", jv_string(from));
-	return entry;
-}
-
 static const git_tree_entry *child(const git_tree *tree, const char *name, git_object_t type)
 {
 	const git_tree_entry *entry = tree ? git_tree_entry_byname(tree, name) : NULL;

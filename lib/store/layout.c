@@ -152,3 +152,16 @@ void edits_release(struct edits *edits)
 		free((char *)edits->list[i].path);
 	free(edits->list);
 }
+
+jv registry_entry(const struct ref *ref, bool is_public, const char *from)
+{
+	jv entry = jv_object();
+
+	json_set(&entry, "ref", ref_text(ref));
+	json_set(&entry, "org", jv_string(ref->org));
+	json_set(&entry, "name", jv_string(ref->name));
+	json_set(&entry, "version", json_from_text(*ref->version ? ref->version : NULL));
+	json_set(&entry, "is_public", jv_bool(is_public));
+	json_set(&entry, "from", jv_string(from));
+	return entry;
+}

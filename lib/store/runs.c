@@ -46,15 +46,6 @@ int runs_check(struct repo *repo, const char *branch, struct error *err)
 	return 0;
 }
 
-jv runs_progress(jv meta, jv metrics)
-{
-	return JV_ARRAY(jv_number(json_length(json_get(meta, "retried_failed"))),
-			jv_number((double)json_get_count(meta, "total")),
-			jv_bool(json_is_true(json_get(metrics, "complete"))),
-			jv_number((double)(json_get_count(metrics, "scored") +
-					   json_get_count(metrics, "unscored"))));
-}
-
 /* The run's place in the history of a commit, which may be NULL; absent if it has none there. */
 static jv place_at(struct repo *repo, const git_oid *tip, const char *branch, const char *run_id)
 {
