@@ -9,7 +9,6 @@
 #include "data/format.h"
 #include "model/model.h"
 #include "sandbox/sandbox.h"
-#include "spec/capabilities.h"
 #include "spec/player.h"
 #include "stage/predict.h"
 #include "store/provenance.h"
@@ -104,10 +103,11 @@ static void check_catalogue(jv *findings)
 
 static void report_player(jv *findings, jv player)
 {
-	struct fingerprint fingerprint = capabilities_fingerprint(json_get(player, "capabilities"));
+	jv fingerprint = player_fingerprint(player);
 
 	pass(findings, "player", "%s is %s, fingerprint %s", json_get_text(player, "player", ""),
-	     json_get_text(player, "model", ""), fingerprint.hex);
+	     json_get_text(player, "model", ""), json_span(fingerprint).data);
+	jv_free(fingerprint);
 }
 
 static void check_all_players(jv *findings)

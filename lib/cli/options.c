@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "compat/install.h"
+#include "score/method.h"
 #include "spec/settings.h"
 
 #define HELP_COLUMN 28
@@ -268,6 +270,8 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 	int count = 0;
 
 	cli_start(command->name);
+	methods_install();
+	compat_install();
 	for (; groups[used].options && used < ARRAY_SIZE(all) - 3; used++)
 		all[used] = groups[used];
 	all[used++] = (struct cli_group){ quiet_option, &cli_quiet };

@@ -1,6 +1,6 @@
 #include "compat/statics_preview.h"
 
-#include "spec/capabilities.h"
+#include "compat/fingerprint.h"
 #include "view/facts.h"
 
 static void add_field(struct buf *out, const char *label, const char *format, ...)

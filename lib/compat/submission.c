@@ -7,10 +7,10 @@
 #include "base/file.h"
 #include "base/writer.h"
 #include "base/yaml_print.h"
+#include "compat/fingerprint.h"
 #include "eval/history.h"
 #include "run/meta.h"
 #include "run/run.h"
-#include "spec/capabilities.h"
 #include "spec/task.h"
 #include "store/objects.h"
 

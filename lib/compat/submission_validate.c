@@ -4,9 +4,10 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/yaml.h"
+#include "compat/fingerprint.h"
 #include "compat/submission.h"
 #include "run/run.h"
-#include "spec/capabilities.h"
 #include "store/provenance.h"
 #include "store/registry.h"
 

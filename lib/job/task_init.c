@@ -13,6 +13,7 @@
 #include "data/map.h"
 #include "data/pin.h"
 #include "data/rows.h"
+#include "score/method.h"
 #include "spec/dataset.h"
 #include "spec/task.h"
 #include "spec/template.h"
@@ -331,8 +332,9 @@ static int write_task(const struct task_draft *task_draft, const char *path, jv 
 /* The other methods need more than a target. */
 static int check_method(const struct task_draft *task_draft, struct error *err)
 {
-	static const char *const methods[] = { "exact", "includes", "number", "regex", "choice",
-					       "f1",	"json",	    "judge",  NULL };
+	const struct method *method;
+	struct buf names = BUF_INIT;
+	const char *last = NULL;
 
 	if (!task_draft->method)
 		return 0;
@@ -340,11 +342,22 @@ static int check_method(const struct task_draft *task_draft, struct error *err)
 		error_format(err, "--method has no use without --target");
 		return error_hint(err, "name the column of right answers with --target COLUMN");
 	}
-	if (text_among(task_draft->method, methods))
-		return 0;
-	error_format(err, "--method cannot be '%s'", task_draft->method);
-	return error_hint(err, "use exact, includes, number, regex, choice, f1, json or judge; "
-			       "write any other in the new " TASK_FILE);
+	for (size_t i = 0; (method = method_at(i)); i++) {
+		if (!method->in_task_init)
+			continue;
+		if (strcmp(method->name, task_draft->method) == 0)
+			break;
+		if (last)
+			buf_format(&names, "%s%s", names.len ? ", " : "", last);
+		last = method->name;
+	}
+	if (!method) {
+		error_format(err, "--method cannot be '%s'", task_draft->method);
+		error_format_hint(err, "use %s or %s; write any other in the new " TASK_FILE,
+				  buf_text(&names), last);
+	}
+	buf_release(&names);
+	return method ? 0 : -1;
 }
 
 int task_init(const struct task_draft *task_draft, struct error *err)

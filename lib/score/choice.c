@@ -78,11 +78,16 @@ static int grade(struct check_context *ctx, struct error *err)
 	return 0;
 }
 
+static const struct field method_options[] = { { .key = "letters" }, { .key = NULL } };
+
+extern const struct method method_choice_v1;
+
 const struct method method_choice = {
 	.name = "choice",
 	.compares_visible = true,
+	.in_task_init = true,
 	.v1 = &method_choice_v1,
-	.keys = (const char *const[]){ "letters", NULL },
+	.options = method_options,
 	.check_rule = check_rule,
 	.check_item = check_item,
 	.grade = grade,

@@ -277,7 +277,6 @@ static int grade(struct check_context *ctx, struct error *err)
 
 const struct method method_choice_v1 = {
 	.name = "choice",
-	.keys = (const char *const[]){ "letters", NULL },
 	.check_rule = check_rule,
 	.check_item = check_item,
 	.grade = grade,

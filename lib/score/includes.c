@@ -16,6 +16,7 @@ static int grade(struct check_context *ctx, struct error *err)
 const struct method method_includes = {
 	.name = "includes",
 	.compares_visible = true,
-	.keys = normalize_keys,
+	.in_task_init = true,
+	.options = normalize_options,
 	.grade = grade,
 };

@@ -56,10 +56,12 @@ static int grade(struct check_context *ctx, struct error *err)
 	return got < 0 ? blame(ctx->check, err) : 0;
 }
 
+static const struct field method_options[] = { { .key = "filter" }, { .key = NULL } };
+
 const struct method method_jq = {
 	.name = "jq",
 	.target = TARGET_OPTIONAL,
-	.keys = (const char *const[]){ "filter", NULL },
+	.options = method_options,
 	.check_rule = check_rule,
 	.grade = grade,
 };

@@ -197,11 +197,15 @@ static int grade(struct check_context *ctx, struct error *err)
 	return 0;
 }
 
+static const struct field method_options[] = { { .key = "any_of", .kind = FIELD_BOOLEAN },
+					       { .key = NULL } };
+
 const struct method method_json = {
 	.name = "json",
 	.target = TARGET_VALUE,
 	.compares_visible = true,
-	.keys = (const char *const[]){ "any_of", NULL },
+	.in_task_init = true,
+	.options = method_options,
 	.check_item = check_item,
 	.grade = grade,
 };

@@ -236,6 +236,7 @@ const struct method method_judge = {
 	.name = "judge",
 	.target = TARGET_OPTIONAL,
 	.judged = true,
+	.in_task_init = true,
 	.check_rule = check_rule,
 	.check_item = judge_check_item,
 	.grade = grade,

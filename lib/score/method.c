@@ -1,30 +1,72 @@
 #include "score/method.h"
 
+#include <assert.h>
 #include <string.h>
 
-#include "score/sandbox_check.h"
+#include "spec/verification.h"
 
-static const struct method *const methods[] = {
-	&method_exact,		&method_includes,      &method_number,
-	&method_regex,		&method_choice,	       &method_f1,
-	&method_json,		&method_point,	       &method_jq,
-	&method_judge,		&method_exec,	       &method_flag,
-	&method_script,		&method_outcome_judge, &method_script_and_judge,
-	&method_flag_and_judge,
-};
+#define MOST_METHODS 64
+
+// clang-format off
+#define BUILT_IN_METHODS(X) \
+	X(exact) \
+	X(includes) \
+	X(number) \
+	X(regex) \
+	X(choice) \
+	X(f1) \
+	X(json) \
+	X(jq) \
+	X(judge) \
+	X(flag) \
+	X(script) \
+	X(outcome_judge) \
+	X(script_and_judge) \
+	X(flag_and_judge)
+// clang-format on
+
+#define DECLARE(name) extern const struct method method_##name;
+BUILT_IN_METHODS(DECLARE)
+
+static const struct method *methods[MOST_METHODS];
+static size_t count;
+
+void method_register(const struct method *method, const char *after)
+{
+	size_t at = count++;
+
+	assert(count <= MOST_METHODS);
+	for (; after && at && strcmp(methods[at - 1]->name, after) != 0; at--)
+		methods[at] = methods[at - 1];
+	methods[at] = method;
+	if (method->options)
+		verification_add_fields(method->options);
+}
+
+void methods_install(void)
+{
+#define REGISTER(name) method_register(&method_##name, NULL);
+	BUILT_IN_METHODS(REGISTER)
+	method_register(&method_exec, NULL);
+}
+
+const struct method *method_at(size_t index)
+{
+	return index < count ? methods[index] : NULL;
+}
 
 int method_find(const struct method **out, const char *name, struct error *err)
 {
 	struct nearest search = { .word = name };
 	struct buf known = BUF_INIT;
 
-	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (strcmp(methods[i]->name, name) == 0) {
 			*out = methods[i];
 			return 0;
 		}
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
+	for (size_t i = 0; i < count; i++) {
 		if (methods[i] == &method_exec)
 			continue;
 		nearest_offer(&search, methods[i]->name);
@@ -39,11 +81,7 @@ int method_find(const struct method **out, const char *name, struct error *err)
 	return -1;
 }
 
-bool method_key_is_particular(const char *key)
+bool method_has_option(const struct method *method, const char *key)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
-		if (methods[i]->keys && text_among(key, methods[i]->keys))
-			return true;
-	}
-	return false;
+	return method->options && field_find(method->options, key);
 }

@@ -1,6 +1,7 @@
 #ifndef SCORE_METHOD_H
 #define SCORE_METHOD_H
 #include "score/check_context.h"
+#include "spec/schema.h"
 
 enum target_use {
 	TARGET_TEXT,  /* the best score over the target's texts counts */
@@ -8,28 +9,36 @@ enum target_use {
 	TARGET_OPTIONAL,
 };
 
-/* A way to score. A new one is a file that defines one of these, and a row in method.c. */
+/* A way to score. A new one is a file that defines `method_NAME`, and a row in method.c. */
 struct method {
 	const char *name;
 	enum target_use target;
 	bool judged;	       /* it may ask a judge */
-	bool compares_visible; /* see `verbatim` */
-	const struct method
-		*v1; /* what takes its place in revision 1; NULL if it has not changed */
-	const char *const *keys; /* the options that it alone takes; NULL-terminated, or NULL */
-	/* Optional. These refuse, before any call, a check or an item that could never be scored.
-	 */
+	bool compares_visible; /* see `verbatim` in struct check_context */
+	bool target_is_pattern;
+	bool in_task_init; /* `task init --method` can write a whole rule for it */
+	/* What takes its place in revision 1; NULL if it has not changed. */
+	const struct method *v1;
+	/* The keys of a rule that other methods refuse; NULL if it has none. Methods that share a
+	 * key must give it the same kind. */
+	const struct field *options;
+	/* Optional. They refuse, before any call, a check or an item that cannot be scored. */
 	int (*check_rule)(struct scorer *scorer, jv check, struct error *err);
 	int (*check_item)(struct check_context *ctx, struct error *err);
 	/* Sets the score. A failure is the item's error, never a wrong answer. */
 	int (*grade)(struct check_context *ctx, struct error *err);
 };
 
-extern const struct method method_choice, method_exact, method_exec, method_f1, method_includes,
-	method_jq, method_json, method_judge, method_number, method_point, method_regex;
-extern const struct method method_choice_v1, method_number_v1;
+/* Runs the user's program. Only `assay score --exec` may choose it. */
+extern const struct method method_exec;
 
+/* Registers the built-in methods. A program calls it once, before it reads a task or a rule. */
+void methods_install(void);
+/* Makes a method and its options known. It is listed after the method named `after`, or last. */
+void method_register(const struct method *method, const char *after);
+/* The registered methods in their order; NULL past the last. */
+const struct method *method_at(size_t index);
 int method_find(const struct method **out, const char *name, struct error *err);
-/* Whether the key is one that only some methods take. */
-bool method_key_is_particular(const char *key);
+/* Whether the key is one of a method's `options`. */
+bool method_has_option(const struct method *method, const char *key);
 #endif

@@ -1,31 +1,27 @@
 #include "score/normalize.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
 
 #include "score/characters.h"
-#include "score/gptnt_answer.h"
 
-const char *const normalize_keys[] = { "ignore_case", "normalize", "delete", NULL };
+#define MOST_FORMS 8
 
-int normalize_check(jv check, struct error *err)
-{
-	static const char *const forms[] = { "none", "bytes", "squad", "gptnt", "gptnt-ocr", NULL };
-	const char *form = json_get_text(check, "normalize", "none");
-
-	if (text_among(form, forms))
-		return 0;
-	error_format(err, "unknown 'normalize' form '%s'", form);
-	return error_hint(err, "use one of: squad, gptnt, gptnt-ocr, none, bytes");
-}
+const struct field normalize_options[] = {
+	{ .key = "ignore_case", .kind = FIELD_BOOLEAN },
+	{ .key = "normalize" },
+	{ .key = "delete" },
+	{ .key = NULL },
+};
 
 bool normalize_is_verbatim(jv check)
 {
-	static const char *const forms[] = { "none", "bytes", NULL };
+	static const char *const names[] = { "none", "bytes", NULL };
 
-	return text_among(json_get_text(check, "normalize", ""), forms);
+	return text_among(json_get_text(check, "normalize", ""), names);
 }
 
 static bool is_letter_or_digit(int32_t character)
@@ -53,10 +49,7 @@ struct span next_word(struct span *text)
 	return take_while(text, character_is_space, false);
 }
 
-/* Each of these appends its form of the text. */
-typedef void rewriter(struct buf *out, struct span text);
-
-static void lower(struct buf *out, struct span text)
+void normalize_lower(struct buf *out, struct span text)
 {
 	while (text.len)
 		character_add(out, utf8proc_tolower(character_take(&text)));
@@ -99,47 +92,11 @@ static void drop_articles(struct buf *out, struct span text)
 	}
 }
 
-static void single_spaces(struct buf *out, struct span text)
+void normalize_spaces(struct buf *out, struct span text)
 {
 	for (struct span word; (word = next_word(&text)).len;) {
 		buf_add_text(out, out->len ? " " : "");
 		buf_add(out, word.data, word.len);
-	}
-}
-
-static void breaks_to_spaces(struct buf *out, struct span text)
-{
-	while (text.len) {
-		size_t len = span_starts(text, "<br>") ? 4 : span_starts(text, "<br/>") ? 5 : 0;
-
-		buf_add(out, len ? " " : text.data, 1);
-		text = span_after(text, len ? len : 1);
-	}
-}
-
-/* The length of what GPTNT's OCR rule keeps at the start of the text, in single spaces. */
-static size_t ocr_token(struct span text)
-{
-	static const char *const whole[] = { "what?", "what ?", "★" };
-	const uint8_t *at = (const uint8_t *)text.data;
-
-	for (size_t i = 0; i < ARRAY_SIZE(whole); i++) {
-		if (span_starts(text, whole[i]))
-			return strlen(whole[i]);
-	}
-	if (text.len >= 5 && isdigit(at[0]) && at[1] == '.' && isdigit(at[2]) && isdigit(at[3]) &&
-	    isdigit(at[4]))
-		return 5;
-	return islower(*at) || isdigit(*at) || *at == ' ';
-}
-
-static void keep_ocr_tokens(struct buf *out, struct span text)
-{
-	while (text.len) {
-		size_t len = ocr_token(text);
-
-		buf_add(out, text.data, len);
-		text = span_after(text, len ? len : 1);
 	}
 }
 
@@ -153,22 +110,65 @@ static struct span rewrite(struct buf *room, struct span text, rewriter *step)
 	return span_of_buf(room);
 }
 
-static struct span normal_form(struct buf *room, struct span text, const char *form)
+static const struct normal_form squad = {
+	"squad", { normalize_lower, drop_punctuation, drop_articles, normalize_spaces }
+};
+static const struct normal_form *forms[MOST_FORMS] = { &squad };
+static const struct reply_format *reply_format;
+
+void normal_form_register(const struct normal_form *form)
 {
-	if (strcmp(form, "none") == 0)
-		return text;
-	text = rewrite(room, text, lower);
-	if (strcmp(form, "squad") == 0) {
-		text = rewrite(room, text, drop_punctuation);
-		text = rewrite(room, text, drop_articles);
-		return rewrite(room, text, single_spaces);
+	size_t count = 0;
+
+	while (forms[count])
+		count++;
+	assert(count + 1 < MOST_FORMS);
+	forms[count] = form;
+}
+
+void reply_format_register(const struct reply_format *format)
+{
+	reply_format = format;
+}
+
+/* NULL if the check names none that changes the text. */
+static const struct normal_form *find_form(jv check)
+{
+	const struct normal_form *const *form = forms;
+
+	while (*form && strcmp((*form)->name, json_get_text(check, "normalize", "")) != 0)
+		form++;
+	return *form;
+}
+
+int normalize_check(jv check, struct error *err)
+{
+	const char *parse = json_get_text(check, "parse", NULL);
+	const char *form = json_get_text(check, "normalize", NULL);
+	struct buf names = BUF_INIT;
+
+	if (parse && !(reply_format && strcmp(parse, reply_format->name) == 0)) {
+		error_format(err, "unknown 'parse' format '%s'", parse);
+		return reply_format
+			       ? error_hint(
+					 err,
+					 "the only one is %s; 'extract' takes a pattern of yours",
+					 reply_format->name)
+			       : -1;
 	}
-	text = span_trim(rewrite(room, text, gptnt_drop_fences));
-	if (strcmp(form, "gptnt") == 0)
-		return text;
-	text = rewrite(room, text, breaks_to_spaces);
-	text = rewrite(room, text, single_spaces);
-	return rewrite(room, text, keep_ocr_tokens);
+	if (!form || find_form(check) || normalize_is_verbatim(check))
+		return 0;
+	for (size_t i = 0; forms[i]; i++)
+		buf_format(&names, "%s, ", forms[i]->name);
+	error_format(err, "unknown 'normalize' form '%s'", form);
+	error_format_hint(err, "use one of: %snone, bytes", buf_text(&names));
+	buf_release(&names);
+	return -1;
+}
+
+struct span normalize_parse(struct buf *room, jv check, struct span reply)
+{
+	return json_given(json_get(check, "parse")) ? reply_format->answer(room, reply) : reply;
 }
 
 static void delete_from_answer(struct normal_pair *pair, struct span cut)
@@ -186,12 +186,6 @@ static void delete_from_answer(struct normal_pair *pair, struct span cut)
 	pair->answer = span_trim(span_of_buf(&kept));
 }
 
-static const char *form_of(const struct check_context *ctx)
-{
-	return normalize_is_verbatim(ctx->check) ? "none"
-						 : json_get_text(ctx->check, "normalize", "none");
-}
-
 static struct span trimmed(const struct check_context *ctx, struct span text)
 {
 	return strcmp(json_get_text(ctx->check, "normalize", ""), "bytes") == 0 ? text
@@ -200,9 +194,13 @@ static struct span trimmed(const struct check_context *ctx, struct span text)
 
 static struct span normal_text(struct buf *room, const struct check_context *ctx, struct span text)
 {
+	const struct normal_form *form = find_form(ctx->check);
+
 	if (json_is_true(json_get(ctx->check, "ignore_case")))
 		text = rewrite(room, text, ctx->revision == REVISION_1 ? fold_case_v1 : fold_case);
-	return normal_form(room, text, form_of(ctx));
+	for (size_t i = 0; form && form->steps[i]; i++)
+		text = rewrite(room, text, form->steps[i]);
+	return text;
 }
 
 void normalize_answer(struct normal_pair *out, struct check_context *ctx)
@@ -240,8 +238,8 @@ static struct span mild_form(struct buf *room, struct span text)
 {
 	static const char *const spared[] = { " .,;:!?\"'`*_()[]", " .\"'`" };
 
-	text = rewrite(room, text, lower);
-	text = rewrite(room, text, single_spaces);
+	text = rewrite(room, text, normalize_lower);
+	text = rewrite(room, text, normalize_spaces);
 	for (size_t i = 0; i < ARRAY_SIZE(spared); i++) {
 		if (strip(text, spared[i]).len)
 			return strip(text, spared[i]);

@@ -2,12 +2,36 @@
 #define SCORE_NORMALIZE_H
 #include "score/method.h"
 
-/* The options of the methods that compare text; NULL-terminated. */
-extern const char *const normalize_keys[];
+/* The options of the methods that compare text. */
+extern const struct field normalize_options[];
 
-/* Borrows check. */
+/* Appends a changed form of the text to an empty buffer. */
+typedef void rewriter(struct buf *out, struct span text);
+/* Rewriters to lower case, and to words with single spaces between them. */
+void normalize_lower(struct buf *out, struct span text);
+void normalize_spaces(struct buf *out, struct span text);
+
+/* A value of the key `normalize`. */
+struct normal_form {
+	const char *name;
+	rewriter *steps[8]; /* applied in order, up to the first NULL */
+};
+
+/* The value of the key `parse`. */
+struct reply_format {
+	const char *name;
+	/* The answer in a reply. It may lie in `room`, which starts empty. */
+	struct span (*answer)(struct buf *room, struct span reply);
+};
+
+void normal_form_register(const struct normal_form *form);
+void reply_format_register(const struct reply_format *format);
+
+/* Fails if the check's `parse` or `normalize` has an unknown value. */
 int normalize_check(jv check, struct error *err);
-/* Whether the check asks that differences which cannot be seen count. Borrows it. */
+/* The answer that the check's `parse` finds in the reply, or else the whole reply. */
+struct span normalize_parse(struct buf *room, jv check, struct span reply);
+/* Whether the check asks that differences which cannot be seen count. */
 bool normalize_is_verbatim(jv check);
 
 /* An answer and a target as the check's options have them compared. */
@@ -17,9 +41,9 @@ struct normal_pair {
 	bool emptied; /* the options left nothing of either, so both are in a milder form */
 };
 
-/* Also trims the grading's answer. The caller releases *out. */
+/* Normalizes the context's answer and target, and trims its answer. The caller releases *out. */
 void normalize_pair(struct normal_pair *out, struct check_context *ctx);
-/* The same, for the answer alone. */
+/* Normalizes and trims the answer, and leaves out->target empty. */
 void normalize_answer(struct normal_pair *out, struct check_context *ctx);
 void normal_pair_release(struct normal_pair *pair);
 

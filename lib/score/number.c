@@ -343,9 +343,12 @@ static int grade(struct check_context *ctx, struct error *err)
 	return 0;
 }
 
+extern const struct method method_number_v1;
+
 const struct method method_number = {
 	.name = "number",
 	.compares_visible = true,
+	.in_task_init = true,
 	.v1 = &method_number_v1,
 	.check_item = check_item,
 	.grade = grade,

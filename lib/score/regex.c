@@ -39,7 +39,9 @@ static int grade(struct check_context *ctx, struct error *err)
 const struct method method_regex = {
 	.name = "regex",
 	.compares_visible = true,
-	.keys = normalize_keys,
+	.in_task_init = true,
+	.target_is_pattern = true,
+	.options = normalize_options,
 	.check_item = check_item,
 	.grade = grade,
 };

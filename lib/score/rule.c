@@ -37,6 +37,15 @@ int check_extract(struct pattern **out, struct scorer *scorer, jv check, bool vi
 	return result < 0 ? error_prefix(err, "'extract'") : 0;
 }
 
+static bool is_any_option(const char *key)
+{
+	for (size_t i = 0; method_at(i); i++) {
+		if (method_has_option(method_at(i), key))
+			return true;
+	}
+	return false;
+}
+
 static int check_for_task(jv own, jv check, const struct method *method, struct error *err)
 {
 	jv key, value;
@@ -50,8 +59,7 @@ static int check_for_task(jv own, jv check, const struct method *method, struct 
 	json_each_member(own, key, value) {
 		const char *name = json_text(key);
 
-		if (!json_given(value) || !method_key_is_particular(name) ||
-		    (method->keys && text_among(name, method->keys)) ||
+		if (!json_given(value) || !is_any_option(name) || method_has_option(method, name) ||
 		    (strcmp(name, "normalize") == 0 && normalize_is_verbatim(own)))
 			continue;
 		error_format(err, "the method '%s' does not take '%s'", method->name, name);
@@ -64,7 +72,6 @@ static int check_for_task(jv own, jv check, const struct method *method, struct 
 static int settle(jv *check, struct scorer *scorer, jv own, bool of_task, struct error *err)
 {
 	const char *name = json_get_text(*check, "method", NULL);
-	const char *parse = json_get_text(*check, "parse", "gptnt");
 	const struct method *method;
 	struct pattern *extract;
 
@@ -75,10 +82,6 @@ static int settle(jv *check, struct scorer *scorer, jv own, bool of_task, struct
 	if (method_find(&method, name, err) < 0 ||
 	    (of_task && check_for_task(own, *check, method, err) < 0))
 		return -1;
-	if (strcmp(parse, "gptnt") != 0) {
-		error_format(err, "unknown 'parse' format '%s'", parse);
-		return error_hint(err, "the only one is gptnt; 'extract' takes a pattern of yours");
-	}
 	if (normalize_check(*check, err) < 0 ||
 	    check_extract(&extract, scorer, *check, false, err) < 0 ||
 	    (method->check_rule && method->check_rule(scorer, *check, err) < 0))

@@ -1,5 +1,5 @@
-#include "score/sandbox_check.h"
-
+/* The methods that judge what an agent did. They read what its sandbox showed, which is stored in
+ * the record, and so need no sandbox themselves. */
 #include "model/message.h"
 #include "sandbox/flag.h"
 #include "score/judge.h"

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "score/characters.h"
-#include "score/gptnt_answer.h"
 #include "score/normalize.h"
 #include "score/rule.h"
 
@@ -85,7 +84,7 @@ static int add_text(struct attempt *attempt, jv target, struct error *err)
 	}
 	/* Nothing would be left of such a target, and the empty reply would equal it. */
 	if (!span_trim(comparable(attempt, &attempt->visible_target, json_span(text))).len ||
-	    (attempt->method == &method_regex && pattern_names_invisible(json_span(text))))
+	    (attempt->method->target_is_pattern && pattern_names_invisible(json_span(text))))
 		attempt->ctx.verbatim = true;
 	attempt->ctx.target = comparable(attempt, &attempt->visible_target, json_span(text));
 	json_append(&attempt->texts, text);
@@ -225,9 +224,7 @@ static int grade(struct attempt *attempt, struct span output, struct error *err)
 	struct check_context *ctx = &attempt->ctx;
 
 	ctx->details = jv_object();
-	ctx->answer = output;
-	if (json_given(json_get(ctx->check, "parse")))
-		ctx->answer = gptnt_answer(&attempt->parsed, output);
+	ctx->answer = normalize_parse(&attempt->parsed, ctx->check, output);
 
 	int found = find_answer(attempt, err);
 

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "spec/hydra.h"
 #include "spec/schema.h"
 
 #define USUAL_SCALE 1000
@@ -44,20 +43,6 @@ static const struct field capability_fields[] = {
 	{ .key = "model_settings", .kind = FIELD_ANY },
 	{ .key = NULL },
 };
-
-static const char gptnt_defaults[] =
-	"{player_name: null, player_type: ai, thinking_method: null, structured_output_mode: null,"
-	" include_schema_in_instructions: true, max_observations_per_request: 16,"
-	" usage_limits: {request_limit: 50, tool_calls_limit: null, input_tokens_limit: null,"
-	"  output_tokens_limit: null, total_tokens_limit: null, count_tokens_before_request: "
-	"false},"
-	" image_dimensions: {width: 640, height: 480}, tokens_per_image: 0,"
-	" interaction_location_method: null, coordinate_mode: absolute, coordinate_scale: null,"
-	" preserve_last_frame_for_n_turns: 1, enable_nobf_generation: true}";
-
-static const char short_defaults[] = "{player_name: null, thinking_method: thinking-out-loud,"
-				     " image_dimensions: null, coordinate_mode: null,"
-				     " coordinate_scale: null}";
 
 static bool is(jv capabilities, const char *key, const char *word)
 {
@@ -126,22 +111,18 @@ static int check_words(const struct document *document, jv capabilities, struct 
 	return 0;
 }
 
-static int check_required(const struct document *document, jv given, struct error *err)
+static int check_required(const struct document *document, jv given, const char *const *paths,
+			  struct error *err)
 {
-	static const char *const paths[] = { "player_name", "thinking_method",
-					     "interaction_location_method",
-					     "usage_limits.input_tokens_limit",
-					     "usage_limits.output_tokens_limit" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
-		const char *dot = strchr(paths[i], '.');
+	for (; paths && *paths; paths++) {
+		const char *dot = strchr(*paths, '.');
 
 		if (json_given(dot ? json_get(json_get(given, "usage_limits"), dot + 1)
-				   : json_get(given, paths[i])))
+				   : json_get(given, *paths)))
 			continue;
 		error_format(err, "it is required");
 		error_format_hint(err, "give it a value in the player's file");
-		return blame(document, paths[i], err);
+		return blame(document, *paths, err);
 	}
 	return 0;
 }
@@ -163,7 +144,7 @@ static int check_output_mode(const struct document *document, jv capabilities, s
 }
 
 /* Pixels mean something only where the size of the image is known. */
-static int settle_coordinates(jv *capabilities, const struct document *document, bool is_gptnt,
+static int settle_coordinates(jv *capabilities, const struct document *document, bool warn,
 			      struct error *err)
 {
 	bool scaled = json_given(json_get(*capabilities, "coordinate_scale"));
@@ -173,7 +154,7 @@ static int settle_coordinates(jv *capabilities, const struct document *document,
 		json_set(capabilities, "coordinate_mode",
 			 jv_string(sized && !scaled ? "absolute" : "normalised"));
 	if (is(*capabilities, "coordinate_mode", "normalised")) {
-		if (!scaled && is_gptnt)
+		if (!scaled && warn)
 			warning("%s: 'capabilities.coordinate_scale' is missing, and is taken as "
 				"%d",
 				document->name, USUAL_SCALE);
@@ -189,15 +170,15 @@ static int settle_coordinates(jv *capabilities, const struct document *document,
 	return blame(document, "coordinate_mode", err);
 }
 
-int capabilities_read(jv *out, const struct document *document, jv given, bool is_gptnt,
-		      struct error *err)
+int capabilities_read(jv *out, const struct document *document, jv given,
+		      const struct capability_rules *rules, struct error *err)
 {
 	struct document defaults;
 	jv known;
 
 	if (refuse_unknown(document, given, capability_fields, err) < 0 ||
-	    (is_gptnt && check_required(document, given, err) < 0) ||
-	    yaml_parse(&defaults, span_of(is_gptnt ? gptnt_defaults : short_defaults), "", err) < 0)
+	    check_required(document, given, rules->required, err) < 0 ||
+	    yaml_parse(&defaults, span_of(rules->defaults), "", err) < 0)
 		return -1;
 
 	jv capabilities = jv_copy(defaults.value);
@@ -206,10 +187,10 @@ int capabilities_read(jv *out, const struct document *document, jv given, bool i
 
 	document_release(&defaults);
 	if (result == 0)
-		hydra_merge(&capabilities, "", known);
+		capabilities = jv_object_merge_recursive(capabilities, known);
 	if (result < 0 || check_words(document, capabilities, err) < 0 ||
 	    check_output_mode(document, capabilities, err) < 0 ||
-	    settle_coordinates(&capabilities, document, is_gptnt, err) < 0) {
+	    settle_coordinates(&capabilities, document, rules->expects_scale, err) < 0) {
 		jv_free(capabilities);
 		return -1;
 	}

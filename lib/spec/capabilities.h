@@ -2,14 +2,18 @@
 #define SPEC_CAPABILITIES_H
 #include "base/yaml.h"
 
-/* What a player can do, in GPTNT's terms. All of it borrows. */
+/* What a player can do: how it thinks, the images that it sees and the coordinates that it uses. */
 
-/*
- * Checks the mapping at the document's `capabilities`, and sets *out to it with its defaults. For
- * GPTNT's form, some keys are required, and images have a size by default.
- */
-int capabilities_read(jv *out, const struct document *document, jv given, bool is_gptnt,
-		      struct error *err);
+/* What differs between the formats of a player's file. */
+struct capability_rules {
+	const char *defaults;	     /* a mapping in YAML */
+	const char *const *required; /* KEY or usage_limits.KEY; NULL-terminated, or NULL */
+	bool expects_scale;	     /* warn if normalised coordinates have no scale */
+};
+
+/* Checks the mapping at the document's `capabilities`, and sets *out to it with its defaults. */
+int capabilities_read(jv *out, const struct document *document, jv given,
+		      const struct capability_rules *rules, struct error *err);
 /*
  * A task suits its prompt to the player with {{player_...}} placeholders. This gives the item
  * `parameters`, the values of those that the task uses, from the item's `evaluation`. An item that
@@ -18,11 +22,4 @@ int capabilities_read(jv *out, const struct document *document, jv given, bool i
 void capabilities_add_parameters(jv *item, jv task);
 /* Whether an item's `parameters` are those that the evaluation's player would have been given. */
 bool capabilities_suit(jv parameters, jv evaluation);
-
-/* 32 hex digits, the same as GPTNT gives for the same capabilities. */
-struct fingerprint {
-	char hex[33];
-};
-
-struct fingerprint capabilities_fingerprint(jv capabilities);
 #endif

@@ -5,8 +5,6 @@
 
 #include "base/file.h"
 #include "spec/capabilities.h"
-#include "spec/hydra.h"
-#include "spec/player_gptnt.h"
 #include "spec/provider.h"
 #include "spec/ref.h"
 #include "spec/settings.h"
@@ -144,17 +142,23 @@ static void place_model(jv *player, const struct document *file, const char *pro
 	}
 }
 
+static const struct capability_rules short_rules = {
+	.defaults =
+		"{player_name: null, thinking_method: thinking-out-loud, image_dimensions: null,"
+		" coordinate_mode: null, coordinate_scale: null}",
+};
+
 static int read_short(jv *out, const struct document *file, const char *provider, jv name,
 		      struct error *err)
 {
 	jv player, given = JV_OBJECT(jv_string("player_name"), jv_copy(name)), capabilities;
 
 	if (json_is_object(json_get(file->value, "capabilities")))
-		hydra_merge(&given, "", jv_copy(json_get(file->value, "capabilities")));
+		given = jv_object_merge(given, jv_copy(json_get(file->value, "capabilities")));
 
 	int result = refuse_misplaced(file, err) < 0
 			     ? -1
-			     : capabilities_read(&capabilities, file, given, false, err);
+			     : capabilities_read(&capabilities, file, given, &short_rules, err);
 
 	jv_free(given);
 	if (result < 0)
@@ -172,10 +176,22 @@ static int read_short(jv *out, const struct document *file, const char *provider
 	return 0;
 }
 
-static bool is_gptnts(const struct document *file)
+static const struct player_format *other_format;
+
+void player_format_register(const struct player_format *format)
 {
-	return jv_is_valid(json_get(file->value, "action_predictor")) ||
-	       jv_is_valid(json_get(file->value, "defaults"));
+	other_format = format;
+}
+
+jv player_fingerprint(jv player)
+{
+	return other_format ? other_format->fingerprint(json_get(player, "capabilities"))
+			    : jv_invalid();
+}
+
+static bool has_other_format(const struct document *file)
+{
+	return other_format && other_format->recognizes(file->value);
 }
 
 static int load_file(struct document *out, const char *path, struct error *err)
@@ -185,9 +201,9 @@ static int load_file(struct document *out, const char *path, struct error *err)
 
 	if (result == 0)
 		result = yaml_parse(out, span_of_buf(&text), path, err);
-	if (result == 0 && is_gptnts(out)) {
+	if (result == 0 && has_other_format(out)) {
 		document_release(out);
-		result = yaml_parse_python(out, span_of_buf(&text), path, err);
+		result = other_format->parse(out, span_of_buf(&text), path, err);
 	}
 	buf_release(&text);
 	return result;
@@ -210,8 +226,8 @@ int player_load(jv *out, const char *name, const char *provider, const char *dir
 	int result = load_file(&file, path, err);
 
 	if (result == 0)
-		result = is_gptnts(&file) ? player_read_gptnt(out, &file, provider, err)
-					  : read_short(out, &file, provider, label, err);
+		result = has_other_format(&file) ? other_format->read(out, &file, provider, err)
+						 : read_short(out, &file, provider, label, err);
 	if (result == 0)
 		json_set(out, "player", jv_copy(label));
 	jv_free(label);
@@ -238,15 +254,19 @@ static void count_settings(jv *evaluation, jv own)
 			continue;
 
 		jv capabilities = jv_copy(json_get(*evaluation, "capabilities"));
+		jv more = JV_OBJECT(jv_string("model_settings"),
+				    JV_OBJECT(jv_copy(key), jv_copy(value)));
 
-		hydra_merge(&capabilities, "model_settings",
-			    JV_OBJECT(jv_copy(key), jv_copy(value)));
+		if (json_is_object(capabilities))
+			capabilities = jv_object_merge_recursive(capabilities, more);
+		else
+			json_replace(&capabilities, more);
 		json_set(evaluation, "capabilities", capabilities);
 	}
 }
 
-/* Consumes player. What the evaluation says itself wins. */
-static void lay_under(jv *evaluation, jv player)
+/* Adds the player's keys to the evaluation, whose own keys win. */
+static void lay_under(jv *evaluation, owned_jv player)
 {
 	jv own = jv_copy(json_get(player, "settings")), given = json_get(*evaluation, "settings");
 	jv settings = json_is_object(own) ? jv_copy(own) : jv_object();

@@ -1,6 +1,10 @@
 #include "spec/verification.h"
 
-const struct field verification_fields[] = {
+#include <assert.h>
+
+#define MOST_FIELDS 128
+
+struct field verification_fields[MOST_FIELDS] = {
 	{ .key = "method", .kind = FIELD_TEXT },
 	{ .key = "name", .kind = FIELD_TEXT },
 	{ .key = "checks", .kind = FIELD_LIST },
@@ -9,17 +13,6 @@ const struct field verification_fields[] = {
 	{ .key = "extract", .kind = FIELD_TEXT },
 	{ .key = "threshold", .kind = FIELD_NUMBER, .min = -1e15, .max = 1e15 },
 	{ .key = "timeout", .kind = FIELD_NUMBER, .min = 0, .max = 1e6 },
-	/* Those of some methods alone. */
-	{ .key = "ignore_case", .kind = FIELD_BOOLEAN },
-	{ .key = "normalize", .kind = FIELD_TEXT },
-	{ .key = "delete", .kind = FIELD_TEXT },
-	{ .key = "letters", .kind = FIELD_TEXT },
-	{ .key = "any_of", .kind = FIELD_BOOLEAN },
-	{ .key = "filter", .kind = FIELD_TEXT },
-	{ .key = "x_max", .kind = FIELD_TEXT },
-	{ .key = "y_max", .kind = FIELD_TEXT },
-	{ .key = "width", .kind = FIELD_TEXT },
-	{ .key = "height", .kind = FIELD_TEXT },
 	{ .key = "judge", .kind = FIELD_MAPPING },
 	/* Those of tasks that run in a sandbox. */
 	{ .key = "where", .kind = FIELD_TEXT },
@@ -48,6 +41,19 @@ const struct field judge_fields[] = {
 	{ .key = "max_steps", .kind = FIELD_INTEGER, .min = 1, .max = 500 },
 	{ .key = NULL },
 };
+
+void verification_add_fields(const struct field *fields)
+{
+	size_t count = 0;
+
+	while (verification_fields[count].key)
+		count++;
+	for (; fields->key; fields++) {
+		assert(count + 1 < MOST_FIELDS);
+		if (!field_find(verification_fields, fields->key))
+			verification_fields[count++] = *fields;
+	}
+}
 
 static int refuse_key(const char *key, const struct field *fields, struct error *err)
 {

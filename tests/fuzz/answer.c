@@ -1,7 +1,8 @@
 /* The first line is a `verification` block with its target and options, and the rest a model's
  * reply. */
+#include "compat/install.h"
 #include "fuzz.h"
-#include "score/scorer.h"
+#include "score/method.h"
 
 /* Every question to a judge is answered with the reply itself. */
 static int score(jv *out, struct scorer *scorer, jv rule, jv record, struct error *err)
@@ -66,19 +67,29 @@ static void judge(jv rule, jv record, int revision)
 	scorer_release(&scorer);
 }
 
+/* Whether the rule's method reads the reply itself, and starts no process. */
+static bool reads_reply(jv rule)
+{
+	const struct method *method;
+	struct error err;
+
+	return method_find(&method, json_get_text(rule, "method", ""), &err) == 0 &&
+	       (method->target != TARGET_OPTIONAL || strcmp(method->name, "judge") == 0);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	/* Those that read the reply themselves, and start no process. */
-	static const char *const methods[] = { "exact", "includes", "number", "regex", "choice",
-					       "f1",	"json",	    "point",  "judge", NULL };
 	struct span input = input_of(data, size);
 	struct error err;
 	jv rule;
 
+	if (!method_at(0)) {
+		methods_install();
+		compat_install();
+	}
 	if (json_parse(&rule, take_line(&input), 0, &err) < 0)
 		return 0;
-	if (text_among(json_get_text(rule, "method", ""), methods) &&
-	    !jv_is_valid(json_get(rule, "checks"))) {
+	if (reads_reply(rule) && !jv_is_valid(json_get(rule, "checks"))) {
 		jv record = JV_OBJECT(jv_string("output"), json_from_span(input));
 
 		json_set(&record, "target", jv_copy(json_get(rule, "target")));

@@ -1,7 +1,7 @@
 /* A player file in YAML, with the interpolations of Hydra. */
 #include "base/yaml.h"
+#include "compat/hydra.h"
 #include "fuzz.h"
-#include "spec/hydra.h"
 
 #define SECRET "\x01\x7f-made-up-secret"
 

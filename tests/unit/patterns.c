@@ -3,7 +3,7 @@
 #include <oniguruma.h>
 
 #include "check.h"
-#include "score/scorer.h"
+#include "score/method.h"
 
 #define ITEMS 300
 
@@ -54,6 +54,7 @@ int main(void)
 {
 	jv checks = jv_array();
 
+	methods_install();
 	CHECK(compilations(check_of("exact", jv_string("\\d+"))) == 1, "%d", compiled);
 	CHECK(compilations(check_of("regex", jv_string("\\d+"))) == 1 + ITEMS, "%d", compiled);
 	for (int i = 0; i < 64; i++)

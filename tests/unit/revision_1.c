@@ -1,7 +1,7 @@
 /* Revision 1 gives the verdicts that the first release gave, wherever today's differ. */
 #include "check.h"
+#include "score/method.h"
 #include "score/metrics.h"
-#include "score/scorer.h"
 
 /* The rule with its target, a reply, and the first release's [status, scored_output, unparsed]. */
 static const char *const cases[][3] = {
@@ -86,6 +86,7 @@ int main(void)
 {
 	struct scorer scorer = { .rule = jv_invalid() };
 
+	methods_install();
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		jv rule = parse(cases[i][0]), old = parse(cases[i][2]);
 

@@ -1,5 +1,5 @@
-#ifndef SPEC_HYDRA_H
-#define SPEC_HYDRA_H
+#ifndef COMPAT_HYDRA_H
+#define COMPAT_HYDRA_H
 #include "base/json.h"
 
 /*

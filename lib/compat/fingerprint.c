@@ -1,12 +1,12 @@
 /* GPTNT hashes what Python's json.dumps prints with sorted keys, so that is printed here. */
+#include "compat/fingerprint.h"
+
 #include <math.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
-
-#include "spec/capabilities.h"
 
 static void print_text(struct buf *out, struct span text)
 {

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "score/gptnt_answer.h"
-#include "score/mask.h"
+#include "compat/gptnt_answer.h"
+#include "compat/mask.h"
 #include "score/method.h"
 
 /* The image that the model saw, and the range that it was told its coordinates have. */
@@ -229,11 +229,17 @@ static int grade(struct check_context *ctx, struct error *err)
 	return 0;
 }
 
+static const struct field method_options[] = { { .key = "x_max" },
+					       { .key = "y_max" },
+					       { .key = "width" },
+					       { .key = "height" },
+					       { .key = NULL } };
+
 const struct method method_point = {
 	.name = "point",
 	.target = TARGET_VALUE,
 	.compares_visible = true,
-	.keys = (const char *const[]){ "x_max", "y_max", "width", "height", NULL },
+	.options = method_options,
 	.check_item = check_item,
 	.grade = grade,
 };

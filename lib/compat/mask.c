@@ -1,4 +1,4 @@
-#include "score/mask.h"
+#include "compat/mask.h"
 
 #include <math.h>
 #include <stdlib.h>

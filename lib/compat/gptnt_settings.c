@@ -1,9 +1,10 @@
 /* Pydantic AI's model settings, as assay's. */
+#include "compat/gptnt_settings.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "spec/hydra.h"
-#include "spec/player_gptnt.h"
+#include "compat/hydra.h"
 #include "spec/settings.h"
 
 /* Where each goes: under `settings`, at a dotted path. A row with a protocol is for that alone. */

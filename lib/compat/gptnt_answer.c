@@ -1,4 +1,4 @@
-#include "score/gptnt_answer.h"
+#include "compat/gptnt_answer.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -61,7 +61,7 @@ static struct span action_of(struct span text)
 	return body;
 }
 
-void gptnt_drop_fences(struct buf *out, struct span text)
+static void drop_fences(struct buf *out, struct span text)
 {
 	while (text.len) {
 		if (span_take(&text, "```")) {
@@ -100,7 +100,56 @@ struct span gptnt_answer(struct buf *room, struct span reply)
 	struct buf spoken = BUF_INIT;
 
 	drop_closed_thoughts(&spoken, reply);
-	gptnt_drop_fences(room, action_of(span_of_buf(&spoken)));
+	drop_fences(room, action_of(span_of_buf(&spoken)));
 	buf_release(&spoken);
 	return stated_answer(span_trim(span_of_buf(room)));
 }
+
+const struct reply_format gptnt_reply_format = { "gptnt", gptnt_answer };
+
+static void trim(struct buf *out, struct span text)
+{
+	text = span_trim(text);
+	buf_add(out, text.data, text.len);
+}
+
+static void breaks_to_spaces(struct buf *out, struct span text)
+{
+	while (text.len) {
+		size_t len = span_starts(text, "<br>") ? 4 : span_starts(text, "<br/>") ? 5 : 0;
+
+		buf_add(out, len ? " " : text.data, 1);
+		text = span_after(text, len ? len : 1);
+	}
+}
+
+/* The length of what GPTNT's OCR rule keeps at the start of the text, in single spaces. */
+static size_t ocr_token(struct span text)
+{
+	static const char *const whole[] = { "what?", "what ?", "★" };
+	const uint8_t *at = (const uint8_t *)text.data;
+
+	for (size_t i = 0; i < ARRAY_SIZE(whole); i++) {
+		if (span_starts(text, whole[i]))
+			return strlen(whole[i]);
+	}
+	if (text.len >= 5 && isdigit(at[0]) && at[1] == '.' && isdigit(at[2]) && isdigit(at[3]) &&
+	    isdigit(at[4]))
+		return 5;
+	return islower(*at) || isdigit(*at) || *at == ' ';
+}
+
+static void keep_ocr_tokens(struct buf *out, struct span text)
+{
+	while (text.len) {
+		size_t len = ocr_token(text);
+
+		buf_add(out, text.data, len);
+		text = span_after(text, len ? len : 1);
+	}
+}
+
+const struct normal_form gptnt_form = { "gptnt", { normalize_lower, drop_fences, trim } };
+const struct normal_form gptnt_ocr_form = { "gptnt-ocr",
+					    { normalize_lower, drop_fences, trim, breaks_to_spaces,
+					      normalize_spaces, keep_ocr_tokens } };

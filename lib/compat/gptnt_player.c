@@ -1,11 +1,13 @@
-#include "spec/player_gptnt.h"
+#include "compat/gptnt_player.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
+#include "compat/fingerprint.h"
+#include "compat/gptnt_settings.h"
+#include "compat/hydra.h"
 #include "spec/capabilities.h"
-#include "spec/hydra.h"
 
 #define AGENT "player.action_predictor.agent"
 #define MODEL AGENT ".model"
@@ -21,6 +23,25 @@ static const struct model_class classes[] = {
 static const char usual_base[] = "player: {action_predictor: {agent: {model_settings: {max_tokens: "
 				 "1000, temperature: 0.6}}}}";
 
+static const char default_capabilities[] =
+	"{player_name: null, player_type: ai, thinking_method: null, structured_output_mode: null,"
+	" include_schema_in_instructions: true, max_observations_per_request: 16,"
+	" usage_limits: {request_limit: 50, tool_calls_limit: null, input_tokens_limit: null,"
+	"  output_tokens_limit: null, total_tokens_limit: null, count_tokens_before_request: "
+	"false},"
+	" image_dimensions: {width: 640, height: 480}, tokens_per_image: 0,"
+	" interaction_location_method: null, coordinate_mode: absolute, coordinate_scale: null,"
+	" preserve_last_frame_for_n_turns: 1, enable_nobf_generation: true}";
+
+static const char *const required_capabilities[] = { "player_name",
+						     "thinking_method",
+						     "interaction_location_method",
+						     "usage_limits.input_tokens_limit",
+						     "usage_limits.output_tokens_limit",
+						     NULL };
+
+static const struct capability_rules rules = { default_capabilities, required_capabilities, true };
+
 struct composing {
 	const struct document *file;
 	char *directory;
@@ -31,8 +52,8 @@ struct composing {
 	jv player;
 };
 
-/* The value at a dotted path, as it was written. Borrowed. */
-static jv written_at(jv node, const char *path)
+/* The value at a dotted path, as it was written. */
+static borrowed_jv written_at(jv node, const char *path)
 {
 	char *steps = xstrdup(path), *rest = steps, *step;
 
@@ -323,7 +344,7 @@ static int read_settings(jv *counted, struct composing *self, struct error *err)
 	return result;
 }
 
-/* Borrows counted. These errors have their file and line already. */
+/* Its errors name their file and line. */
 static int read_capabilities(struct composing *self, jv counted, struct error *err)
 {
 	jv given, capabilities;
@@ -333,7 +354,7 @@ static int read_capabilities(struct composing *self, jv counted, struct error *e
 	if (hydra_get(&given, self->root, "player.capabilities", err) < 0)
 		return error_prefix(err, "%s", self->file->name);
 
-	int result = capabilities_read(&capabilities, self->file, given, true, err);
+	int result = capabilities_read(&capabilities, self->file, given, &rules, err);
 
 	jv_free(given);
 	if (result < 0)
@@ -360,7 +381,8 @@ static void read_identity(struct composing *self)
 	json_set(&self->player, "identity", identity);
 }
 
-int player_read_gptnt(jv *out, const struct document *file, const char *provider, struct error *err)
+static int read_player(jv *out, const struct document *file, const char *provider,
+		       struct error *err)
 {
 	struct composing self = { .file = file,
 				  .directory = path_directory(file->name),
@@ -384,3 +406,19 @@ int player_read_gptnt(jv *out, const struct document *file, const char *provider
 	free(self.directory);
 	return result;
 }
+
+static bool recognizes(jv file)
+{
+	return jv_is_valid(json_get(file, "action_predictor")) ||
+	       jv_is_valid(json_get(file, "defaults"));
+}
+
+static jv fingerprint(jv capabilities)
+{
+	struct fingerprint made = capabilities_fingerprint(capabilities);
+
+	return jv_string(made.hex);
+}
+
+const struct player_format gptnt_player_format = { recognizes, yaml_parse_python, read_player,
+						   fingerprint };

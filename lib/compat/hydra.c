@@ -1,4 +1,4 @@
-#include "spec/hydra.h"
+#include "compat/hydra.h"
 
 #include <ctype.h>
 #include <stdlib.h>

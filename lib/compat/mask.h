@@ -1,5 +1,5 @@
-#ifndef SCORE_MASK_H
-#define SCORE_MASK_H
+#ifndef COMPAT_MASK_H
+#define COMPAT_MASK_H
 #include "base/json.h"
 
 #define MASK_LONGEST_SIDE 16384
