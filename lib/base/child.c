@@ -107,7 +107,7 @@ static bool receive(struct child *child, int which)
 	return true;
 }
 
-/* The program's exit ends the answer, even if something that it started still holds the pipe. */
+/* The program's exit ends its output, even if something that it started still holds the pipe. */
 static void finish(struct child *child)
 {
 	while (receive(child, OUTPUT))
@@ -132,7 +132,7 @@ static void on_ready(void *context, int fd, unsigned events)
 		receive(child, fd == child->fds[OUTPUT] ? OUTPUT : ERRORS);
 }
 
-static _Noreturn void become(const int ends[EXIT], char *const argv[], char *const envp[])
+static _Noreturn void exec_child(const int ends[EXIT], char *const argv[], char *const envp[])
 {
 	setpgid(0, 0);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -160,7 +160,7 @@ static int launch(struct child *child, int ends[EXIT], char *const argv[], char 
 	pid_t pid = fork();
 
 	if (pid == 0)
-		become(ends, argv, envp);
+		exec_child(ends, argv, envp);
 	if (pid < 0)
 		return -1;
 	child->pid = pid;
@@ -213,12 +213,12 @@ void child_free(struct child *child)
 	free(child);
 }
 
-int child_run(struct buf *output, jv words, struct span input, struct error *err)
+int child_run(struct buf *output, owned_jv words, struct span input, struct error *err)
 {
 	return child_run_in(output, words, environ, input, err);
 }
 
-int child_run_in(struct buf *output, jv words, char *const envp[], struct span input,
+int child_run_in(struct buf *output, owned_jv words, char *const envp[], struct span input,
 		 struct error *err)
 {
 	char **argv = (char **)xalloc(((size_t)json_length(words) + 1) * sizeof(*argv));

@@ -3,11 +3,11 @@
 #include "base/json.h"
 #include "base/loop.h"
 
-/* A program that runs beside others on a loop: bytes in, bytes out, and an exit status. */
+/* A child process on the event loop: bytes in, bytes out, and an exit status. */
 struct child;
 
 struct child_result {
-	int status;	   /* as from waitpid */
+	int status;	   /* waitpid's status */
 	bool overflowed;   /* it was killed for writing more than MAX_RECORD_BYTES */
 	struct buf output; /* its stdout */
 	struct buf errors; /* the end of its stderr */
@@ -24,11 +24,11 @@ const struct child_result *child_result(const struct child *child);
 void child_free(struct child *child);
 
 /* Runs a program from PATH to its end, and appends its stdout to `output` unless that is NULL.
- * Fails, quoting its stderr, unless it exits with 0. Consumes words, the program and its arguments.
- */
-int child_run(struct buf *output, jv words, struct span input, struct error *err);
-/* Runs a program as child_run does, with `envp` as its environment. */
-int child_run_in(struct buf *output, jv words, char *const envp[], struct span input,
+ * Fails, quoting its stderr, unless it exits with 0. `words` lists the program and its
+ * arguments. */
+int child_run(struct buf *output, owned_jv words, struct span input, struct error *err);
+/* Runs a program to its end, with `envp` as its environment. */
+int child_run_in(struct buf *output, owned_jv words, char *const envp[], struct span input,
 		 struct error *err);
 /* This process's environment, less each NAME=VALUE that starts with one of the NULL-terminated
  * prefixes. The caller frees the array alone. */

@@ -48,7 +48,7 @@ int digest_of_descriptor(struct digest *out, int fd, const char *name, struct er
 	crypto_hash_sha256_state state;
 
 	crypto_hash_sha256_init(&state);
-	if (file_pour(fd, name, add_piece, &state, err) < 0)
+	if (file_read_chunks(fd, name, add_piece, &state, err) < 0)
 		return -1;
 	*out = finish(&state);
 	return 0;

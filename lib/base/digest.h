@@ -10,7 +10,7 @@ struct digest {
 };
 
 struct digest digest_of_bytes(struct span bytes);
-/* Borrows value, and digests its canonical form. */
+/* Digests the value's canonical form. */
 struct digest digest_of_json(jv value);
 /* Digests what is left of fd. `name` is for messages. */
 int digest_of_descriptor(struct digest *out, int fd, const char *name, struct error *err);

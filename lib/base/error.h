@@ -30,7 +30,7 @@ static inline int error_result(void)
 }
 /* Sets the message and clears the hint. */
 #define error_set(...) (error_format(__VA_ARGS__), error_result())
-/* The same, followed by errno's meaning, with a hint for the usual causes. */
+/* Sets the message, followed by errno's meaning, and a hint for the usual causes. */
 #define error_system(...) (error_format_system(__VA_ARGS__), error_result())
 /* Says what to do about the message already set. */
 #define error_hint(...) (error_format_hint(__VA_ARGS__), error_result())
@@ -42,7 +42,8 @@ void warning_set_handler(void (*handler)(const char *message));
 /* Drops them while a check repeats a step that has warned already. */
 void warning_mute(bool is_muted);
 void warning(const char *format, ...) PRINTF_LIKE(1, 2);
-/* So does a line on how a long step is going, which the next one replaces. NULL ends the step. */
+/* Shows a progress line through the program's handler. The next line replaces it; NULL clears
+ * it. */
 void status_set_handler(void (*handler)(const char *line));
 void status_show(const char *line);
 #endif

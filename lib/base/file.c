@@ -80,8 +80,8 @@ int file_scratch(struct error *err)
 	return fd;
 }
 
-int file_pour(int fd, const char *name, int (*take)(void *, struct span, struct error *),
-	      void *context, struct error *err)
+int file_read_chunks(int fd, const char *name, int (*take)(void *, struct span, struct error *),
+		     void *context, struct error *err)
 {
 	char piece[65536];
 
@@ -97,7 +97,7 @@ int file_pour(int fd, const char *name, int (*take)(void *, struct span, struct 
 	}
 }
 
-struct reading {
+struct limited_read {
 	struct buf *out;
 	const char *path;
 	size_t limit, seen;
@@ -105,25 +105,25 @@ struct reading {
 
 static int keep_piece(void *context, struct span piece, struct error *err)
 {
-	struct reading *reading = context;
+	struct limited_read *state = context;
 
-	reading->seen += piece.len;
-	if (reading->seen > reading->limit)
-		return error_set(err, "'%s' is larger than the limit of %zu MiB", reading->path,
-				 reading->limit >> 20);
-	buf_add(reading->out, piece.data, piece.len);
+	state->seen += piece.len;
+	if (state->seen > state->limit)
+		return error_set(err, "'%s' is larger than the limit of %zu MiB", state->path,
+				 state->limit >> 20);
+	buf_add(state->out, piece.data, piece.len);
 	return 0;
 }
 
 int file_read(struct buf *out, const char *path, size_t limit, struct error *err)
 {
-	struct reading reading = { .out = out, .path = path, .limit = limit };
+	struct limited_read state = { .out = out, .path = path, .limit = limit };
 	int fd = file_open(path, err);
 
 	if (fd < 0)
 		return -1;
 
-	int result = file_pour(fd, path, keep_piece, &reading, err);
+	int result = file_read_chunks(fd, path, keep_piece, &state, err);
 
 	close(fd);
 	return result;

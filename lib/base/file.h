@@ -4,10 +4,10 @@
 
 /* Paths. Each returns a new string for the caller to free. */
 char *path_join(const char *directory, const char *name);
-/* `path` as a file in `directory` means it: unchanged if it is absolute. */
+/* Resolves a relative path against `directory`. An absolute path is unchanged. */
 char *path_from(const char *directory, const char *path);
 char *path_directory(const char *path);
-/* The last part of the path; borrowed. */
+/* The last part of the path. It points into `path`. */
 const char *path_name(const char *path);
 
 bool file_exists(const char *path);
@@ -24,8 +24,8 @@ int file_read(struct buf *out, const char *path, size_t limit, struct error *err
 /* Reads a file that holds one JSON object. */
 int file_read_json(jv *out, const char *path, struct error *err);
 /* Hands what is left of fd to `take`, piece by piece. `name` is for messages. */
-int file_pour(int fd, const char *name, int (*take)(void *, struct span, struct error *),
-	      void *context, struct error *err);
+int file_read_chunks(int fd, const char *name, int (*take)(void *, struct span, struct error *),
+		     void *context, struct error *err);
 int file_write_all(int fd, const char *name, struct span bytes, struct error *err);
 /* A file that is not there counts as removed. */
 int file_remove(const char *path, struct error *err);

@@ -36,8 +36,7 @@ struct filter {
 	int64_t unanswered;
 };
 
-/* Consumes value. */
-static void child_say(struct writer *out, char kind, jv value)
+static void child_say(struct writer *out, char kind, owned_jv value)
 {
 	struct error err = ERROR_INIT;
 
@@ -55,7 +54,7 @@ static void child_start_clock(double seconds)
 		  &(struct itimerval){ .it_value = { micro / 1000000, micro % 1000000 } }, NULL);
 }
 
-static void child_keep_first(void *first, jv message)
+static void child_keep_first(void *first, owned_jv message)
 {
 	if (json_given(*(jv *)first))
 		jv_free(message);
@@ -143,8 +142,7 @@ static int report_death(struct filter *filter, struct error *err)
 			 (int)(MEMORY_BYTES >> 30));
 }
 
-/* Consumes message. */
-static int report_failure(jv message, struct error *err)
+static int report_failure(owned_jv message, struct error *err)
 {
 	struct buf text = BUF_INIT;
 

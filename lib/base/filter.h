@@ -13,9 +13,9 @@
 struct filter;
 
 int filter_start(struct filter **out, const char *program, struct error *err);
-/* The same, with so many seconds of processor time for each input in place of ten. */
+/* Starts the filter with a limit of `seconds` of processor time for each input. */
 int filter_start_timed(struct filter **out, const char *program, double seconds, struct error *err);
-/* Borrows input. Returns false, taking nothing, if results must be read first. */
+/* Queues an input. Returns false, taking nothing, if results must be read first. */
 bool filter_feed(struct filter *filter, jv input);
 /* Returns 1 and the next result for the oldest input fed, or 0 once that input has no more. */
 int filter_result(jv *out, struct filter *filter, struct error *err);

@@ -49,8 +49,8 @@ int foreground_run(struct buf *said, const char *const argv[], char *const envp[
 	if (!said)
 		return run(argv, envp, -1, err);
 
-	/* A file, since a helper that outlives the program (ssh's master) would hold a pipe open.
-	 */
+	/* A file, since a helper that outlives the program (ssh's master) would hold a pipe
+	 * open. */
 	int output = file_scratch(err);
 
 	if (output < 0)
@@ -59,7 +59,7 @@ int foreground_run(struct buf *said, const char *const argv[], char *const envp[
 	int status = run(argv, envp, output, err);
 
 	lseek(output, 0, SEEK_SET);
-	if (status >= 0 && file_pour(output, argv[0], take, said, err) < 0)
+	if (status >= 0 && file_read_chunks(output, argv[0], take, said, err) < 0)
 		status = -1;
 	close(output);
 	return status;

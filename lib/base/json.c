@@ -164,7 +164,7 @@ bool json_equal(jv a, jv b)
 }
 
 /* Gives up our reference to a value that its container still holds. */
-static jv lent(jv value)
+static borrowed_jv borrow(owned_jv value)
 {
 	bool valid = jv_is_valid(value);
 
@@ -172,23 +172,23 @@ static jv lent(jv value)
 	return valid ? value : jv_invalid();
 }
 
-jv json_get(jv object, const char *key)
+borrowed_jv json_get(jv object, const char *key)
 {
 	if (!json_is_object(object))
 		return jv_invalid();
-	return lent(jv_object_get(jv_copy(object), json_key(span_of(key))));
+	return borrow(jv_object_get(jv_copy(object), json_key(span_of(key))));
 }
 
-jv json_get_by(jv object, jv key)
+borrowed_jv json_get_by(jv object, jv key)
 {
 	if (!json_is_object(object) || !json_is_text(key))
 		return jv_invalid();
-	return lent(jv_object_get(jv_copy(object), jv_copy(key)));
+	return borrow(jv_object_get(jv_copy(object), jv_copy(key)));
 }
 
-jv json_at(jv list, int index)
+borrowed_jv json_at(jv list, int index)
 {
-	return json_is_list(list) ? lent(jv_array_get(jv_copy(list), index)) : jv_invalid();
+	return json_is_list(list) ? borrow(jv_array_get(jv_copy(list), index)) : jv_invalid();
 }
 
 const char *json_text(jv value)
@@ -331,7 +331,7 @@ jv json_pick(jv object, const char *const *keys)
 	return picked;
 }
 
-void json_set(jv *object, const char *key, jv value)
+void json_set(jv *object, const char *key, owned_jv value)
 {
 	if (jv_is_valid(value))
 		*object = jv_object_set(*object, json_key(span_of(key)), value);
@@ -339,32 +339,32 @@ void json_set(jv *object, const char *key, jv value)
 		*object = jv_object_delete(*object, json_key(span_of(key)));
 }
 
-void json_append(jv *list, jv value)
+void json_append(jv *list, owned_jv value)
 {
 	*list = jv_array_append(*list, value);
 }
 
-void json_replace(jv *slot, jv value)
+void json_replace(jv *slot, owned_jv value)
 {
 	jv_free(*slot);
 	*slot = value;
 }
 
-bool json_next_element(jv *element, jv list, int index)
+bool json_next_element(borrowed_jv *element, jv list, int index)
 {
 	*element = json_at(list, index);
 	return jv_is_valid(*element);
 }
 
-bool json_next_member(jv *key, jv *value, jv object, int *cursor)
+bool json_next_member(borrowed_jv *key, borrowed_jv *value, jv object, int *cursor)
 {
 	if (!json_is_object(object))
 		return false;
 	*cursor = *cursor < 0 ? jv_object_iter(object) : jv_object_iter_next(object, *cursor);
 	if (!jv_object_iter_valid(object, *cursor))
 		return false;
-	*key = lent(jv_object_iter_key(object, *cursor));
-	*value = lent(jv_object_iter_value(object, *cursor));
+	*key = borrow(jv_object_iter_key(object, *cursor));
+	*value = borrow(jv_object_iter_value(object, *cursor));
 	return true;
 }
 

@@ -42,10 +42,10 @@ bool json_equal(jv a, jv b);
 /* Whether the list has an element that is equal to the value. */
 bool json_contains(jv list, jv value);
 
-/* These return a part of their argument, valid as long as it is. */
-jv json_get(jv object, const char *key);
-jv json_get_by(jv object, jv key);
-jv json_at(jv list, int index);
+/* A member or an element; absent if there is none. */
+borrowed_jv json_get(jv object, const char *key);
+borrowed_jv json_get_by(jv object, jv key);
+borrowed_jv json_at(jv list, int index);
 /* The text of a string; NULL, or an empty span, for anything else. */
 const char *json_text(jv value);
 struct span json_span(jv value);
@@ -58,13 +58,13 @@ double json_number(jv value);
 
 /* These make a new value. Invalid UTF-8 becomes U+FFFD. */
 jv json_from_span(struct span text);
-jv json_key(struct span text);	     /* the same, and quicker for a text that comes often */
+jv json_key(struct span text);	     /* cached, for a text that comes often */
 jv json_from_text(const char *text); /* null for NULL */
 jv json_from_count(int64_t count);
 jv json_from_number(double number); /* null unless finite */
 /* The number that `literal` spells in JSON's grammar; absent if it spells none. */
 jv json_from_literal(struct span literal);
-/* The same, for null, true and false too. */
+/* The number, null, true or false that `word` spells; absent if it spells none. */
 jv json_from_word(struct span word);
 /* A string, number or boolean as the text it was written with; absent for anything else. */
 jv json_scalar_text(jv value);
@@ -77,19 +77,19 @@ jv json_sorted_keys(jv object);
 /* A new object with those of the NULL-terminated keys that `object` has. */
 jv json_pick(jv object, const char *const *keys);
 
-/* Consumes value and puts it in *object. An absent value removes the key. */
-void json_set(jv *object, const char *key, jv value);
-/* Consumes value and adds it to *list. */
-void json_append(jv *list, jv value);
-/* Consumes value, and frees what *slot held before. */
-void json_replace(jv *slot, jv value);
+/* Puts the value in *object. An absent value removes the key. */
+void json_set(jv *object, const char *key, owned_jv value);
+/* Adds the value to *list. */
+void json_append(jv *list, owned_jv value);
+/* Frees what *slot holds, and stores the value there. */
+void json_replace(jv *slot, owned_jv value);
 
-/* Loop over borrowed members; over nothing if the value is of another kind. */
+/* Loops over members, which must not be freed. They do nothing if the value is of another kind. */
 #define json_each(list, i, element) for (int(i) = 0; json_next_element(&(element), list, i); (i)++)
 #define json_each_member(object, key, value)                                                       \
 	for (int cursor_##key = -1; json_next_member(&(key), &(value), object, &cursor_##key);)
-bool json_next_element(jv *element, jv list, int index);
-bool json_next_member(jv *key, jv *value, jv object, int *cursor);
+bool json_next_element(borrowed_jv *element, jv list, int index);
+bool json_next_member(borrowed_jv *key, borrowed_jv *value, jv object, int *cursor);
 
 enum json_parse_flag {
 	JSON_REPAIR = 1,   /* replace invalid UTF-8 instead of refusing it: for replies */

@@ -12,7 +12,7 @@
 #define LIST_BYTES 288
 #define STRING_BYTES 32
 #define MEMBER_BYTES 32
-/* Values that need less than this are not worth a look at the memory. */
+/* Free memory is not checked for values that need less than this. */
 #define SMALL_BYTES ((size_t)64 << 20)
 
 /* Each step returns an absent value on failure, with `problem` set and `at` on the fault. */
@@ -185,7 +185,7 @@ static bool parse_member(jv *container, bool is_object, struct parser *p)
 static jv parse_container(struct parser *p)
 {
 	char close = *p->at == '{' ? '}' : ']';
-	bool sound = true;
+	bool is_valid = true;
 
 	if (!p->levels_left) {
 		p->too_deep = true;
@@ -198,14 +198,14 @@ static jv parse_container(struct parser *p)
 	p->levels_left--;
 	if (peek(p) != close) {
 		do
-			sound = parse_member(&container, close == '}', p);
-		while (sound && take(p, ','));
+			is_valid = parse_member(&container, close == '}', p);
+		while (is_valid && take(p, ','));
 	}
 	p->levels_left++;
-	if (sound && take(p, close))
+	if (is_valid && take(p, close))
 		return container;
 	jv_free(container);
-	if (!sound)
+	if (!is_valid)
 		return jv_invalid();
 	return fail(p, close == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
 }
@@ -220,20 +220,20 @@ static jv parse_value(struct parser *p)
 }
 
 /* What a text would become, counted without building any of it. */
-struct census {
+struct size_estimate {
 	size_t containers, bytes;
 };
 
-static struct census take_census(struct span text)
+static struct size_estimate estimate_size(struct span text)
 {
-	struct census census = { 0, 0 };
+	struct size_estimate estimate = { 0, 0 };
 
 	for (size_t at = 0; at < text.len; at++) {
 		char c = text.data[at];
 
-		census.containers += c == '{' || c == '[';
-		census.bytes += c == '{' ? OBJECT_BYTES : c == '[' ? LIST_BYTES : 0;
-		census.bytes += c == '"' ? STRING_BYTES : c == ',' ? MEMBER_BYTES : 0;
+		estimate.containers += c == '{' || c == '[';
+		estimate.bytes += c == '{' ? OBJECT_BYTES : c == '[' ? LIST_BYTES : 0;
+		estimate.bytes += c == '"' ? STRING_BYTES : c == ',' ? MEMBER_BYTES : 0;
 		for (at += c == '"'; c == '"' && at < text.len && text.data[at] != '"'; at++) {
 			while (text.len - at > 8 && !json_word_has_special(text.data + at))
 				at += 8;
@@ -242,7 +242,7 @@ static struct census take_census(struct span text)
 			at += text.data[at] == '\\';
 		}
 	}
-	return census;
+	return estimate;
 }
 
 /* A list or a mapping takes a hundred times the memory of its text, and libjq aborts without it. */
@@ -251,20 +251,20 @@ static int check_size(struct span text, unsigned flags, struct error *err)
 	if (text.len <= 2 * (size_t)MAX_CONTAINERS)
 		return 0;
 
-	struct census census = take_census(text);
-	bool is_past = census.containers > MAX_CONTAINERS;
+	struct size_estimate estimate = estimate_size(text);
+	bool is_past = estimate.containers > MAX_CONTAINERS;
 	bool is_allowed = !is_past || (flags & (JSON_STORED | JSON_ENVELOPE));
 
-	if (is_allowed && (census.bytes < SMALL_BYTES || memory_is_available(census.bytes)))
+	if (is_allowed && (estimate.bytes < SMALL_BYTES || memory_is_available(estimate.bytes)))
 		return 0;
 	if (is_past)
 		error_format(err, "it has %zu lists and mappings, past the limit of %d%s",
-			     census.containers, MAX_CONTAINERS,
+			     estimate.containers, MAX_CONTAINERS,
 			     is_allowed ? " and the memory that is left" : "");
 	else
 		error_format(err,
 			     "its values need %zu MiB, past the limit of the memory that is left",
-			     census.bytes >> 20);
+			     estimate.bytes >> 20);
 	return error_hint(err, is_allowed ? "allow assay more memory, or make the record smaller"
 					  : "split it, or keep what is bulky as text");
 }

@@ -37,7 +37,7 @@ static void print_string(struct buf *out, jv string)
 	buf_add_char(out, '"');
 }
 
-/* Spells it just before `end`, and returns where it starts. It is done too often for snprintf. */
+/* Writes the digits just before `end`, and returns their start. snprintf is too slow here. */
 static const char *spell_integer(char *end, int64_t number)
 {
 	int64_t rest = number;

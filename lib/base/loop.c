@@ -69,7 +69,7 @@ void loop_turn(struct loop *loop, double seconds)
 
 	for (int i = 0; i < count; i++) {
 		struct watch watch = loop->watches[ready[i].data.fd];
-		/* A hang-up or an error is found by whichever of the two is tried next. */
+		/* A hang-up or an error shows in the handler's next read or write. */
 		unsigned events = (ready[i].events & ~(uint32_t)EPOLLOUT ? LOOP_READ : 0) |
 				  (ready[i].events & EPOLLOUT ? LOOP_WRITE : 0);
 

@@ -12,9 +12,9 @@ enum loop_event {
 
 typedef void loop_handler(void *context, int fd, unsigned events);
 
-/* Also raises the limit on open files to `descriptors`, or fails. */
+/* Makes a loop, and raises the limit on open files to `descriptors`, or fails. */
 int loop_new(struct loop **out, size_t descriptors, struct error *err);
-/* Raises that limit further. */
+/* Raises the limit on open files to `descriptors`, or fails. */
 int loop_allow(size_t descriptors, struct error *err);
 /* Says what fd is watched for from now on. Pass 0 as `events` before closing it. */
 void loop_watch(struct loop *loop, int fd, unsigned events, loop_handler *handler, void *context);

@@ -6,7 +6,7 @@
 
 #include "base/pattern_perl.h"
 
-/* Counted in steps back, not seconds, so that the verdict is the same on every machine. */
+/* Counted in backtracking steps, not seconds, so that the verdict is the same on every machine. */
 #define MAX_BACKTRACKS 200000000UL
 /* A pattern that runs away on every text would otherwise take hours to say so. */
 #define MOST_RUNAWAYS 5
@@ -15,7 +15,7 @@ struct pattern {
 	OnigRegex regex;
 	OnigRegion *region;
 	struct buf source;
-	int groups;   /* no later one is the source's own */
+	int groups;   /* in the user's pattern; pattern_from_perl may add more */
 	int runaways; /* in a row */
 };
 
@@ -124,8 +124,8 @@ int pattern_last(struct span *out, struct pattern *pattern, struct span text, st
 	while (from <= text.len && (got = search(pattern, text, from, err)) > 0) {
 		bool empty = pattern->region->beg[0] == pattern->region->end[0];
 
-		/* `(\d*)` also matches the nothing after the digits; that is never what is meant.
-		 */
+		/* `(\d*)` also matches the nothing after the digits; that is never what is
+		 * meant. */
 		if (!empty || !found)
 			*out = captured(pattern, text);
 		found = 1;

@@ -14,7 +14,7 @@ void pattern_free(struct pattern *pattern);
 
 /* Compiled patterns, kept while they are in use so that a stream compiles each once. */
 struct pattern_cache {
-	/* The last used comes first. There is room for two to each of a rule's checks. */
+	/* The last used comes first. There is room for two patterns for each check of a rule. */
 	struct pattern *recent[128];
 	/* Patterns go to Oniguruma as they are, without pattern_from_perl, as in revision 1. */
 	bool untranslated;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Of a secret that a cut has parted. A shorter one tells little, and is too often chance. */
+/* The shortest piece of a truncated secret that is replaced. Shorter ones match by chance. */
 #define SHORTEST_PIECE 4
 
 static bool may_hold_any(struct span text, jv marks)
@@ -81,7 +81,7 @@ static jv blanked(struct span text, jv marks)
 	return made;
 }
 
-jv redact(jv value, jv marks, bool numbers_too)
+jv redact(owned_jv value, jv marks, bool numbers_too)
 {
 	if (!json_length(marks))
 		return value;

@@ -148,7 +148,7 @@ static void release_list(struct stream *base)
 	jv_free(((struct list_stream *)base)->list);
 }
 
-struct stream *stream_of_list(jv list)
+struct stream *stream_of_list(owned_jv list)
 {
 	struct list_stream *self = xalloc(sizeof(*self));
 

@@ -2,10 +2,8 @@
 #define BASE_STREAM_H
 #include "base/json.h"
 
-/*
- * A source of records, which are JSON objects. A stage takes one stream and is another: it
- * embeds this struct as its first member, and borrows its input, which must outlive it.
- */
+/* A source of records, which are JSON objects. A stage reads one stream and is itself a stream: it
+ * embeds this struct as its first member, and does not free its input, which must outlive it. */
 struct stream {
 	int (*next)(jv *out, struct stream *self, struct error *err);
 	void (*release)(struct stream *self); /* frees all but the struct itself */
@@ -32,6 +30,5 @@ void stream_free(struct stream *stream);
 struct stream *stream_of_lines(int fd, const char *name, unsigned flags);
 /* Records that another stage wrote to standard input. */
 struct stream *stream_of_stdin(void);
-/* Consumes list. */
-struct stream *stream_of_list(jv list);
+struct stream *stream_of_list(owned_jv list);
 #endif

@@ -8,7 +8,7 @@
 #define CUT_START "\n["
 #define CUT_END " bytes left out]\n"
 
-/* Borrowed bytes, which may include NULs. */
+/* A view of bytes that something else owns. They may include NULs. */
 struct span {
 	const char *data;
 	size_t len;

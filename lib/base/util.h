@@ -30,14 +30,14 @@ void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xformat(const char *format, ...) PRINTF_LIKE(1, 2) __attribute__((returns_nonnull));
 
-/* Whether so many more bytes could be allocated now. */
+/* Whether `size` more bytes could be allocated now. */
 bool memory_is_available(size_t size);
 
 /* Returns array, grown with zeroes until it has the element `index`. Updates *capacity. */
 void *xgrow(void *array, size_t *capacity, size_t index, size_t element_size)
 	__attribute__((returns_nonnull));
 
-/* Undoes what a careless parent may have left: an ignored SIGCHLD, which hides how children end,
+/* Resets what the parent process may have left: an ignored SIGCHLD, which hides how children end,
  * and closed standard descriptors, whose numbers would go to other files. */
 void process_prepare(void);
 

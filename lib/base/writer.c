@@ -151,7 +151,7 @@ int writer_copy(const char *from, const char *to, struct error *err)
 	int fd = file_open(from, err), result = -1;
 
 	if (fd >= 0 && directory_make(directory, err) == 0 && writer_create(&copy, to, err) == 0 &&
-	    file_pour(fd, from, writer_add, copy, err) == 0)
+	    file_read_chunks(fd, from, writer_add, copy, err) == 0)
 		result = writer_commit(copy, false, err);
 	if (fd >= 0)
 		close(fd);

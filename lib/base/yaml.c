@@ -6,7 +6,8 @@
 
 #include "base/file.h"
 
-/* Lines are kept for messages alone, so within bounds: past these, the key above is blamed. */
+/* Lines are kept for messages alone, so within bounds: past these, a message gives the line of the
+ * key above. */
 #define LEVELS_WITH_LINES 3
 #define LINES_IN_LEVEL 100000
 #define LONGEST_PATH 256
@@ -39,7 +40,8 @@ static size_t line_at(struct span text, size_t offset)
 	return line;
 }
 
-/* What comes along when a file is copied from a page or a chat. Returns whether it set a hint. */
+/* Looks for code fences and no-break spaces, as in text pasted from a page or a chat. Returns
+ * whether it set a hint. */
 static bool hint_at_pasting(const struct loader *loader, struct error *err)
 {
 	static const char *const spaces[] = { ":\u00A0", "-\u00A0", "\n\u00A0", " \u00A0" };
@@ -211,7 +213,7 @@ static int load_element(jv *list, struct loader *loader, int depth, struct error
 	return 0;
 }
 
-/* Adds what `<<: source` gives to *inherited. Earlier sources win. Borrows source. */
+/* Adds what `<<: source` gives to *inherited. Earlier sources win. */
 static int inherit(jv *inherited, jv source, struct error *err)
 {
 	jv element, key;

@@ -16,7 +16,7 @@ struct document {
 /* `name` is for messages. On success the caller releases *out. */
 int yaml_parse(struct document *out, struct span text, const char *name, struct error *err);
 int yaml_load(struct document *out, const char *path, const char *name, struct error *err);
-/* The same for what was written for Python, whose readers take `True`, `no`, `Null` and the like
+/* Parses a file that was written for Python, whose readers take `True`, `no`, `Null` and the like
  * for booleans and null. */
 int yaml_parse_python(struct document *out, struct span text, const char *name, struct error *err);
 /* The line of a dotted path, or of the nearest key above it; 0 if there is none. */

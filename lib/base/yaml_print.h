@@ -2,6 +2,6 @@
 #define BASE_YAML_PRINT_H
 #include "base/json.h"
 
-/* Borrows value, and appends it as a YAML document that yaml_parse reads as the same value. */
+/* Appends the value as a YAML document that yaml_parse reads as the same value. */
 void yaml_print(struct buf *out, jv value);
 #endif

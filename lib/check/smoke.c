@@ -47,7 +47,7 @@ static int first_item(jv *out, const char *folder, struct error *err)
 	return got == 0 ? error_set(err, "the task has no items") : got;
 }
 
-static jv mechanical_rule(jv rule)
+static jv rule_without_judge(jv rule)
 {
 	unsigned parts = verification_parts(rule);
 
@@ -69,8 +69,8 @@ static bool await(const struct smoke *self, struct environment *environment)
 	return state == ENVIRONMENT_READY;
 }
 
-/* Consumes text, and appends it as one line, after a colon. */
-static void add_quote(struct buf *out, const struct smoke *self, jv text)
+/* Appends the text as one line, after a colon. */
+static void add_quote(struct buf *out, const struct smoke *self, owned_jv text)
 {
 	text = secrets_redact(text, self->secrets);
 	if (span_trim(json_span(text)).len) {
@@ -155,10 +155,10 @@ static int attempt(jv *out, const struct smoke *self, bool solved, struct error 
 static int expect(const struct smoke *self, jv record, bool solved, struct error *err)
 {
 	struct scorer scorer = { .rule = jv_invalid() };
-	struct item_state trial = { .record = jv_copy(record) };
+	struct item_state state = { .record = jv_copy(record) };
 	struct buf why = BUF_INIT;
 	jv verdict = jv_invalid();
-	int result = scorer_judge(&verdict, &scorer, self->rule, &trial, err) < 0 ? -1 : 0;
+	int result = scorer_judge(&verdict, &scorer, self->rule, &state, err) < 0 ? -1 : 0;
 	const char *status = json_get_text(verdict, "status", "");
 
 	add_quote(&why, self, jv_copy(json_get(json_at(json_get(verdict, "checks"), 0), "reason")));
@@ -177,7 +177,7 @@ static int expect(const struct smoke *self, jv record, bool solved, struct error
 				   buf_text(&why));
 	buf_release(&why);
 	jv_free(verdict);
-	item_state_release(&trial);
+	item_state_release(&state);
 	scorer_release(&scorer);
 	return result;
 }
@@ -186,7 +186,7 @@ static int expect(const struct smoke *self, jv record, bool solved, struct error
 static int try_both(jv *findings, struct smoke *self, struct error *err)
 {
 	const char *script = json_get_text(json_get(self->spec->task, "solution"), "script", NULL);
-	bool untidy = false;
+	bool teardown_failed = false;
 
 	if (script && task_read_script(&self->solution, self->spec->folder, script, err) < 0)
 		return -1;
@@ -199,13 +199,13 @@ static int try_both(jv *findings, struct smoke *self, struct error *err)
 		jv teardown = json_get(json_get(record, "sandbox"), "teardown");
 		int result = jv_is_valid(self->rule) ? expect(self, record, solved, err) : 0;
 
-		untidy = untidy ||
-			 (json_given(teardown) && json_get_count(teardown, "exit_code") != 0);
+		teardown_failed = teardown_failed || (json_given(teardown) &&
+						      json_get_count(teardown, "exit_code") != 0);
 		jv_free(record);
 		if (result < 0)
 			return -1;
 	}
-	if (untidy)
+	if (teardown_failed)
 		finding_add(findings, "warning", "smoke: teardown failed");
 	if (!jv_is_valid(self->rule))
 		finding_add(findings, "warning",
@@ -216,7 +216,7 @@ static int try_both(jv *findings, struct smoke *self, struct error *err)
 	return 0;
 }
 
-static int blame_task(jv *findings, const struct error *fault)
+static int add_fault(jv *findings, const struct error *fault)
 {
 	finding_add(findings, "error", "smoke: %s%s%s", fault->message, *fault->hint ? "; " : "",
 		    fault->hint);
@@ -228,7 +228,7 @@ static int run(jv *findings, struct smoke *self, jv task, const char *folder, st
 	if (task_unsupported(task, folder))
 		return 0;
 	if (first_item(&self->item, folder, err) < 0)
-		return blame_task(findings, err);
+		return add_fault(findings, err);
 	if (!task_needs_sandbox(task)) {
 		finding_add(findings, "info",
 			    "smoke: the first item renders, and needs no sandbox");
@@ -236,14 +236,14 @@ static int run(jv *findings, struct smoke *self, jv task, const char *folder, st
 	}
 	if (sandbox_probe(err) < 0 || loop_new(&self->loop, 0, err) < 0)
 		return -1;
-	self->rule = mechanical_rule(json_get(self->item, "verification"));
+	self->rule = rule_without_judge(json_get(self->item, "verification"));
 	if (self->timeout <= 0)
 		self->timeout = sandbox_spec_number(task, "max_agent_timeout_sec", 0);
 	if (self->timeout <= 0)
 		self->timeout = DEFAULT_TIMEOUT;
 	if (sandbox_spec_new(&self->spec, task, folder, err) < 0 ||
 	    try_both(findings, self, err) < 0)
-		return blame_task(findings, err);
+		return add_fault(findings, err);
 	return 0;
 }
 
@@ -255,7 +255,7 @@ int smoke_run(jv *findings, const char *folder, double timeout, jv secrets, stru
 
 	if (result == 0)
 		result = task_load(&task, folder, folder, false, err) < 0
-				 ? blame_task(findings, err)
+				 ? add_fault(findings, err)
 				 : run(findings, &self, task, folder, err);
 	sandbox_spec_free(self.spec);
 	loop_free(self.loop);

@@ -4,9 +4,9 @@
 
 /*
  * Tries a task's first item without a model: verification must fail if nothing is done, and pass
- * after the solution. Appends to *findings, as task_findings makes them. It fails only if no
- * sandbox can be had or a secret is missing. A `timeout` of 0 gives the solution the task's own.
- * Borrows secrets, a list of variables' names.
+ * after the solution. Appends {level, message} to *findings. It fails only if no sandbox can be had
+ * or a secret is missing. A `timeout` of 0 gives the solution the task's own. `secrets` is a list
+ * of variables' names.
  */
 int smoke_run(jv *findings, const char *folder, double timeout, jv secrets, struct error *err);
 #endif

@@ -15,7 +15,7 @@ enum key_style {
 	KEY_STYLES,
 };
 
-struct checking {
+struct row_checker {
 	jv tasks[KEY_STYLES], rule;
 	bool fits[KEY_STYLES];		     /* all the rows so far */
 	bool differ[KEY_STYLES][KEY_STYLES]; /* whether two have given a row other targets */
@@ -37,7 +37,7 @@ static jv with_style(jv task, const char *answer, enum key_style style, bool is_
 	return made;
 }
 
-static bool is_letter(const struct checking *self, jv answer)
+static bool is_letter(const struct row_checker *self, jv answer)
 {
 	struct span text = choices_bare_key(self->tasks[FROM_0], json_span(answer));
 
@@ -45,7 +45,7 @@ static bool is_letter(const struct checking *self, jv answer)
 }
 
 /* Drops the styles that do not fit the row, and fails if none is left. */
-static int narrow_styles(struct checking *self, jv row, const char *answer, struct error *err)
+static int narrow_styles(struct row_checker *self, jv row, const char *answer, struct error *err)
 {
 	jv choices[KEY_STYLES], texts;
 	struct error ignored = ERROR_INIT;
@@ -83,7 +83,7 @@ static int narrow_styles(struct checking *self, jv row, const char *answer, stru
 			  "that count from 0 or from 1; correct the row");
 }
 
-static void warn_of_prompt(struct checking *self, jv messages, const struct stream *rows)
+static void warn_of_prompt(struct row_checker *self, jv messages, const struct stream *rows)
 {
 	jv last = json_at(messages, json_length(messages) - 1), content = json_get(last, "content");
 	bool is_blank = json_is_text(content) && !span_trim(json_span(content)).len;
@@ -102,7 +102,7 @@ static void warn_of_prompt(struct checking *self, jv messages, const struct stre
 	jv_free(origin);
 }
 
-static int check_prompt(struct checking *self, jv task, const struct scope *scope,
+static int check_prompt(struct row_checker *self, jv task, const struct scope *scope,
 			const struct stream *rows, struct error *err)
 {
 	jv messages = jv_invalid(), unfilled = jv_object(), name, why;
@@ -119,7 +119,7 @@ static int check_prompt(struct checking *self, jv task, const struct scope *scop
 	return result;
 }
 
-static int check_target(struct checking *self, jv task, const struct scope *scope, jv row,
+static int check_target(struct row_checker *self, jv task, const struct scope *scope, jv row,
 			struct error *err)
 {
 	jv target;
@@ -140,7 +140,7 @@ static int check_target(struct checking *self, jv task, const struct scope *scop
 }
 
 /* The likeliest style that fits. A letter or a JSON integer in the first row speaks for a place. */
-static enum key_style best_style(const struct checking *self)
+static enum key_style best_style(const struct row_checker *self)
 {
 	if (self->fits[AS_TEXT] && !self->starts_with_place)
 		return AS_TEXT;
@@ -152,8 +152,8 @@ static enum key_style best_style(const struct checking *self)
 	return self->fits[AS_TEXT] ? AS_TEXT : FROM_1;
 }
 
-static int check_row(struct checking *self, jv row, const char *answer, const struct stream *rows,
-		     struct error *err)
+static int check_row(struct row_checker *self, jv row, const char *answer,
+		     const struct stream *rows, struct error *err)
 {
 	struct scope scope;
 
@@ -174,7 +174,7 @@ static int check_row(struct checking *self, jv row, const char *answer, const st
 }
 
 /* Warns of each other reading of the answers that fits too. Fails if neither is the likelier. */
-static int check_other_styles(const struct checking *self, const char *answer, struct error *err)
+static int check_other_styles(const struct row_checker *self, const char *answer, struct error *err)
 {
 	static const char *const styles[][2] = {
 		[FROM_0] = { "places that count from 0",
@@ -207,7 +207,7 @@ static int check_other_styles(const struct checking *self, const char *answer, s
 int task_rows_check(jv *task, struct stream *rows, int64_t most, const char *answer, int count_from,
 		    struct error *err)
 {
-	struct checking self = { .rule = jv_copy(json_get(*task, "verification")) };
+	struct row_checker self = { .rule = jv_copy(json_get(*task, "verification")) };
 	int got = 0;
 	jv row;
 

@@ -8,17 +8,17 @@
 #include "data/image.h"
 #include "spec/dataset.h"
 
-struct place {
-	struct attaching *attaching;
+struct row_source {
+	struct image_reader *image_reader;
 	jv pin, origin;
 };
 
-/* The name as seen from the top of the source. The origin of a row in a source of many files is
+/* The image's path from the top of the source. The origin of a row in a source of many files is
  * "SOURCE/FILE: line N". */
-static char *from_top(const struct place *place, const char *name)
+static char *from_top(const struct row_source *from, const char *name)
 {
-	const char *source = json_get_text(place->pin, "source", "");
-	const char *origin = json_is_text(place->origin) ? json_text(place->origin) : "";
+	const char *source = json_get_text(from->pin, "source", "");
+	const char *origin = json_is_text(from->origin) ? json_text(from->origin) : "";
 
 	if (!*source || !text_starts(origin, source) || *name == '/')
 		return xstrdup(name);
@@ -41,11 +41,12 @@ static void add_plain_path(struct buf *out, const char *path)
 	}
 }
 
-static int find_on_hub(char **out, const struct place *place, const char *path, struct error *err)
+static int find_on_hub(char **out, const struct row_source *from, const char *path,
+		       struct error *err)
 {
 	static const char *const keys[] = { "source", "resolved_revision", NULL };
-	struct attaching *self = place->attaching;
-	jv source = json_pick(place->pin, keys);
+	struct image_reader *self = from->image_reader;
+	jv source = json_pick(from->pin, keys);
 	struct buf plain = BUF_INIT;
 	int result = 0;
 
@@ -63,9 +64,10 @@ static int find_on_hub(char **out, const struct place *place, const char *path, 
 	return result;
 }
 
-static int find_here(char **out, const struct place *place, const char *relative, struct error *err)
+static int find_here(char **out, const struct row_source *from, const char *relative,
+		     struct error *err)
 {
-	jv local = json_get(place->pin, "local");
+	jv local = json_get(from->pin, "local");
 	const char *root = json_get_text(local, "root", NULL);
 	char *path = path_from(json_get_text(local, "directory", "."), relative);
 	char *real = realpath(path, NULL), *inside = path_join(root ? root : "/", "");
@@ -91,7 +93,7 @@ static int find_here(char **out, const struct place *place, const char *relative
 	return result;
 }
 
-static int read_named(struct buf *out, const struct place *place, const char *name,
+static int read_named(struct buf *out, const struct row_source *from, const char *name,
 		      struct error *err)
 {
 	if (text_starts(name, "data:"))
@@ -101,10 +103,10 @@ static int read_named(struct buf *out, const struct place *place, const char *na
 		return error_hint(err, "download the image, and name the file");
 	}
 
-	char *relative = from_top(place, name), *path = NULL;
-	int result = json_given(json_get(place->pin, "resolved_revision"))
-			     ? find_on_hub(&path, place, relative, err)
-			     : find_here(&path, place, relative, err);
+	char *relative = from_top(from, name), *path = NULL;
+	int result = json_given(json_get(from->pin, "resolved_revision"))
+			     ? find_on_hub(&path, from, relative, err)
+			     : find_here(&path, from, relative, err);
 
 	if (result == 0)
 		result = file_read(out, path, MAX_RECORD_BYTES, err);
@@ -114,7 +116,7 @@ static int read_named(struct buf *out, const struct place *place, const char *na
 }
 
 /* Sets *out to a part, or to null for an empty cell. */
-static int attach_one(jv *out, const struct place *place, jv value, struct error *err)
+static int attach_one(jv *out, const struct row_source *from, jv value, struct error *err)
 {
 	struct span given =
 		span_trim(json_span(json_is_object(value) ? json_get(value, "path") : value));
@@ -133,7 +135,7 @@ static int attach_one(jv *out, const struct place *place, jv value, struct error
 	struct buf bytes = BUF_INIT;
 	int result = 0;
 
-	if (read_named(&bytes, place, name, err) < 0 ||
+	if (read_named(&bytes, from, name, err) < 0 ||
 	    image_keep(out, span_of_buf(&bytes), err) < 0)
 		result = error_prefix(err, "'%.200s'",
 				      text_starts(name, "data:") ? "data:..." : name);
@@ -142,8 +144,8 @@ static int attach_one(jv *out, const struct place *place, jv value, struct error
 	return result;
 }
 
-/* The texts in a list that has an image already are texts to be shown, and no names. */
-static int attach_list(jv *out, const struct place *place, jv list, struct error *err)
+/* In a list that already has an image, the texts are shown as they are, not read as file names. */
+static int attach_list(jv *out, const struct row_source *from, jv list, struct error *err)
 {
 	jv element, part;
 
@@ -157,7 +159,7 @@ static int attach_list(jv *out, const struct place *place, jv list, struct error
 	jv parts = jv_array();
 
 	json_each(list, i, element) {
-		if (attach_one(&part, place, element, err) < 0) {
+		if (attach_one(&part, from, element, err) < 0) {
 			jv_free(parts);
 			return -1;
 		}
@@ -170,10 +172,10 @@ static int attach_list(jv *out, const struct place *place, jv list, struct error
 	return 0;
 }
 
-int attach_images(jv *row, struct attaching *attaching, jv task, jv pin, jv origin,
+int attach_images(jv *row, struct image_reader *image_reader, jv task, jv pin, jv origin,
 		  struct error *err)
 {
-	const struct place place = { attaching, pin, origin };
+	const struct row_source from = { image_reader, pin, origin };
 	jv field, attached;
 
 	json_each(json_get(json_get(task, "images"), "fields"), i, field) {
@@ -181,16 +183,16 @@ int attach_images(jv *row, struct attaching *attaching, jv task, jv pin, jv orig
 
 		if (!jv_is_valid(value))
 			return dataset_refuse_column(*row, json_text(field), err);
-		if ((json_is_list(value) ? attach_list : attach_one)(&attached, &place, value,
-								     err) < 0)
+		if ((json_is_list(value) ? attach_list : attach_one)(&attached, &from, value, err) <
+		    0)
 			return error_prefix(err, "the image in '%s'", json_text(field));
 		*row = jv_object_set(*row, jv_copy(field), attached);
 	}
 	return 0;
 }
 
-void attaching_release(struct attaching *attaching)
+void image_reader_release(struct image_reader *image_reader)
 {
-	hub_free(attaching->hub);
-	jv_free(attaching->source);
+	hub_free(image_reader->hub);
+	jv_free(image_reader->source);
 }

@@ -3,16 +3,14 @@
 #include "data/hub.h"
 
 /* Reads the images that rows name. Starts zeroed. */
-struct attaching {
+struct image_reader {
 	struct hub *hub;
 	jv source; /* the {source, resolved_revision} that `hub` is open at */
 };
 
-/*
- * Puts the image files that the task's `images.fields` name in the cache, and their parts in *row.
- * `pin` and `origin` say where the row came from. Errors do not. Borrows all but the row.
- */
-int attach_images(jv *row, struct attaching *attaching, jv task, jv pin, jv origin,
+/* Puts the image files that the task's `images.fields` name in the cache, and their parts in *row.
+ * `pin` and `origin` say where the row came from. Errors do not name the row. */
+int attach_images(jv *row, struct image_reader *image_reader, jv task, jv pin, jv origin,
 		  struct error *err);
-void attaching_release(struct attaching *attaching);
+void image_reader_release(struct image_reader *image_reader);
 #endif

@@ -2,7 +2,7 @@
 #define DATA_CARD_H
 #include "base/json.h"
 
-/* What a dataset's card says of how its files are read. Every function here borrows. */
+/* What a dataset's card says of how its files are read. */
 
 /* The keys of one of the card's configs that change which rows a file gives; absent if none do. */
 jv card_settings(jv config);

@@ -92,7 +92,8 @@ static int take_names(struct csv_rows *self, jv cells, struct error *err)
 	return result;
 }
 
-/* As where files were joined with cat. In a single column the name may well be a value too. */
+/* Whether the row repeats the header, as it does where files were joined with cat. In a single
+ * column the name may well be a value too. */
 static bool repeats_header(const struct csv_rows *self)
 {
 	jv name;
@@ -159,7 +160,7 @@ static jv make_row(const struct csv_rows *self)
 	return row;
 }
 
-/* As a spreadsheet's row of sums does. */
+/* Whether the row looks like a spreadsheet's row of sums. */
 static bool starts_with_total(jv cells)
 {
 	static const char *const words[] = { "total", "totals", "grand total", "sum" };
@@ -200,7 +201,7 @@ static int next_row(jv *out, struct stream *base, struct error *err)
 	return got;
 }
 
-/* The same rows, as null and without warnings. */
+/* Gives null for each row, without warnings, so that rows can be counted quickly. */
 static int next_counted(jv *out, struct stream *base, struct error *err)
 {
 	struct csv_rows *self = (struct csv_rows *)base;
@@ -239,7 +240,8 @@ static bool has_sep_line(struct span head)
 	       (head.data[5] == '\r' || head.data[5] == '\n');
 }
 
-/* What the file itself says, or 0. The texts of a TSV file's single column may hold commas. */
+/* The delimiter that the file's name or its "sep=" line states, or 0. The texts of a TSV file's
+ * single column may hold commas. */
 static char stated_delimiter(const char *name, struct span head)
 {
 	if (has_sep_line(head))

@@ -64,7 +64,7 @@ static int list_files(jv *description, const char *path, struct error *err)
 	return result;
 }
 
-/* Arrow's name for it; NULL for null, which says nothing of a column. */
+/* Arrow's name for the value's type; NULL for null, which says nothing of a column. */
 static const char *type_of(jv value)
 {
 	switch (json_kind(value)) {
@@ -131,7 +131,7 @@ static jv format_of(const char *name)
 	return format;
 }
 
-static void set_default(jv *description, const char *key, jv value)
+static void set_default(jv *description, const char *key, owned_jv value)
 {
 	if (json_given(json_get(*description, key)))
 		jv_free(value);

@@ -12,7 +12,7 @@ struct shape {
 	bool follows_blank, is_padded;
 };
 
-struct reading {
+struct candidate {
 	char delimiter;
 	struct shape shapes[MOST_RECORDS];
 	int count;
@@ -37,7 +37,8 @@ static struct shape shape_of(jv list, int64_t line, bool follows_blank)
 	return shape;
 }
 
-static void read_shapes(struct reading *reading, const struct dialect *dialect, struct span head)
+static void read_shapes(struct candidate *candidate, const struct dialect *dialect,
+			struct span head)
 {
 	struct error ignored = ERROR_INIT;
 	struct cells cells;
@@ -45,12 +46,12 @@ static void read_shapes(struct reading *reading, const struct dialect *dialect, 
 	bool follows_blank = false;
 
 	cells_start(&cells, dialect);
-	for (int64_t line = 1; head.len && reading->count < MOST_RECORDS; line++) {
+	for (int64_t line = 1; head.len && candidate->count < MOST_RECORDS; line++) {
 		struct span text = { head.data, input_line_length(head) };
 		int got = line < start ? 0 : cells_add_line(&cells, text, &ignored);
 
 		head = span_after(head, text.len);
-		reading->is_broken = got < 0;
+		candidate->is_broken = got < 0;
 		if (got < 0)
 			break;
 		if (!got)
@@ -60,18 +61,18 @@ static void read_shapes(struct reading *reading, const struct dialect *dialect, 
 
 		follows_blank = !shape.filled;
 		if (shape.filled)
-			reading->shapes[reading->count++] = shape;
+			candidate->shapes[candidate->count++] = shape;
 		start = line + 1;
 	}
 	cells_release(&cells);
 }
 
-static double fit_under(const struct reading *reading, int first, int columns)
+static double fit_under(const struct candidate *candidate, int first, int columns)
 {
-	int fitting = 0, all = reading->count - first + reading->is_broken;
+	int fitting = 0, all = candidate->count - first + candidate->is_broken;
 
-	for (int i = first; i < reading->count; i++) {
-		const struct shape *shape = &reading->shapes[i];
+	for (int i = first; i < candidate->count; i++) {
+		const struct shape *shape = &candidate->shapes[i];
 
 		fitting += shape->count > 1 && shape->extent <= columns;
 	}
@@ -79,49 +80,49 @@ static double fit_under(const struct reading *reading, int first, int columns)
 }
 
 /* Titles are lone cells, or else narrower than the header and set off from it by a blank line. */
-static bool stands_under_titles(const struct reading *reading, int header)
+static bool stands_under_titles(const struct candidate *candidate, int header)
 {
-	const struct shape *shape = &reading->shapes[header];
+	const struct shape *shape = &candidate->shapes[header];
 
 	for (int i = 0; i < header; i++) {
-		const struct shape *title = &reading->shapes[i];
+		const struct shape *title = &candidate->shapes[i];
 		bool is_lone =
 			title->filled == 1 && (title->count == 1 || title->extent < title->count);
 
 		if (!is_lone && !(shape->follows_blank && title->extent < shape->extent))
 			return false;
 	}
-	return shape->filled > 1 && fit_under(reading, header + 1, shape->count) > 0.5;
+	return shape->filled > 1 && fit_under(candidate, header + 1, shape->count) > 0.5;
 }
 
 /* The first record, unless a later one stands under titles and it does not head a table itself. */
-static int find_header(const struct reading *reading)
+static int find_header(const struct candidate *candidate)
 {
-	const struct shape *first = &reading->shapes[0];
+	const struct shape *first = &candidate->shapes[0];
 
 	if (first->filled > 1 && first->extent == first->count &&
-	    fit_under(reading, 1, first->count) > 0.5)
+	    fit_under(candidate, 1, first->count) > 0.5)
 		return 0;
-	for (int i = 1; i < reading->count && i <= MOST_TITLES; i++) {
-		if (stands_under_titles(reading, i))
+	for (int i = 1; i < candidate->count && i <= MOST_TITLES; i++) {
+		if (stands_under_titles(candidate, i))
 			return i;
 	}
 	return 0;
 }
 
-static void read_with(struct reading *reading, struct dialect dialect, struct span head,
+static void read_with(struct candidate *candidate, struct dialect dialect, struct span head,
 		      int columns)
 {
-	*reading = (struct reading){ .delimiter = dialect.delimiter };
-	read_shapes(reading, &dialect, head);
+	*candidate = (struct candidate){ .delimiter = dialect.delimiter };
+	read_shapes(candidate, &dialect, head);
 	if (!columns && !dialect.header_line)
-		reading->header = find_header(reading);
-	reading->fit = columns ? fit_under(reading, 0, columns)
-			       : fit_under(reading, reading->header + 1,
-					   reading->shapes[reading->header].count);
+		candidate->header = find_header(candidate);
+	candidate->fit = columns ? fit_under(candidate, 0, columns)
+				 : fit_under(candidate, candidate->header + 1,
+					     candidate->shapes[candidate->header].count);
 }
 
-static bool is_better(const struct reading *a, const struct reading *b)
+static bool is_better(const struct candidate *a, const struct candidate *b)
 {
 	const struct shape *ours = &a->shapes[a->header], *theirs = &b->shapes[b->header];
 
@@ -139,7 +140,7 @@ void dialect_find(struct dialect *dialect, struct span head, int columns)
 	/* In a tie the later wins, as it is less likely to be part of a text. */
 	const char given[] = { dialect->delimiter, '\0' };
 	const char *delimiters = *given ? given : columns == 1 ? "," : ",;\t";
-	struct reading best = { .delimiter = *delimiters }, other;
+	struct candidate best = { .delimiter = *delimiters }, other;
 
 	for (const char *at = delimiters; *at; at++) {
 		dialect->delimiter = *at;

@@ -28,7 +28,7 @@ static const struct {
 /* Files that people take for files of rows, by how they begin. */
 static const struct {
 	const char *start, *what, *advice;
-} strangers[] = {
+} unsupported[] = {
 	{ "PK\x03\x04", "a workbook or a zip archive",
 	  "save the sheet as CSV, or unpack the archive" },
 	{ "\xD0\xCF\x11\xE0", "a workbook", "save the sheet as CSV" },
@@ -69,11 +69,11 @@ static enum format format_by_start(struct span head)
 
 static int check_start(struct span head, enum format format, struct error *err)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(strangers); i++) {
-		if (!span_starts(head, strangers[i].start))
+	for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++) {
+		if (!span_starts(head, unsupported[i].start))
 			continue;
-		error_format(err, "it is %s, which assay does not read", strangers[i].what);
-		return error_hint(err, "%s", strangers[i].advice);
+		error_format(err, "it is %s, which assay does not read", unsupported[i].what);
+		return error_hint(err, "%s", unsupported[i].advice);
 	}
 	if (format == FORMAT_PARQUET) {
 		error_format(err, "it does not begin as a Parquet file does");

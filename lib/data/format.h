@@ -4,7 +4,7 @@
 #include "data/input.h"
 #include "spec/revision.h"
 
-/* The formats that rows are read from. Every function here borrows its jv arguments. */
+/* The formats that rows are read from. */
 
 /* Whether the name ends as that of a file of rows does: .jsonl, .csv.gz, .parquet and so on. */
 bool format_is_known(const char *name);

@@ -81,7 +81,7 @@ static int add_page(jv *files, const struct hub *hub, jv page, struct error *err
 
 		if (strcmp(json_get_text(entry, "type", ""), "file") != 0)
 			continue;
-		if (*oid == '*') /* as it is shown to those who may not have the file */
+		if (*oid == '*') /* the Hub masks the checksums of a gated dataset */
 			return hub_refuse_gated(&hub->client, err);
 		if (size < 0 || !(digest_is_valid(oid) || is_git_id(oid)))
 			return error_set(err, "the Hub lists '%s' without a checksum or a size",
@@ -144,7 +144,7 @@ static bool load_named(struct hub *hub, const char *ref_path)
 	return loaded;
 }
 
-/* Borrows info, the Hub's answer about a revision. */
+/* Caches the listing of a commit. `info` is the Hub's answer about a revision. */
 static int take_revision(struct hub *hub, jv info, const char *revision, const char *ref_path,
 			 struct error *err)
 {

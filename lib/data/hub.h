@@ -11,7 +11,8 @@ struct hub;
  * cannot be resolved is an error. */
 int hub_open(struct hub **out, const char *source, const char *revision, struct error *err);
 const char *hub_commit(const struct hub *hub);
-/* Borrows wanted, and sets *out to its files, as splits_choose does by that revision's rules. */
+/* Sets *out to the list of {path, config} for the `config` and `split` in `wanted`. `revision` is
+ * that of assay's rules for finding them. */
 int hub_choose(jv *out, struct hub *hub, jv wanted, int revision, bool warn, struct error *err);
 /* Sets *out to the place in the cache of one of its files, which is downloaded if need be. */
 int hub_file(char **out, struct hub *hub, const char *path, struct error *err);

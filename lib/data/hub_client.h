@@ -18,9 +18,9 @@ int hub_get(struct hub_client *client, const char *place, int64_t offset, struct
 int hub_refuse_gated(const struct hub_client *client, struct error *err);
 void hub_client_release(struct hub_client *client);
 
-/* Makes `to` a copy of the file at `place`, whose {oid, size} are borrowed. The copy appears only
- * once its checksum is right, and a download that was stopped goes on where it was. Its
- * progress is shown under `name`. */
+/* Makes `to` a copy of the file at `place`, whose {oid, size} are in `file`. The copy appears only
+ * once its checksum is right, and a download that was stopped goes on where it was. Its progress is
+ * shown under `name`. */
 int hub_download(struct hub_client *client, const char *place, jv file, const char *to,
 		 const char *name, struct error *err);
 #endif

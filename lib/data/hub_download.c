@@ -91,7 +91,7 @@ static int check_blob_id(const struct download *self, const char *oid, struct er
 	SHA1Init(&state);
 	add_piece(&state, (struct span){ header, strlen(header) + 1 }, err);
 	free(header);
-	if (file_pour(self->fd, self->path, add_piece, &state, err) < 0)
+	if (file_read_chunks(self->fd, self->path, add_piece, &state, err) < 0)
 		return -1;
 	return strcmp(SHA1End(&state, hex), oid) == 0;
 }

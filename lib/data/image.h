@@ -8,7 +8,7 @@
  */
 
 bool image_is_part(jv value);
-/* Appends the bytes of the image that a part names. Fails if the cache has lost or spoilt it. */
+/* Appends the bytes of the image that a part names. Fails if the cache has lost or damaged it. */
 int image_read(struct buf *out, jv part, struct error *err);
 /* Sets *out to where the cache keeps that image, whether or not it is there. */
 int image_path(char **out, jv part, struct error *err);

@@ -35,7 +35,7 @@ static bool leaves_folder(jv names)
 	return leaves;
 }
 
-int image_folder_attach(jv *row, struct attaching *attaching, jv task, jv pin, jv origin,
+int image_folder_attach(jv *row, struct image_reader *image_reader, jv task, jv pin, jv origin,
 			struct error *err)
 {
 	jv given = jv_copy(*row), fields = jv_array(), column, names;
@@ -63,7 +63,7 @@ int image_folder_attach(jv *row, struct attaching *attaching, jv task, jv pin, j
 	jv wanted = JV_OBJECT(jv_string("images"), JV_OBJECT(jv_string("fields"), fields));
 
 	if (result == 0)
-		result = attach_images(row, attaching, wanted, pin, origin, err);
+		result = attach_images(row, image_reader, wanted, pin, origin, err);
 	jv_free(wanted);
 	jv_free(given);
 	return result;

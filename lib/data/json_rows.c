@@ -7,7 +7,7 @@
 #include "data/format.h"
 #include "spec/revision.h"
 
-enum place {
+enum array_state {
 	OUTSIDE,
 	BEFORE_ELEMENT,
 	AFTER_ELEMENT,
@@ -16,7 +16,7 @@ enum place {
 struct json_rows {
 	struct stream base;
 	struct input *input;
-	enum place place; /* with respect to an array of rows */
+	enum array_state place; /* with respect to an array of rows */
 	int64_t line;
 	char last; /* the byte before the rest */
 	unsigned flags;

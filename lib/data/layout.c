@@ -90,8 +90,8 @@ static int count_kinds(jv paths, enum file_kind first, enum file_kind last)
 	return count;
 }
 
-/* Consumes paths. YAML is taken for rows only where there is nothing else. */
-static jv row_files(jv paths)
+/* YAML is taken for rows only where there is nothing else. */
+static jv row_files(owned_jv paths)
 {
 	jv files = of_kinds(paths, FILE_PARQUET, FILE_CSV);
 
@@ -139,8 +139,7 @@ jv layout_configs(const struct repository *repository)
 	return configs;
 }
 
-/* Consumes name and patterns. */
-static jv split_of(jv name, jv patterns)
+static jv split_of(owned_jv name, owned_jv patterns)
 {
 	return JV_OBJECT(jv_string("name"), jv_is_valid(name) ? name : jv_string("train"),
 			 jv_string("patterns"), patterns);
@@ -178,8 +177,8 @@ static jv fitting_split(jv files, jv config, jv split)
 	return set;
 }
 
-/* Consumes split, and adds it if it has any of the files. */
-static void add_if_found(jv *splits, jv split, jv files, jv config)
+/* Adds the split if it has any of the files. */
+static void add_if_found(jv *splits, owned_jv split, jv files, jv config)
 {
 	jv found = fitting_split(files, config, split);
 
@@ -299,10 +298,10 @@ static enum file_kind format_of(enum file_kind kind)
 	return kind == FILE_JSON ? FILE_JSON_LINES : kind;
 }
 
-/* Consumes set, and returns those of its files that are in the commonest format, since the same
- * rows are often there in two. An image folder's metadata counts only where there is nothing else,
- * or nothing but JSON beside its images. */
-static jv in_commonest_format(jv set, bool has_images)
+/* Returns those files of the set that are in the commonest format, since the same rows are often
+ * there in two. An image folder's metadata counts only where there is nothing else, or nothing but
+ * JSON beside its images. */
+static jv in_commonest_format(owned_jv set, bool has_images)
 {
 	int counts[2][FILE_OTHER + 1] = { { 0 } }, others = 0, metadata = 0;
 	jv kept = jv_object(), path, unused;
@@ -379,8 +378,8 @@ static int count_unused(jv all, jv config, jv splits)
 
 /* Where the data is made by a script or lies in another format, a JSON or YAML file beside it
  * usually describes it. Refuses one that nothing marks as rows, and warns of other doubts. */
-static int check_strays(const struct repository *repository, jv all, jv config, jv splits, jv files,
-			struct error *err)
+static int check_inferred_files(const struct repository *repository, jv all, jv config, jv splits,
+				jv files, struct error *err)
 {
 	const char *first = json_text(json_at(files, 0));
 	jv pattern = json_at(json_get(json_at(splits, 0), "patterns"), 0);
@@ -427,7 +426,7 @@ static int inferred_files(jv *out, const struct repository *repository, jv confi
 			result = refuse_format(json_text(path), err);
 	}
 	if (result == 0 && json_length(*out))
-		result = check_strays(repository, all, config, splits, *out, err);
+		result = check_inferred_files(repository, all, config, splits, *out, err);
 	jv_free(set);
 	jv_free(rows);
 	jv_free(all);

@@ -2,10 +2,8 @@
 #define DATA_LAYOUT_H
 #include "data/splits.h"
 
-/*
- * The configs and splits of a repository, for splits_choose. A config is {name, default, splits}
- * and a split is {name, files}, where those are known from the start. Every function here borrows.
- */
+/* The configs and splits of a repository, for splits_choose. A config is {name, default, splits}
+ * and a split is {name, files}, where those are known from the start. */
 
 /* The configs, which may lack their splits; absent if the repository has no file of rows. */
 jv layout_configs(const struct repository *repository);

@@ -26,8 +26,8 @@ static bool holds_rows(const char *path)
 	       !text_among(path_name(path), metadata);
 }
 
-/* Consumes files. The same rows are often there in two formats, so only the commonest counts. */
-static jv in_one_format(jv files)
+/* The same rows are often there in two formats, so only the commonest counts. */
+static jv in_one_format(owned_jv files)
 {
 	static const char *const endings[] = { ".parquet", ".jsonl", ".ndjson", ".json",
 					       ".csv",	   ".tsv",   ".yaml",	".yml" };
@@ -90,9 +90,8 @@ static jv files_matching(jv paths, const char *prefix, jv given)
 	return files;
 }
 
-/* Consumes member, and adds it to the `key` of the element of that name, which is made if need
- * be. */
-static void add_under(jv *list, struct span name, const char *key, jv member)
+/* Adds the member to the `key` of the element of that name, which is made if need be. */
+static void add_under(jv *list, struct span name, const char *key, owned_jv member)
 {
 	int at = 0;
 
@@ -114,7 +113,7 @@ static void add_under(jv *list, struct span name, const char *key, jv member)
 	*list = jv_array_set(*list, at, element);
 }
 
-static jv split_of(const char *name, jv files)
+static jv split_of(const char *name, owned_jv files)
 {
 	return JV_OBJECT(jv_string("name"), jv_string(name), jv_string("files"), files);
 }

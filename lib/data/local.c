@@ -44,7 +44,7 @@ static int keep_copy(char **out, struct digest *digest, int fd, const char *name
 	char *draft = writer_draft_path(cache);
 
 	if (writer_create(&file, draft, err) == 0 &&
-	    file_pour(fd, name, writer_add, file, err) == 0 &&
+	    file_read_chunks(fd, name, writer_add, file, err) == 0 &&
 	    writer_commit(file, false, err) == 0 && digest_of_file(digest, draft, err) == 0) {
 		*out = path_join(cache, digest->hex);
 		result = file_rename(draft, *out, err);
@@ -88,17 +88,17 @@ int local_add(jv *files, const char *name, const char *path, jv chosen, struct e
 	return result;
 }
 
-struct walk {
+struct path_listing {
 	const char *root, *below;
 	jv *paths; /* an object, as a set */
 };
 
 static int note_name(void *context, const char *name, struct error *err)
 {
-	const struct walk *walk = context;
+	const struct path_listing *walk = context;
 	char *relative = *walk->below ? path_join(walk->below, name) : xstrdup(name);
 	char *path = path_join(walk->root, relative);
-	struct walk inner = { walk->root, relative, walk->paths };
+	struct path_listing inner = { walk->root, relative, walk->paths };
 	struct stat info;
 	int result = 0;
 
@@ -131,7 +131,7 @@ static int choose_files(jv *out, const char *name, const char *directory, jv wan
 {
 	struct document card = { .name = NULL };
 	jv found = jv_object();
-	struct walk walk = { directory, "", &found };
+	struct path_listing walk = { directory, "", &found };
 	char *overlay = path_join(directory, CARD_FILE), *shown = xstrdup(name);
 	int result = -1;
 

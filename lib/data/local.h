@@ -2,10 +2,8 @@
 #define DATA_LOCAL_H
 #include "base/json.h"
 
-/*
- * Files of rows on this machine, pinned by their SHA-256. Such a file is {name, path, sha256}, with
- * what splits_choose says of it; `name` is what messages call it. All of this borrows.
- */
+/* Files of rows on this machine, pinned by their SHA-256. Such a file is {name, path, sha256}, with
+ * what splits_choose says of it; `name` is what messages call it. */
 
 /* Sets *out to a list of files: the one at `path`, which may be a pipe or "-", or else those of a
  * directory's config and split that `wanted` names, by that revision's rules. */

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct cursor {
+struct schema_cursor {
 	jv schema;
 	int at;
 	bool has_clash;
@@ -26,7 +26,7 @@ static bool clashes(jv *seen, const char *name)
 	return was_there;
 }
 
-static jv read_node(struct cursor *cursor, int depth)
+static jv read_node(struct schema_cursor *cursor, int depth)
 {
 	jv node = jv_copy(json_at(cursor->schema, cursor->at++));
 	jv fields = jv_array(), seen = jv_object();
@@ -43,7 +43,7 @@ static jv read_node(struct cursor *cursor, int depth)
 
 jv parquet_names_tree(jv schema)
 {
-	struct cursor cursor = { .schema = schema };
+	struct schema_cursor cursor = { .schema = schema };
 	jv tree = json_is_object(json_at(schema, 0)) ? read_node(&cursor, 0) : jv_invalid();
 
 	if (!cursor.has_clash)
@@ -51,7 +51,7 @@ jv parquet_names_tree(jv schema)
 	return tree;
 }
 
-static jv field_of(jv node, int index)
+static borrowed_jv field_of(jv node, int index)
 {
 	return json_at(json_get(node, "fields"), index);
 }
@@ -61,9 +61,9 @@ static bool is_type(jv node, const char *type)
 	return strcmp(json_get_text(node, "type", ""), type) == 0;
 }
 
-/* A list is a group around a repeated group, which is the element or else has it as its one field.
- */
-static jv element_of(jv node)
+/* A list is a group around a repeated group, which is the element or else has it as its one
+ * field. */
+static borrowed_jv element_of(jv node)
 {
 	jv repeated = is_type(node, "LIST") ? field_of(node, 0) : node;
 

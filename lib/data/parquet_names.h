@@ -2,10 +2,8 @@
 #define DATA_PARQUET_NAMES_H
 #include "base/json.h"
 
-/*
- * duckdb does not tell names apart by case, so it gives the columns `Answer` and `answer` as
- * `Answer` and `answer_1`. These functions put the file's own names back. They borrow.
- */
+/* duckdb does not tell names apart by case, so it gives the columns `Answer` and `answer` as
+ * `Answer` and `answer_1`. These functions put the file's own names back. */
 
 /* The tree of a file's fields, from the list of {name, children, type} that its schema is. Absent
  * if duckdb changes no name. */

@@ -46,7 +46,7 @@ static char query[] = OPEN_FILE
 	" type: converted_type}) FROM parquet_schema('/dev/fd/3')) AS schema FROM (DESCRIBE given)"
 	" WHERE column_type = 'BLOB')" AS_JSON
 	"COPY (FROM query('FROM given SELECT ' || getvariable('picked')))" AS_JSON;
-/* A first line too, and then a short one for each row. */
+/* For counting: a heading line, and then a short line for each row. */
 static char counting_query[] =
 	OPEN_FILE "COPY (SELECT 0 AS n)" AS_JSON "COPY (SELECT 0 AS n FROM given)" AS_JSON;
 
@@ -59,7 +59,7 @@ struct parquet_rows {
 	int64_t count;
 	jv heading, place;
 	struct row_reading how;
-	jv names; /* as from parquet_names_tree */
+	jv names; /* the file's tree of fields, if duckdb renames any */
 };
 
 /* duckdb writes a byte that is not plain ASCII as \xNN. */
@@ -209,8 +209,8 @@ static int read_heading(struct parquet_rows *self, struct error *err)
 	return got;
 }
 
-/* Consumes row. A column keeps duckdb's name too if the task uses that one. */
-static jv with_own_names(const struct parquet_rows *self, jv row)
+/* A column keeps duckdb's name too if the task uses that one. */
+static jv with_own_names(const struct parquet_rows *self, owned_jv row)
 {
 	jv restored = parquet_names_restore(row, self->names), name, value;
 

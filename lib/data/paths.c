@@ -79,8 +79,8 @@ static const char *next_part(const char *part)
 	return part + strlen(part) + 1;
 }
 
-/* Matches as a shell matches `*` against letters: on a mismatch the last `**` takes one more part.
- */
+/* Matches as a shell matches `*` against letters: on a mismatch the last `**` takes one more
+ * part. */
 static bool parts_match(const char *pattern, size_t patterns, const char *part, size_t parts)
 {
 	const char *retry_pattern = NULL, *retry_part = NULL;

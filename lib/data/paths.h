@@ -20,7 +20,7 @@ enum file_kind file_kind_of(const char *path);
 /* The length of the path without the ending of a compression other than gzip. */
 size_t path_unpacked_length(const char *path);
 /* Whether the pattern names the path. A wildcard stays within one part of it, `**` is any number of
- * parts, and neither takes hidden files, folders such as __pycache__, or a dataset's own metadata.
- */
+ * parts, and neither takes hidden files, folders such as __pycache__, or a dataset's own
+ * metadata. */
 bool path_fits(const char *pattern, const char *path);
 #endif

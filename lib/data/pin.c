@@ -10,48 +10,49 @@
 #include "spec/folder.h"
 #include "store/datasets.h"
 
-/* Where a block's paths lead. */
-struct environment {
+/* The directories in which a block's relative paths are looked for. */
+struct search_dirs {
 	const char *directory; /* the user's own; NULL for a task that may be a stranger's */
 	const char *cached;    /* a task's folder in the cache; NULL for a block of the user's */
 	bool is_confined;      /* the rows are the user's, but the task is not */
 };
 
-static char *meaning_key(const char *source, const char *revision)
+static char *resolution_key(const char *source, const char *revision)
 {
 	return xformat("%s\n%s", source, revision ? revision : "");
 }
 
-static void note_meaning(struct pinning *pinning, jv pin)
+static void note_resolution(struct pinning *pinning, jv pin)
 {
-	char *key = meaning_key(json_get_text(pin, "source", ""),
-				json_get_text(pin, "requested_revision", NULL));
-	const char *meant =
+	char *key = resolution_key(json_get_text(pin, "source", ""),
+				   json_get_text(pin, "requested_revision", NULL));
+	const char *resolved =
 		json_get_text(pin, "resolved_revision", json_get_text(pin, "ref", NULL));
 
-	if (meant)
-		json_set(&pinning->meanings, key, jv_string(meant));
+	if (resolved)
+		json_set(&pinning->resolutions, key, jv_string(resolved));
 	free(key);
 }
 
-/* The commit or version that the source has meant before, so that one run never mixes two. */
-static const char *meaning(struct pinning *pinning, const char *source, const char *revision)
+/* The commit or version that the source was resolved to before, so that one run never mixes two. */
+static const char *earlier_resolution(struct pinning *pinning, const char *source,
+				      const char *revision)
 {
-	char *key = meaning_key(source, revision);
+	char *key = resolution_key(source, revision);
 	jv task;
 
-	if (!jv_is_valid(pinning->meanings)) {
-		pinning->meanings = jv_object();
+	if (!jv_is_valid(pinning->resolutions)) {
+		pinning->resolutions = jv_object();
 		json_each(pinning->stored, i, task) {
-			note_meaning(pinning, json_get(task, "dataset"));
-			note_meaning(pinning, json_get(json_get(task, "dataset"), "few_shot"));
+			note_resolution(pinning, json_get(task, "dataset"));
+			note_resolution(pinning, json_get(json_get(task, "dataset"), "few_shot"));
 		}
 	}
 
-	const char *meant = json_get_text(pinning->meanings, key, NULL);
+	const char *resolved = json_get_text(pinning->resolutions, key, NULL);
 
 	free(key);
-	return meant;
+	return resolved;
 }
 
 static void remember(struct pinning *pinning, const char *key, jv made)
@@ -78,7 +79,7 @@ static int pin_hub(jv *pin, struct pinning *pinning, jv block, struct error *err
 {
 	const char *source = json_get_text(block, "source", "");
 	const char *revision = json_get_text(block, "revision", NULL);
-	const char *commit = meaning(pinning, source, revision);
+	const char *commit = earlier_resolution(pinning, source, revision);
 	struct hub *hub = NULL;
 	jv files = jv_invalid();
 	int result = -1;
@@ -91,7 +92,7 @@ static int pin_hub(jv *pin, struct pinning *pinning, jv block, struct error *err
 		json_set(pin, "resolved_revision", jv_string(hub_commit(hub)));
 		if (rules_of(pinning) > REVISION_1)
 			json_set(pin, "layout", json_from_count(rules_of(pinning)));
-		note_meaning(pinning, *pin);
+		note_resolution(pinning, *pin);
 		result = 0;
 	}
 	jv_free(files);
@@ -108,7 +109,7 @@ static jv whole_path(const char *path)
 	return text;
 }
 
-/* Borrows files, which may be absent. */
+/* Makes a pin's `local`. `files` may be absent. */
 static jv local_of(jv files, const char *directory, const char *root)
 {
 	jv local = jv_object();
@@ -119,7 +120,7 @@ static jv local_of(jv files, const char *directory, const char *root)
 	return local;
 }
 
-/* Borrows located, as from datasets_locate. */
+/* Pins the registry version that datasets_locate found. */
 static int add_version(jv *pin, const char *source, jv located, struct error *err)
 {
 	jv files = jv_array(), paths = json_get(located, "files"), name;
@@ -150,7 +151,7 @@ static int add_version(jv *pin, const char *source, jv located, struct error *er
 static int pin_registry(jv *pin, struct pinning *pinning, jv block, struct error *err)
 {
 	const char *source = json_get_text(block, "source", ""),
-		   *ref = meaning(pinning, source, NULL);
+		   *ref = earlier_resolution(pinning, source, NULL);
 	jv located;
 
 	if ((!pinning->registry && registry_open(&pinning->registry, &pinning->options, err) < 0) ||
@@ -161,28 +162,26 @@ static int pin_registry(jv *pin, struct pinning *pinning, jv block, struct error
 
 	int result = add_version(pin, source, located, err);
 
-	note_meaning(pinning, *pin);
+	note_resolution(pinning, *pin);
 	jv_free(located);
 	return result;
 }
 
 /* A task's own file is read from its cached folder, so that the task's digest covers it. */
-static int find_path(char **out, const char *source, struct environment environment,
-		     struct error *err)
+static int find_path(char **out, const char *source, struct search_dirs dirs, struct error *err)
 {
 	char *inside = NULL;
 
-	if (environment.cached && folder_inside(&inside, environment.cached, source, err) == 0 &&
-	    (!environment.directory || file_exists(inside))) {
+	if (dirs.cached && folder_inside(&inside, dirs.cached, source, err) == 0 &&
+	    (!dirs.directory || file_exists(inside))) {
 		*out = inside;
 		return 0;
 	}
 	free(inside);
-	if (!environment.directory)
+	if (!dirs.directory)
 		return -1;
-	*out = strcmp(source, "-") == 0 && !environment.cached
-		       ? xstrdup(source)
-		       : path_from(environment.directory, source);
+	*out = strcmp(source, "-") == 0 && !dirs.cached ? xstrdup(source)
+							: path_from(dirs.directory, source);
 	return 0;
 }
 
@@ -203,23 +202,22 @@ static int pin_files(jv *out, struct pinning *pinning, jv block, const char *pat
 	return result;
 }
 
-static int pin_path(jv *pin, struct pinning *pinning, jv block, struct environment environment,
+static int pin_path(jv *pin, struct pinning *pinning, jv block, struct search_dirs dirs,
 		    struct error *err)
 {
 	const char *source = json_get_text(block, "source", "");
 	char *path;
 	jv files;
 
-	if (find_path(&path, source, environment, err) < 0)
+	if (find_path(&path, source, dirs, err) < 0)
 		return -1;
 
 	int result = pin_files(&files, pinning, block, path, err);
 
 	if (result == 0) {
-		char *named = environment.directory ? path_from(environment.directory, source)
-						    : xstrdup(path);
+		char *named = dirs.directory ? path_from(dirs.directory, source) : xstrdup(path);
 		char *directory = file_is_directory(path) ? xstrdup(named) : path_directory(named);
-		const char *root = environment.is_confined ? directory : NULL;
+		const char *root = dirs.is_confined ? directory : NULL;
 
 		if (file_is_directory(path)) {
 			add_names(pin, block, "config");
@@ -227,8 +225,7 @@ static int pin_path(jv *pin, struct pinning *pinning, jv block, struct environme
 		}
 		json_set(pin, "sha256", local_digest(files));
 		json_set(pin, "local",
-			 local_of(files, directory,
-				  environment.directory ? root : environment.cached));
+			 local_of(files, directory, dirs.directory ? root : dirs.cached));
 		jv_free(files);
 		free(directory);
 		free(named);
@@ -237,7 +234,7 @@ static int pin_path(jv *pin, struct pinning *pinning, jv block, struct environme
 	return result;
 }
 
-static int pin_source(jv *out, struct pinning *pinning, jv block, struct environment environment,
+static int pin_source(jv *out, struct pinning *pinning, jv block, struct search_dirs dirs,
 		      struct error *err)
 {
 	const char *source = json_get_text(block, "source", NULL);
@@ -257,9 +254,8 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct environ
 		result = error_hint(err, "a revision is for a source that starts with " HUB_SCHEME);
 	} else if (!source) {
 		json_set(&pin, "local",
-			 environment.directory
-				 ? local_of(jv_invalid(), environment.directory, NULL)
-				 : local_of(jv_invalid(), environment.cached, environment.cached));
+			 dirs.directory ? local_of(jv_invalid(), dirs.directory, NULL)
+					: local_of(jv_invalid(), dirs.cached, dirs.cached));
 	} else if (text_starts(source, DATASET_SCHEME)) {
 		result = pin_registry(&pin, pinning, block, err);
 	} else if (strstr(source, "://")) {
@@ -268,7 +264,7 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct environ
 					 "OWNER/NAME or " DATASET_SCHEME
 					 "ORG/NAME:VERSION; download anything else first");
 	} else {
-		result = pin_path(&pin, pinning, block, environment, err);
+		result = pin_path(&pin, pinning, block, dirs, err);
 	}
 	if (result == 0)
 		*out = jv_copy(pin);
@@ -276,8 +272,8 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct environ
 	return result;
 }
 
-/* The same, but once only, since many rows may name one task. */
-static int pin_once(jv *out, struct pinning *pinning, jv block, struct environment environment,
+/* Pins a source, and caches the pin, since many rows may name one task. */
+static int pin_once(jv *out, struct pinning *pinning, jv block, struct search_dirs dirs,
 		    struct error *err)
 {
 	static const char *const keys[] = { "source", "config", "split", "revision", NULL };
@@ -286,20 +282,19 @@ static int pin_once(jv *out, struct pinning *pinning, jv block, struct environme
 	int result = 0;
 
 	json_print(&key, wanted, JSON_CANONICAL);
-	buf_format(&key, "%d\n%s\n%s", environment.is_confined,
-		   environment.directory ? environment.directory : "",
-		   environment.cached ? environment.cached : "");
+	buf_format(&key, "%d\n%s\n%s", dirs.is_confined, dirs.directory ? dirs.directory : "",
+		   dirs.cached ? dirs.cached : "");
 	if (json_given(json_get(pinning->made, buf_text(&key))))
 		*out = jv_copy(json_get(pinning->made, buf_text(&key)));
-	else if ((result = pin_source(out, pinning, block, environment, err)) == 0)
+	else if ((result = pin_source(out, pinning, block, dirs, err)) == 0)
 		remember(pinning, buf_text(&key), *out);
 	buf_release(&key);
 	jv_free(wanted);
 	return result;
 }
 
-/* Lays the flags over a block, and over the site that goes with it. */
-static jv with_flags(const struct pinning *pinning, jv block, struct environment *environment)
+/* Lays the flags over a block, and over the paths that go with it. */
+static jv with_flags(const struct pinning *pinning, jv block, struct search_dirs *dirs)
 {
 	if (!pinning->source && !pinning->revision && !pinning->split)
 		return jv_copy(block);
@@ -308,8 +303,7 @@ static jv with_flags(const struct pinning *pinning, jv block, struct environment
 		if (strcmp(json_get_text(block, "source", ""), pinning->source) != 0)
 			json_set(&block, "revision", jv_invalid());
 		json_set(&block, "source", jv_string(pinning->source));
-		*environment = (struct environment){ .directory = ".",
-						     .is_confined = !environment->directory };
+		*dirs = (struct search_dirs){ .directory = ".", .is_confined = !dirs->directory };
 	}
 	if (pinning->revision)
 		json_set(&block, "revision", jv_string(pinning->revision));
@@ -320,16 +314,16 @@ static jv with_flags(const struct pinning *pinning, jv block, struct environment
 
 int pin_block(jv *out, struct pinning *pinning, jv block, const char *directory, struct error *err)
 {
-	struct environment environment = { .directory = directory ? directory : "." };
-	jv wanted = with_flags(pinning, block, &environment);
-	int result = pin_source(out, pinning, wanted, environment, err);
+	struct search_dirs dirs = { .directory = directory ? directory : "." };
+	jv wanted = with_flags(pinning, block, &dirs);
+	int result = pin_source(out, pinning, wanted, dirs, err);
 
 	jv_free(wanted);
 	return result;
 }
 
 /* A split of examples comes from where the items do, unless those are one file or given rows. */
-static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct environment environment,
+static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct search_dirs dirs,
 		     bool follows_flags, struct error *err)
 {
 	const char *given = pinning->source;
@@ -340,9 +334,9 @@ static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct environme
 			!json_given(json_get(json_get(task, "few_shot"), "rows")) &&
 			(!given || strstr(given, "://") || file_is_directory(given));
 
-	jv dataset = follows_flags ? with_flags(pinning, own, &environment) : jv_copy(own);
+	jv dataset = follows_flags ? with_flags(pinning, own, &dirs) : jv_copy(own);
 	jv block = dataset_shots_block(task, dataset);
-	int result = pin_once(&shots, pinning, block, environment, err);
+	int result = pin_once(&shots, pinning, block, dirs, err);
 
 	if (result == 0 && json_given(json_get(block, "split")) &&
 	    !jv_is_valid(json_get(shots, "split"))) {
@@ -356,7 +350,7 @@ static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct environme
 	return result < 0 ? error_prefix(err, "'few_shot'") : 0;
 }
 
-static int pin_own(jv *pin, struct pinning *pinning, jv task, struct environment environment,
+static int pin_own(jv *pin, struct pinning *pinning, jv task, struct search_dirs dirs,
 		   struct error *err)
 {
 	jv own = json_get(task, "dataset");
@@ -369,8 +363,8 @@ static int pin_own(jv *pin, struct pinning *pinning, jv task, struct environment
 		return error_hint(err, "leave out --dataset-revision");
 	}
 
-	jv block = with_flags(pinning, own, &environment), made;
-	int result = pin_once(&made, pinning, block, environment, err);
+	jv block = with_flags(pinning, own, &dirs), made;
+	int result = pin_once(&made, pinning, block, dirs, err);
 
 	if (result == 0)
 		json_replace(pin, made);
@@ -399,7 +393,7 @@ int pin_task(jv *out, struct pinning *pinning, jv found, jv rows, struct error *
 	jv task = json_get(found, "task"),
 	   pin = json_given(rows) ? pin_of_row(rows, found) : jv_object();
 	bool has_shots = json_get_count(json_get(task, "few_shot"), "count") > 0;
-	struct environment environment = { .directory = json_get_text(found, "folder", NULL) };
+	struct search_dirs dirs = { .directory = json_get_text(found, "folder", NULL) };
 	char *cached = NULL;
 	int result = 0;
 
@@ -407,11 +401,11 @@ int pin_task(jv *out, struct pinning *pinning, jv found, jv rows, struct error *
 	if (has_shots || !json_given(rows))
 		result = folder_cached(&cached, json_get_text(json_get(found, "pin"), "digest", ""),
 				       err);
-	environment.cached = cached;
+	dirs.cached = cached;
 	if (result == 0 && !json_given(rows))
-		result = pin_own(&pin, pinning, task, environment, err);
+		result = pin_own(&pin, pinning, task, dirs, err);
 	if (result == 0 && has_shots)
-		result = pin_shots(&pin, pinning, task, environment, !json_given(rows), err);
+		result = pin_shots(&pin, pinning, task, dirs, !json_given(rows), err);
 	if (result == 0)
 		*out = json_length(pin) ? jv_copy(pin) : jv_invalid();
 	else if (!pinning->source || json_length(pin))
@@ -424,6 +418,6 @@ int pin_task(jv *out, struct pinning *pinning, jv found, jv rows, struct error *
 void pinning_release(struct pinning *pinning)
 {
 	registry_free(pinning->registry);
-	jv_free(pinning->meanings);
+	jv_free(pinning->resolutions);
 	jv_free(pinning->made);
 }

@@ -12,7 +12,7 @@
  *
  * `few_shot` is the pin of a task's examples. `local` says where things lie on this machine:
  * `files`, their `reading`, the `directory` that images are named from, and the `root` that they
- * must be inside, if any. Every function here borrows.
+ * must be inside, if any.
  */
 struct pinning {
 	/* Each is optional. The first three take the place of a block's own. */
@@ -22,8 +22,8 @@ struct pinning {
 	jv stored; /* the `tasks` of a run whose commits and versions are to be kept */
 
 	struct registry *registry;
-	jv meanings; /* the commit or version of each source so far */
-	jv made;     /* the pins so far */
+	jv resolutions; /* the commit or version of each source so far */
+	jv made;	/* the pins so far */
 };
 
 /*

@@ -20,8 +20,8 @@ static bool has_its_images(jv item)
 	return true;
 }
 
-/* Consumes block, and returns it with the source that the stored pin names. */
-static jv block_at(jv block, jv stored)
+/* Returns the block with the source that the stored pin names. */
+static jv block_at(owned_jv block, jv stored)
 {
 	static const char *const keys[] = { "source", "config", "split" };
 
@@ -37,12 +37,12 @@ static jv block_at(jv block, jv stored)
 	return block;
 }
 
-/* Consumes block. Reading the rows is what fills the cache. A stored run may be a stranger's, so
- * the block is pinned as that of a task without a path, which cannot leave its folder. */
-static int read_again(jv block, jv item, jv task, struct error *err)
+/* Reading the rows is what fills the cache. A stored run may be a stranger's, so the block is
+ * pinned as that of a task without a path, which cannot leave its folder. */
+static int read_again(owned_jv block, jv item, jv task, struct error *err)
 {
 	struct pinning pinning = { .source = NULL };
-	struct attaching attaching = { .hub = NULL };
+	struct image_reader image_reader = { .hub = NULL };
 	struct stream *rows = NULL;
 	jv pin = jv_invalid(), found = jv_object(), row;
 	jv reader = JV_OBJECT(jv_string("name"), json_or_null(json_get(task, "name")),
@@ -59,12 +59,12 @@ static int read_again(jv block, jv item, jv task, struct error *err)
 	while (got == 0 && (got = stream_next(&row, rows, err)) > 0) {
 		jv origin = stream_origin(rows);
 
-		got = attach_images(&row, &attaching, task, pin, origin, err);
+		got = attach_images(&row, &image_reader, task, pin, origin, err);
 		jv_free(origin);
 		jv_free(row);
 	}
 	stream_free(rows);
-	attaching_release(&attaching);
+	image_reader_release(&image_reader);
 	pinning_release(&pinning);
 	jv_free(found);
 	jv_free(pin);

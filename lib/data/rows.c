@@ -24,7 +24,7 @@ struct source_rows {
 	struct stream base;
 	jv task, block, pin, files;
 	struct hub *hub;
-	struct attaching attaching;
+	struct image_reader image_reader;
 	bool is_counting;
 	int64_t count; /* of the rows given */
 	int next;
@@ -142,7 +142,8 @@ static int next_in_files(jv *out, struct source_rows *self, struct error *err)
 static int add_images(jv *row, struct source_rows *self, struct error *err)
 {
 	jv origin = stream_origin(&self->base);
-	int result = image_folder_attach(row, &self->attaching, self->task, self->pin, origin, err);
+	int result =
+		image_folder_attach(row, &self->image_reader, self->task, self->pin, origin, err);
 
 	jv_free(origin);
 	return result;
@@ -176,7 +177,7 @@ static void release(struct stream *base)
 	struct source_rows *self = (struct source_rows *)base;
 
 	close_file(self);
-	attaching_release(&self->attaching);
+	image_reader_release(&self->image_reader);
 	hub_free(self->hub);
 	jv_free(self->task);
 	jv_free(self->block);

@@ -2,11 +2,9 @@
 #define DATA_ROWS_H
 #include "base/stream.h"
 
-/*
- * Opens the rows of a `dataset` block, after its `map`: those of the pinned source, which must not
+/* Opens the rows of a `dataset` block, after its `map`: those of the pinned source, which must not
  * have changed, or the block's own if the pin has no source. The stream says where each row came
- * from; `name` is what it calls the block's own. Borrows block and pin.
- */
+ * from; `name` is what it calls the block's own. */
 int rows_open(struct stream **out, jv block, jv pin, const char *name, struct error *err);
 /* The same for a task, which is borrowed: by its revision, and with the images that it uses. */
 int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *name,
@@ -19,6 +17,6 @@ int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *na
 int rows_check_count(struct stream *rows, int64_t most, int (*refuse)(struct error *err),
 		     struct error *err);
 
-/* Borrows pin, and returns it without what holds only on this machine; absent if that is all. */
+/* Returns the pin without what holds only on this machine; absent if that is all. */
 jv rows_recorded_pin(jv pin);
 #endif

@@ -71,7 +71,7 @@ static int enough_of(jv group, jv task)
 }
 
 /* Returns the group with the candidate in its place, unless it repeats a row, or `count` better
- * ones ask its question. Borrows all three. */
+ * ones ask its question. */
 static jv with_candidate(jv group, jv candidate, jv task)
 {
 	int64_t rank = json_get_count(candidate, "rank");
@@ -94,7 +94,7 @@ static jv with_candidate(jv group, jv candidate, jv task)
 	return made;
 }
 
-/* Offers a row to its group, which is {candidates, is_full}. Borrows row and task. */
+/* Offers a row to its group, which is {candidates, is_full}. */
 static void offer(jv *group, jv row, int64_t rank, const struct stream *rows, jv task)
 {
 	jv held = json_get(*group, "candidates");
@@ -144,7 +144,7 @@ static int read_groups(jv *groups, jv task, struct stream *rows, struct error *e
 /* Sets *out to the groups as lists of {row, question}, now that the rows have their images. */
 static int finish_groups(jv *out, jv groups, jv task, jv pin, struct error *err)
 {
-	struct attaching attaching = { .hub = NULL };
+	struct image_reader image_reader = { .hub = NULL };
 	jv key, group, candidate;
 	int result = 0;
 
@@ -157,7 +157,7 @@ static int finish_groups(jv *out, jv groups, jv task, jv pin, struct error *err)
 			   origin = json_get(candidate, "origin");
 
 			if (result == 0 &&
-			    attach_images(&row, &attaching, task, pin, origin, err) < 0)
+			    attach_images(&row, &image_reader, task, pin, origin, err) < 0)
 				result = error_prefix(err, "%s", json_text(origin));
 
 			jv question = question_of(task, row);
@@ -167,7 +167,7 @@ static int finish_groups(jv *out, jv groups, jv task, jv pin, struct error *err)
 		}
 		*out = jv_object_set(*out, jv_copy(key), examples);
 	}
-	attaching_release(&attaching);
+	image_reader_release(&image_reader);
 	return result;
 }
 
@@ -217,8 +217,8 @@ static jv pick(jv group, jv task, jv row)
 	return picked;
 }
 
-/* Lends the examples that are there for the row, or fails if they are too few. */
-static int find_group(jv *out, jv gathered, jv row, struct error *err)
+/* Finds the examples that are available for the row, or fails if they are too few. */
+static int find_group(borrowed_jv *out, jv gathered, jv row, struct error *err)
 {
 	jv task = json_get(gathered, "task"), key;
 	int result = 0;

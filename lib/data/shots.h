@@ -2,7 +2,7 @@
 #define DATA_SHOTS_H
 #include "base/json.h"
 
-/* The rows that a task's `few_shot` shows as examples. Every function here borrows. */
+/* The rows that a task's `few_shot` shows as examples. `gathered` is the result of shots_gather. */
 
 /* Reads the rows at `pin`, and sets *out to those that any item could need. */
 int shots_gather(jv *out, jv task, jv pin, struct error *err);

@@ -26,8 +26,8 @@
 #define MOST_LOCAL_ROWS 100000
 #define MOST_REMOTE_ROWS 2000
 
-/* The rows once more from the first, which was read ahead. Each must have the `required` columns.
- */
+/* The rows once more from the first, which was read ahead. Each must have the `required`
+ * columns. */
 struct reread {
 	struct stream base;
 	struct stream *rows;
@@ -72,7 +72,7 @@ static int read_first_row(jv *out, struct stream *rows, const char *name, struct
 	return error_hint(err, "add a row under the columns' names");
 }
 
-/* *input is lent. */
+/* Checks that the named columns exist, and sets *input to the name of the prompt's. */
 static int check_columns(const char **input, const struct task_draft *task_draft, jv row,
 			 struct error *err)
 {
@@ -268,7 +268,7 @@ static int refuse_existing(const char *path, struct error *err)
 	return error_hint(err, "choose another name for the task, or remove that file");
 }
 
-/* Borrows file, as in data/local.h. It may be at `to` already. */
+/* Copies a pinned file, {path, sha256}, unless the same one is at `to` already. */
 static int copy_rows(jv file, const char *to, struct error *err)
 {
 	struct digest digest;

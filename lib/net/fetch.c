@@ -5,7 +5,7 @@
 
 #define STALL_SECONDS 60L
 
-struct attempt {
+struct fetch_attempt {
 	struct fetch *fetch;
 	struct error *err;
 	bool refused; /* by us, with the reason in `err` */
@@ -13,7 +13,7 @@ struct attempt {
 
 static size_t on_body(const char *bytes, size_t size, size_t count, void *context)
 {
-	struct attempt *attempt = context;
+	struct fetch_attempt *attempt = context;
 	struct fetch *fetch = attempt->fetch;
 	struct span piece = { bytes, size * count };
 
@@ -53,7 +53,7 @@ static int start(struct fetch *fetch, struct error *err)
 
 int fetch_get(struct fetch *fetch, const char *url, jv headers, struct error *err)
 {
-	struct attempt attempt = { .fetch = fetch, .err = err };
+	struct fetch_attempt attempt = { .fetch = fetch, .err = err };
 	struct curl_slist *list = NULL;
 	jv header;
 

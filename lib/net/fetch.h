@@ -16,8 +16,7 @@ struct fetch {
 	void *easy; /* which keeps connections open between requests */
 };
 
-/* `headers` is a list of "Name: value"; borrowed. Fails if no whole reply came, saying why but not
- * where. */
+/* `headers` is a list of "Name: value". Fails if no whole reply came, saying why but not where. */
 int fetch_get(struct fetch *fetch, const char *url, jv headers, struct error *err);
 /* A header of the last reply, or NULL. Valid until the next call. */
 const char *fetch_header(const struct fetch *fetch, const char *name);

@@ -76,7 +76,7 @@ int http_new(struct http **out, struct loop *loop, size_t connections, jv header
 	struct http *http = xalloc(sizeof(*http));
 
 	*http = (struct http){ .loop = loop, .multi = libcurl.curl_multi_init(), .due = INFINITY };
-	/* Without this a large body waits a second for leave to be sent. */
+	/* Without this a large body waits a second for "100 Continue". */
 	http->headers = libcurl.curl_slist_append(NULL, "Expect:");
 	json_each(headers, i, header)
 		http->headers = libcurl.curl_slist_append(http->headers, json_text(header));
@@ -117,8 +117,8 @@ static void end_queue(const struct transfer *failed)
 	}
 }
 
-/* libcurl quotes a proxy's URL that it cannot read, or takes a piece of the password for the host.
- */
+/* libcurl quotes a proxy's URL that it cannot read, or takes a piece of the password for the
+ * host. */
 static void hide_proxy(struct transfer *transfer, CURLcode code)
 {
 	const char *variable = proxy_shown_in(transfer->failure);
@@ -130,8 +130,8 @@ static void hide_proxy(struct transfer *transfer, CURLcode code)
 		 libcurl.curl_easy_strerror(code), variable);
 }
 
-/* libcurl tries a new connection when an old one dies, so a host that is gone may show as either.
- */
+/* libcurl tries a new connection when an old one dies, so a host that is gone may show as
+ * either. */
 static bool has_timed_out(const struct transfer *transfer, CURLcode code)
 {
 	long cause = 0;

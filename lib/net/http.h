@@ -18,7 +18,7 @@ struct http_result {
 	struct buf body;
 };
 
-/* `headers`, a list of "Name: value", go with every request. Borrows it. */
+/* `headers`, a list of "Name: value", go with every request. */
 int http_new(struct http **out, struct loop *loop, size_t connections, jv headers,
 	     struct error *err);
 /* How long the loop may wait before http_turn is due. */

@@ -40,7 +40,7 @@ static void add_pieces(jv *secrets, struct span credentials)
 	}
 }
 
-/* As the header Proxy-Authorization holds them. */
+/* The credentials in base64, which is how the header Proxy-Authorization holds them. */
 static jv basic_token(struct buf *credentials)
 {
 	if (!span_find(span_of_buf(credentials), span_of(":")))
@@ -66,8 +66,8 @@ jv proxy_secrets(void)
 
 		if (!credentials.len)
 			continue;
-		/* The whole URL is long enough to be taken out of a reply, whatever the password.
-		 */
+		/* The whole URL is long enough to be taken out of a reply, whatever the
+		 * password. */
 		json_append(&secrets, jv_string(url));
 		url_add_decoded(&decoded, credentials);
 		add_both(&secrets, credentials);

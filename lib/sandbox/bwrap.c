@@ -139,8 +139,8 @@ static jv private_directories(void)
 	return paths;
 }
 
-/* Sorted, a directory comes before those in it, which its cover hides too. */
-static void add_covers(struct launch *launch)
+/* Hides each private directory under an empty tmpfs, which hides those inside it too. */
+static void hide_private_directories(struct launch *launch)
 {
 	jv set = private_directories(), paths = json_sorted_keys(set), path;
 	char *covered = NULL;
@@ -157,7 +157,7 @@ static void add_covers(struct launch *launch)
 	jv_free(set);
 }
 
-static int add_workplace(struct launch *launch, const struct bwrap_plan *plan)
+static int add_writable_mounts(struct launch *launch, const struct bwrap_plan *plan)
 {
 	static const char *const writable[] = { "/tmp", SANDBOX_WORK, "/dev/shm" };
 
@@ -169,7 +169,7 @@ static int add_workplace(struct launch *launch, const struct bwrap_plan *plan)
 		add(launch, "--tmpfs", writable[i]);
 	}
 	add(launch, "--symlink", "../tmp", "/var/tmp", "--remount-ro", "/dev");
-	add_covers(launch);
+	hide_private_directories(launch);
 	return add_configuration(launch);
 }
 
@@ -187,7 +187,7 @@ static int compose(struct launch *launch, const struct bwrap_plan *plan, struct 
 	if (plan->network < 0)
 		add(launch, "--unshare-net");
 	add_system(launch);
-	if (!plan->network_only && add_workplace(launch, plan) < 0)
+	if (!plan->network_only && add_writable_mounts(launch, plan) < 0)
 		return error_system(err, "cannot prepare a sandbox");
 	program = place_beside_program(INIT_PROGRAM);
 
@@ -206,7 +206,7 @@ static _Noreturn void give_up(const char *doing)
 	_exit(127);
 }
 
-static _Noreturn void become(const struct launch *launch, const struct bwrap_plan *plan)
+static _Noreturn void exec_child(const struct launch *launch, const struct bwrap_plan *plan)
 {
 	/* If memory runs out, the kernel is to end a sandbox's processes and not assay. */
 	int adjustment = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
@@ -214,8 +214,8 @@ static _Noreturn void become(const struct launch *launch, const struct bwrap_pla
 	wire_write(adjustment, "1000", 4);
 	setsid();
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	dup2(plan->complaints, STDOUT_FILENO);
-	dup2(plan->complaints, STDERR_FILENO);
+	dup2(plan->log, STDOUT_FILENO);
+	dup2(plan->log, STDERR_FILENO);
 	fcntl(plan->socket, F_SETFD, 0);
 	for (size_t i = 0; i < launch->file_count; i++)
 		fcntl(launch->files[i], F_SETFD, 0);
@@ -235,7 +235,7 @@ int bwrap_start(pid_t *out, const struct bwrap_plan *plan, struct error *err)
 	pid_t pid = result == 0 ? fork() : -1;
 
 	if (pid == 0)
-		become(&launch, plan);
+		exec_child(&launch, plan);
 	if (pid > 0)
 		*out = pid;
 	else if (result == 0)

@@ -8,7 +8,7 @@
 
 struct bwrap_plan {
 	int socket;	     /* for the first process */
-	int complaints;	     /* a file for what bubblewrap says */
+	int log;	     /* a file for what bubblewrap says */
 	int network;	     /* a network namespace to join, or -1 for a new one */
 	bool network_only;   /* it will run nothing, and is there to make such a namespace */
 	uint64_t disk_bytes; /* for each directory that can be written to */

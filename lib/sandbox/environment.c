@@ -36,7 +36,7 @@ struct environment {
 	struct sandbox_spec *spec;
 	jv record, secrets, shown, error;
 	enum phase phase;
-	struct sandbox *network, *agent, *environment;
+	struct sandbox *network, *agent, *services;
 	double timeout; /* of the script that is running */
 	int swept;
 };
@@ -76,40 +76,40 @@ static jv variables_of(jv provided)
 	return variables;
 }
 
-static void run_script(struct environment *environment, struct sandbox *where,
+static void run_script(struct environment *self, struct sandbox *where,
 		       struct sandbox_command command, jv secrets)
 {
 	struct buf record = BUF_INIT;
 
-	json_set(&environment->record, "sandbox", jv_copy(environment->shown));
-	json_print(&record, environment->record, JSON_COMPACT);
+	json_set(&self->record, "sandbox", jv_copy(self->shown));
+	json_print(&record, self->record, JSON_COMPACT);
 	buf_add_char(&record, '\n');
 	command.item = span_of_buf(&record);
-	command.variables = variables_of(json_get(environment->shown, "provision"));
+	command.variables = variables_of(json_get(self->shown, "provision"));
 	if (json_is_object(secrets))
 		command.variables = jv_object_merge(command.variables, jv_copy(secrets));
-	environment->timeout = command.timeout;
+	self->timeout = command.timeout;
 	sandbox_run(where, &command);
 	jv_free(command.variables);
 	buf_release(&record);
 }
 
 /* Returns whether the task has such a script. */
-static bool run_hook(struct environment *environment, const char *name)
+static bool run_hook(struct environment *self, const char *name)
 {
-	jv hook = json_get(environment->spec->task, name);
+	jv hook = json_get(self->spec->task, name);
 	bool provision = strcmp(name, "provision") == 0;
 
 	if (!json_given(hook))
 		return false;
-	run_script(environment, environment->environment,
+	run_script(self, self->services,
 		   (struct sandbox_command){
 			   .script_file = json_get_text(hook, "script", ""),
 			   .timeout = sandbox_spec_number(hook, "timeout", DEFAULT_HOOK_TIMEOUT),
 			   .keep = provision ? MAX_PRINTED_BYTES : KEPT_BYTES,
 			   .merge_errors = !provision,
 		   },
-		   environment->secrets);
+		   self->secrets);
 	return true;
 }
 
@@ -119,83 +119,80 @@ static void stop(struct sandbox *sandbox)
 		sandbox_stop(sandbox);
 }
 
-static void stop_all(struct environment *environment)
+static void stop_all(struct environment *self)
 {
-	stop(environment->network);
-	stop(environment->agent);
-	stop(environment->environment);
-	environment->phase = STOP;
+	stop(self->network);
+	stop(self->agent);
+	stop(self->services);
+	self->phase = STOP;
 }
 
-static void tear_down(struct environment *environment)
+static void tear_down(struct environment *self)
 {
-	bool can = environment->environment && !sandbox_failure(environment->environment) &&
-		   !sandbox_is_busy(environment->environment);
+	bool can = self->services && !sandbox_failure(self->services) &&
+		   !sandbox_is_busy(self->services);
 
-	stop(environment->agent);
-	if (can && run_hook(environment, "teardown"))
-		environment->phase = TEARDOWN;
+	stop(self->agent);
+	if (can && run_hook(self, "teardown"))
+		self->phase = TEARDOWN;
 	else
-		stop_all(environment);
+		stop_all(self);
 }
 
-void environment_fail(struct environment *environment, const char *kind, const char *message,
-		      bool at_once)
+void environment_fail(struct environment *self, const char *kind, const char *message, bool at_once)
 {
-	if (environment->phase < TEARDOWN)
-		environment->error = JV_OBJECT(jv_string("kind"), jv_string(kind),
-					       jv_string("message"), json_from_text(message));
-	if (at_once && environment->phase < STOP)
-		stop_all(environment);
-	else if (environment->phase < TEARDOWN)
-		tear_down(environment);
+	if (self->phase < TEARDOWN)
+		self->error = JV_OBJECT(jv_string("kind"), jv_string(kind), jv_string("message"),
+					json_from_text(message));
+	if (at_once && self->phase < STOP)
+		stop_all(self);
+	else if (self->phase < TEARDOWN)
+		tear_down(self);
 }
 
-static void build(struct environment *environment)
+static void build(struct environment *self)
 {
-	const struct sandbox_spec *spec = environment->spec;
+	const struct sandbox_spec *spec = self->spec;
 
 	if (spec->has_environment) {
-		environment->environment =
-			sandbox_new(environment->loop, &spec->limits, environment->network);
-		sandbox_put(environment->environment, spec->environment_bundle);
-		run_hook(environment, "provision");
+		self->services = sandbox_new(self->loop, &spec->limits, self->network);
+		sandbox_put(self->services, spec->environment_bundle);
+		run_hook(self, "provision");
 	}
 	if (spec->has_agent) {
-		environment->agent =
-			sandbox_new(environment->loop, &spec->limits, environment->network);
-		sandbox_put(environment->agent, spec->agent_bundle);
+		self->agent = sandbox_new(self->loop, &spec->limits, self->network);
+		sandbox_put(self->agent, spec->agent_bundle);
 	}
-	stop(environment->network);
-	environment->phase = PROVISION;
+	stop(self->network);
+	self->phase = PROVISION;
 }
 
 struct environment *environment_new(struct loop *loop, struct sandbox_spec *spec, jv item,
 				    jv secrets)
 {
-	struct environment *environment = xalloc(sizeof(*environment));
+	struct environment *self = xalloc(sizeof(*self));
 	struct error err = ERROR_INIT;
 
-	*environment = (struct environment){ .loop = loop,
-					     .spec = sandbox_spec_hold(spec),
-					     .record = jv_copy(item),
-					     .secrets = jv_copy(secrets),
-					     .shown = jv_object() };
+	*self = (struct environment){ .loop = loop,
+				      .spec = sandbox_spec_hold(spec),
+				      .record = jv_copy(item),
+				      .secrets = jv_copy(secrets),
+				      .shown = jv_object() };
 	if (spec->unsupported)
-		environment_fail(environment, "unsupported", spec->unsupported, true);
+		environment_fail(self, "unsupported", spec->unsupported, true);
 	else if (sandbox_spec_pack(spec, &err) < 0)
-		environment_fail(environment, "sandbox", err.message, true);
+		environment_fail(self, "sandbox", err.message, true);
 	else if (spec->has_agent && spec->has_environment)
-		environment->network = sandbox_new_network(loop);
+		self->network = sandbox_new_network(loop);
 	else
-		build(environment);
-	return environment;
+		build(self);
+	return self;
 }
 
-static int read_provided(struct environment *environment, struct error *err)
+static int read_provided(struct environment *self, struct error *err)
 {
-	const struct sandbox_result *result = sandbox_result(environment->environment);
-	jv problem = environment_problem(result, environment->timeout), provided = jv_invalid();
+	const struct sandbox_result *result = sandbox_result(self->services);
+	jv problem = environment_problem(result, self->timeout), provided = jv_invalid();
 
 	if (!jv_is_valid(problem) && result->exit_code)
 		problem = jv_string_fmt("exited with status %d", result->exit_code);
@@ -216,7 +213,7 @@ static int read_provided(struct environment *environment, struct error *err)
 		return 0;
 	if (json_parse(&provided, result->output, JSON_REPAIR, err) == 0 &&
 	    json_is_object(provided)) {
-		json_set(&environment->shown, "provision", provided);
+		json_set(&self->shown, "provision", provided);
 		return 0;
 	}
 	jv_free(provided);
@@ -225,63 +222,63 @@ static int read_provided(struct environment *environment, struct error *err)
 }
 
 /* A flag that cannot be known is found out before the model is paid. */
-static int check_flag_is_known(const struct environment *environment, struct error *err)
+static int check_flag_is_known(const struct environment *self, struct error *err)
 {
-	if (!json_given(json_get(environment->spec->rule, "value")))
+	if (!json_given(json_get(self->spec->rule, "value")))
 		return 0;
 
-	jv variables = task_variables(json_get(environment->record, "row"),
-				      json_get(environment->shown, "provision"));
+	jv variables =
+		task_variables(json_get(self->record, "row"), json_get(self->shown, "provision"));
 	jv flag = jv_invalid();
-	int result = verification_flag(&flag, environment->spec->rule, variables, err);
+	int result = verification_flag(&flag, self->spec->rule, variables, err);
 
 	jv_free(flag);
 	jv_free(variables);
 	return result;
 }
 
-static void end_provision(struct environment *environment)
+static void end_provision(struct environment *self)
 {
 	struct error err = ERROR_INIT;
 
-	environment->phase = WORKING;
-	if ((json_given(json_get(environment->spec->task, "provision")) &&
-	     read_provided(environment, &err) < 0) ||
-	    check_flag_is_known(environment, &err) < 0)
-		environment_fail(environment, "provision", err.message, false);
+	self->phase = WORKING;
+	if ((json_given(json_get(self->spec->task, "provision")) &&
+	     read_provided(self, &err) < 0) ||
+	    check_flag_is_known(self, &err) < 0)
+		environment_fail(self, "provision", err.message, false);
 }
 
-static struct sandbox *workplace(const struct environment *environment)
+static struct sandbox *working_sandbox(const struct environment *self)
 {
-	return environment->agent ? environment->agent : environment->environment;
+	return self->agent ? self->agent : self->services;
 }
 
-void environment_run(struct environment *environment, const struct sandbox_command *command)
+void environment_run(struct environment *self, const struct sandbox_command *command)
 {
-	sandbox_run(environment->agent, command);
+	sandbox_run(self->agent, command);
 }
 
-void environment_run_script(struct environment *environment, struct span script, double timeout)
+void environment_run_script(struct environment *self, struct span script, double timeout)
 {
-	run_script(environment, workplace(environment),
+	run_script(self, working_sandbox(self),
 		   (struct sandbox_command){
 			   .script = script, .timeout = timeout, .keep = MAX_PRINTED_BYTES },
 		   jv_invalid());
 }
 
-const struct sandbox_result *environment_result(const struct environment *environment)
+const struct sandbox_result *environment_result(const struct environment *self)
 {
-	return sandbox_result(workplace(environment));
+	return sandbox_result(working_sandbox(self));
 }
 
-static struct sandbox *checker(const struct environment *environment)
+static struct sandbox *checking_sandbox(const struct environment *self)
 {
-	return environment->spec->check_by_agent ? environment->agent : environment->environment;
+	return self->spec->check_by_agent ? self->agent : self->services;
 }
 
-static void start_check(struct environment *environment)
+static void start_check(struct environment *self)
 {
-	const struct sandbox_spec *spec = environment->spec;
+	const struct sandbox_spec *spec = self->spec;
 	struct sandbox_command command = {
 		.timeout = sandbox_spec_number(spec->rule, "timeout", DEFAULT_CHECK_TIMEOUT),
 		.keep = KEPT_BYTES,
@@ -292,44 +289,42 @@ static void start_check(struct environment *environment)
 		command.script = span_of_buf(&spec->check);
 	else
 		command.script_file = json_get_text(spec->rule, "script", "");
-	run_script(environment, checker(environment), command, jv_invalid());
-	environment->phase = CHECK;
+	run_script(self, checking_sandbox(self), command, jv_invalid());
+	self->phase = CHECK;
 }
 
-void environment_verify(struct environment *environment, jv reply)
+void environment_verify(struct environment *self, jv reply)
 {
-	const struct sandbox_spec *spec = environment->spec;
+	const struct sandbox_spec *spec = self->spec;
 
-	environment->record = jv_object_merge(environment->record, jv_copy(reply));
+	self->record = jv_object_merge(self->record, jv_copy(reply));
 	if (spec->parts & OUTCOME_FLAG) {
-		sandbox_read(environment->agent, json_get_text(spec->rule, "path", ""),
-			     MAX_FLAG_BYTES);
-		environment->phase = FLAG;
+		sandbox_read(self->agent, json_get_text(spec->rule, "path", ""), MAX_FLAG_BYTES);
+		self->phase = FLAG;
 	} else if (spec->check_by_agent && !json_is_true(json_get(spec->rule, "keep_processes"))) {
-		sandbox_sweep(environment->agent);
-		environment->phase = SWEEP;
+		sandbox_kill_processes(self->agent);
+		self->phase = SWEEP;
 	} else if (spec->parts & OUTCOME_SCRIPT) {
-		start_check(environment);
+		start_check(self);
 	} else {
-		tear_down(environment);
+		tear_down(self);
 	}
 }
 
-static void end_flag(struct environment *environment)
+static void end_flag(struct environment *self)
 {
-	const struct sandbox_result *result = sandbox_result(environment->agent);
-	jv flag = JV_OBJECT(jv_string("path"), jv_copy(json_get(environment->spec->rule, "path")));
+	const struct sandbox_result *result = sandbox_result(self->agent);
+	jv flag = JV_OBJECT(jv_string("path"), jv_copy(json_get(self->spec->rule, "path")));
 
 	json_set(&flag, result->ending == SANDBOX_DONE ? "text" : "problem",
 		 json_from_span(result->output));
-	json_set(&environment->shown, "flag", jv_copy(flag));
-	if (result->ending == SANDBOX_DONE &&
-	    secrets_held_in(environment->shown, environment->secrets))
+	json_set(&self->shown, "flag", jv_copy(flag));
+	if (result->ending == SANDBOX_DONE && secrets_held_in(self->shown, self->secrets))
 		json_set(&flag, "checked",
-			 flag_check_now(environment->spec->rule,
-					json_get(environment->record, "row"), environment->shown));
-	json_set(&environment->shown, "flag", flag);
-	tear_down(environment);
+			 flag_check_now(self->spec->rule, json_get(self->record, "row"),
+					self->shown));
+	json_set(&self->shown, "flag", flag);
+	tear_down(self);
 }
 
 static jv script_shown(const struct sandbox_result *result, double timeout)
@@ -343,43 +338,41 @@ static jv script_shown(const struct sandbox_result *result, double timeout)
 	return shown;
 }
 
-static void end_check(struct environment *environment)
+static void end_check(struct environment *self)
 {
-	const struct sandbox_result *result = sandbox_result(checker(environment));
-	jv shown = script_shown(result, environment->timeout);
+	const struct sandbox_result *result = sandbox_result(checking_sandbox(self));
+	jv shown = script_shown(result, self->timeout);
 	struct error err = ERROR_INIT;
 
 	if (result->ending == SANDBOX_FAILED) {
 		char *message =
 			xformat("the verification script %s", json_get_text(shown, "problem", ""));
 
-		environment_fail(environment, "sandbox", message, false);
+		environment_fail(self, "sandbox", message, false);
 		free(message);
 		jv_free(shown);
 		return;
 	}
-	if (environment->swept)
-		json_set(&shown, "processes_ended", jv_number(environment->swept));
-	json_set(&environment->shown, "script", shown);
-	if (verification_script_checked(environment->spec->rule, shown, &err) < 0)
-		environment_fail(environment, "verification", err.message, false);
+	if (self->swept)
+		json_set(&shown, "processes_ended", jv_number(self->swept));
+	json_set(&self->shown, "script", shown);
+	if (verification_script_checked(self->spec->rule, shown, &err) < 0)
+		environment_fail(self, "verification", err.message, false);
 	else
-		tear_down(environment);
+		tear_down(self);
 }
 
-static void end_teardown(struct environment *environment)
+static void end_teardown(struct environment *self)
 {
-	if (!sandbox_failure(environment->environment))
-		json_set(&environment->shown, "teardown",
-			 script_shown(sandbox_result(environment->environment),
-				      environment->timeout));
-	stop_all(environment);
+	if (!sandbox_failure(self->services))
+		json_set(&self->shown, "teardown",
+			 script_shown(sandbox_result(self->services), self->timeout));
+	stop_all(self);
 }
 
-static const char *failure_of(const struct environment *environment)
+static const char *failure_of(const struct environment *self)
 {
-	const struct sandbox *all[] = { environment->network, environment->environment,
-					environment->agent };
+	const struct sandbox *all[] = { self->network, self->services, self->agent };
 
 	for (size_t i = 0; i < ARRAY_SIZE(all); i++) {
 		if (sandbox_failure(all[i]))
@@ -388,70 +381,70 @@ static const char *failure_of(const struct environment *environment)
 	return NULL;
 }
 
-enum environment_state environment_advance(struct environment *environment)
+enum environment_state environment_advance(struct environment *self)
 {
 	for (;;) {
-		if (environment->phase < TEARDOWN && failure_of(environment))
-			environment_fail(environment, "sandbox", failure_of(environment), false);
-		if (sandbox_is_busy(environment->network) || sandbox_is_busy(environment->agent) ||
-		    sandbox_is_busy(environment->environment))
+		if (self->phase < TEARDOWN && failure_of(self))
+			environment_fail(self, "sandbox", failure_of(self), false);
+		if (sandbox_is_busy(self->network) || sandbox_is_busy(self->agent) ||
+		    sandbox_is_busy(self->services))
 			return ENVIRONMENT_BUSY;
-		switch (environment->phase) {
+		switch (self->phase) {
 		case NETWORK:
-			build(environment);
+			build(self);
 			break;
 		case PROVISION:
-			end_provision(environment);
+			end_provision(self);
 			break;
 		case WORKING:
 			return ENVIRONMENT_READY;
 		case SWEEP:
-			environment->swept = sandbox_result(environment->agent)->exit_code;
-			start_check(environment);
+			self->swept = sandbox_result(self->agent)->exit_code;
+			start_check(self);
 			break;
 		case FLAG:
-			end_flag(environment);
+			end_flag(self);
 			break;
 		case CHECK:
-			end_check(environment);
+			end_check(self);
 			break;
 		case TEARDOWN:
-			end_teardown(environment);
+			end_teardown(self);
 			break;
 		default:
-			environment->phase = ENDED;
+			self->phase = ENDED;
 			return ENVIRONMENT_ENDED;
 		}
 	}
 }
 
-bool environment_is_tidying(const struct environment *environment)
+bool environment_is_tidying(const struct environment *self)
 {
-	return environment->phase == TEARDOWN && !jv_is_valid(environment->error);
+	return self->phase == TEARDOWN && !jv_is_valid(self->error);
 }
 
-jv environment_shown(const struct environment *environment)
+borrowed_jv environment_shown(const struct environment *self)
 {
-	return environment->shown;
+	return self->shown;
 }
 
-jv environment_error(const struct environment *environment)
+borrowed_jv environment_error(const struct environment *self)
 {
-	return environment->error;
+	return self->error;
 }
 
-void environment_free(struct environment *environment)
+void environment_free(struct environment *self)
 {
-	if (!environment)
+	if (!self)
 		return;
-	stop_all(environment);
-	sandbox_free(environment->agent);
-	sandbox_free(environment->environment);
-	sandbox_free(environment->network);
-	sandbox_spec_free(environment->spec);
-	jv_free(environment->record);
-	jv_free(environment->secrets);
-	jv_free(environment->shown);
-	jv_free(environment->error);
-	free(environment);
+	stop_all(self);
+	sandbox_free(self->agent);
+	sandbox_free(self->services);
+	sandbox_free(self->network);
+	sandbox_spec_free(self->spec);
+	jv_free(self->record);
+	jv_free(self->secrets);
+	jv_free(self->shown);
+	jv_free(self->error);
+	free(self);
 }

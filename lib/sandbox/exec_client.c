@@ -20,7 +20,7 @@ socklen_t exec_client_address(struct sockaddr_un *out, const char *address)
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + len);
 }
 
-static _Noreturn void feed(int to)
+static _Noreturn void copy_stdin(int to)
 {
 	char piece[65536];
 	ssize_t size;
@@ -32,8 +32,8 @@ static _Noreturn void feed(int to)
 	_exit(0);
 }
 
-/* Consumes input. */
-static int ask(int exec_server, char *const *arguments, int input)
+/* Sends the command, and closes `input`. */
+static int send_command(int server, char *const *arguments, int input)
 {
 	struct wire_request request = { .verb = WIRE_RUN };
 	struct buf words = BUF_INIT;
@@ -42,21 +42,21 @@ static int ask(int exec_server, char *const *arguments, int input)
 		buf_add(&words, *arguments, strlen(*arguments) + 1);
 
 	struct wire_files files = { { wire_file(words.data, words.len), input }, 2 };
-	int result = wire_send(exec_server, &request, sizeof(request), &files);
+	int result = wire_send(server, &request, sizeof(request), &files);
 
 	wire_close(&files);
 	buf_release(&words);
 	return result;
 }
 
-static int await_reply(struct buf *out, size_t *output_size, int exec_server)
+static int await_reply(struct buf *out, size_t *output_size, int server)
 {
 	struct wire_reply reply;
 	struct wire_files files;
 	int result = -1;
 
 	errno = ECONNRESET;
-	if (wire_receive(&reply, sizeof(reply), &files, exec_server) > 0 && files.count &&
+	if (wire_receive(&reply, sizeof(reply), &files, server) > 0 && files.count &&
 	    wire_read_file(out, files.fds[0]) == 0 && reply.output_size <= out->len) {
 		*output_size = reply.output_size;
 		result = (int)reply.exit_code;
@@ -67,7 +67,7 @@ static int await_reply(struct buf *out, size_t *output_size, int exec_server)
 
 /* The input goes through a pipe: with the descriptor itself, a command could open the host's file
  * or terminal anew, and write to it. */
-static int converse(struct buf *out, size_t *output_size, int exec_server, char *const *arguments)
+static int run_remotely(struct buf *out, size_t *output_size, int server, char *const *arguments)
 {
 	int ends[2];
 
@@ -75,15 +75,15 @@ static int converse(struct buf *out, size_t *output_size, int exec_server, char 
 		return -1;
 	fchmod(ends[0], 0444); /* for /dev/stdin, since root's sandboxes are another user's */
 
-	pid_t feeder = ask(exec_server, arguments, ends[0]) < 0 ? -1 : fork();
+	pid_t feeder = send_command(server, arguments, ends[0]) < 0 ? -1 : fork();
 
 	if (feeder == 0)
-		feed(ends[1]);
+		copy_stdin(ends[1]);
 	close(ends[1]);
 	if (feeder < 0)
 		return -1;
 
-	int result = await_reply(out, output_size, exec_server);
+	int result = await_reply(out, output_size, server);
 
 	kill(feeder, SIGKILL);
 	waitpid(feeder, NULL, 0);
@@ -94,12 +94,12 @@ int exec_client(struct buf *out, size_t *output_size, const char *address, char 
 {
 	struct sockaddr_un name;
 	socklen_t size = exec_client_address(&name, address);
-	int exec_server = socket(AF_UNIX, SOCK_SEQPACKET, 0), result = -1;
+	int server = socket(AF_UNIX, SOCK_SEQPACKET, 0), result = -1;
 
-	if (exec_server < 0)
+	if (server < 0)
 		return -1;
-	if (connect(exec_server, (struct sockaddr *)&name, size) == 0)
-		result = converse(out, output_size, exec_server, arguments);
-	close(exec_server);
+	if (connect(server, (struct sockaddr *)&name, size) == 0)
+		result = run_remotely(out, output_size, server, arguments);
+	close(server);
 	return result;
 }

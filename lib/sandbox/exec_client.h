@@ -5,7 +5,8 @@
 
 #include "base/buf.h"
 
-/* The agent's side of a door (door.h). Like wire.h, this needs nothing but libc. */
+/* The client of exec_server.h, by which a program on the host runs a command in an item's sandbox.
+ * It needs nothing but libc. */
 
 #define EXEC_CLIENT_PROGRAM "assay-sandbox-exec"
 #define EXEC_CLIENT_VARIABLE "ASSAY_SANDBOX"
@@ -15,7 +16,7 @@
 #define EXEC_CLIENT_NOT_STARTED 127
 
 socklen_t exec_client_address(struct sockaddr_un *out, const char *address);
-/* Has the NULL-terminated arguments run, with this process's standard input. Appends the command's
- * output and then its errors to out. Returns its exit code, or -1 and sets errno. */
+/* Asks the server to run the NULL-terminated arguments, with this process's standard input. Appends
+ * the command's output and then its errors to out. Returns its exit code, or -1 and sets errno. */
 int exec_client(struct buf *out, size_t *output_size, const char *address, char *const *arguments);
 #endif

@@ -11,10 +11,10 @@ struct exec_server;
 
 int exec_server_new(struct exec_server **out, struct loop *loop, struct error *err);
 /* The value for EXEC_CLIENT_VARIABLE. */
-const char *exec_server_address(const struct exec_server *exec_server);
-/* Takes the next command, if one waits. *input is a pipe, lent until the command is answered. */
-bool exec_server_take(jv *arguments, int *input, struct exec_server *exec_server);
-void exec_server_answer(struct exec_server *exec_server, int exit_code, struct span output,
+const char *exec_server_address(const struct exec_server *server);
+/* Takes the next command, if one waits. *input is a pipe, open until the command is answered. */
+bool exec_server_take(jv *arguments, int *input, struct exec_server *server);
+void exec_server_answer(struct exec_server *server, int exit_code, struct span output,
 			struct span errors);
-void exec_server_free(struct exec_server *exec_server);
+void exec_server_free(struct exec_server *server);
 #endif

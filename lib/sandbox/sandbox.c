@@ -28,9 +28,9 @@ struct sandbox {
 	struct loop *loop;
 	struct sandbox_limits limits;
 	pid_t pid; /* bubblewrap's; 0 once it has been waited for */
-	int socket, exit, complaints, network;
-	/* For each reply to come, whether its failure is the sandbox's. */
-	bool vital[MAX_QUEUED];
+	int socket, exit, log, network;
+	/* For each pending request, whether the whole sandbox fails if it does. */
+	bool is_fatal[MAX_QUEUED];
 	size_t asked, answered;
 	bool stopping;
 	char *failure;
@@ -82,7 +82,7 @@ static void take_reply(struct sandbox *sandbox, const struct wire_reply *reply,
 		.output = { buf_text(&sandbox->reply), reply->output_size },
 		.errors = span_after(span_of_buf(&sandbox->reply), reply->output_size),
 	};
-	if (sandbox->vital[number % MAX_QUEUED] && reply->ending != WIRE_DONE)
+	if (sandbox->is_fatal[number % MAX_QUEUED] && reply->ending != WIRE_DONE)
 		fail(sandbox, "the task's files cannot be put in the sandbox",
 		     sandbox->result.output);
 }
@@ -112,7 +112,7 @@ static void on_exit_seen(void *context, int fd, unsigned events)
 	if (waitpid(sandbox->pid, NULL, WNOHANG) == 0)
 		return;
 	sandbox->pid = 0;
-	wire_read_file(&said, sandbox->complaints);
+	wire_read_file(&said, sandbox->log);
 	fail(sandbox, sandbox->answered ? "the sandbox ended early" : "a sandbox cannot be started",
 	     span_of_buf(&said));
 	buf_release(&said);
@@ -124,8 +124,8 @@ static int launch(struct sandbox *sandbox, struct bwrap_plan *plan, struct error
 {
 	int pair[2];
 
-	sandbox->complaints = plan->complaints = memfd_create("assay", MFD_CLOEXEC);
-	if (plan->complaints < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+	sandbox->log = plan->log = memfd_create("assay", MFD_CLOEXEC);
+	if (plan->log < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
 		return error_system(err, "cannot start a sandbox");
 	sandbox->socket = pair[0];
 	plan->socket = pair[1];
@@ -150,7 +150,7 @@ static struct sandbox *start(struct loop *loop, struct bwrap_plan plan, struct e
 	struct sandbox *sandbox = xalloc(sizeof(*sandbox));
 
 	sandbox->loop = loop;
-	sandbox->socket = sandbox->exit = sandbox->complaints = sandbox->network = -1;
+	sandbox->socket = sandbox->exit = sandbox->log = sandbox->network = -1;
 	sandbox->asked = 1;
 	if (launch(sandbox, &plan, err) < 0)
 		sandbox->failure = xstrdup(err->message);
@@ -183,12 +183,12 @@ struct sandbox *sandbox_new_network(struct loop *loop)
 	return start(loop, (struct bwrap_plan){ .network = -1, .network_only = true }, &err);
 }
 
-/* The first of the files is left for the words. */
-static void ask(struct sandbox *sandbox, const struct wire_request *request, struct span words,
-		struct wire_files files)
+/* Sends a request. files.fds[0] is reserved for the file of words. */
+static void send_request(struct sandbox *sandbox, const struct wire_request *request,
+			 struct span words, struct wire_files files)
 {
 	files.fds[0] = wire_file(words.data, words.len);
-	sandbox->vital[sandbox->asked++ % MAX_QUEUED] = request->verb == WIRE_PUT;
+	sandbox->is_fatal[sandbox->asked++ % MAX_QUEUED] = request->verb == WIRE_PUT;
 	/* If the other end has gone, bubblewrap's exit will say why. */
 	if (sandbox->socket >= 0 &&
 	    wire_send(sandbox->socket, request, sizeof(*request), &files) < 0 && errno != EPIPE &&
@@ -199,23 +199,24 @@ static void ask(struct sandbox *sandbox, const struct wire_request *request, str
 
 void sandbox_put(struct sandbox *sandbox, int bundle)
 {
-	ask(sandbox, &(struct wire_request){ .verb = WIRE_PUT },
-	    (struct span){ SANDBOX_WORK, sizeof(SANDBOX_WORK) },
-	    (struct wire_files){ { -1, bundle }, 2 });
+	send_request(sandbox, &(struct wire_request){ .verb = WIRE_PUT },
+		     (struct span){ SANDBOX_WORK, sizeof(SANDBOX_WORK) },
+		     (struct wire_files){ { -1, bundle }, 2 });
 }
 
-void sandbox_sweep(struct sandbox *sandbox)
+void sandbox_kill_processes(struct sandbox *sandbox)
 {
-	ask(sandbox, &(struct wire_request){ .verb = WIRE_SWEEP },
-	    (struct span){ SANDBOX_WORK, sizeof(SANDBOX_WORK) }, (struct wire_files){ { -1 }, 1 });
+	send_request(sandbox, &(struct wire_request){ .verb = WIRE_SWEEP },
+		     (struct span){ SANDBOX_WORK, sizeof(SANDBOX_WORK) },
+		     (struct wire_files){ { -1 }, 1 });
 }
 
 void sandbox_read(struct sandbox *sandbox, const char *path, size_t limit)
 {
 	char *whole = path_from(SANDBOX_WORK, path);
 
-	ask(sandbox, &(struct wire_request){ .verb = WIRE_READ, .keep = limit },
-	    (struct span){ whole, strlen(whole) + 1 }, (struct wire_files){ { -1 }, 1 });
+	send_request(sandbox, &(struct wire_request){ .verb = WIRE_READ, .keep = limit },
+		     (struct span){ whole, strlen(whole) + 1 }, (struct wire_files){ { -1 }, 1 });
 	free(whole);
 }
 
@@ -279,7 +280,7 @@ void sandbox_run(struct sandbox *sandbox, const struct sandbox_command *command)
 		files.fds[files.count++] = wire_file(command->item.data, command->item.len);
 		files.fds[files.count++] = wire_file(command->script.data, command->script.len);
 	}
-	ask(sandbox, &request, span_of_buf(&words), files);
+	send_request(sandbox, &request, span_of_buf(&words), files);
 	while (files.count > 1 + request.has_input)
 		close(files.fds[--files.count]);
 	buf_release(&words);
@@ -324,7 +325,7 @@ void sandbox_free(struct sandbox *sandbox)
 		TEMP_FAILURE_RETRY(waitpid(sandbox->pid, NULL, 0));
 	}
 	drop(sandbox, &sandbox->exit);
-	drop(sandbox, &sandbox->complaints);
+	drop(sandbox, &sandbox->log);
 	drop(sandbox, &sandbox->network);
 	buf_release(&sandbox->reply);
 	free(sandbox->failure);

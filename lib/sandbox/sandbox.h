@@ -39,7 +39,7 @@ struct sandbox_command {
 enum sandbox_ending {
 	SANDBOX_DONE,
 	SANDBOX_TIMED_OUT, /* it was killed, with all that it started but daemons */
-	SANDBOX_FLOODED,   /* likewise, for writing too much */
+	SANDBOX_FLOODED,   /* it was killed for writing too much */
 	SANDBOX_FAILED,	   /* the command could not be started, or the file not read */
 };
 
@@ -62,25 +62,25 @@ struct sandbox *sandbox_new(struct loop *loop, const struct sandbox_limits *limi
  * stopped once they have been made. */
 struct sandbox *sandbox_new_network(struct loop *loop);
 
-/* Returns a descriptor: the files of a task's folder whose paths start with `prefix`, without it.
- * Borrows scripts, whose values name the files to be read as task_read_script does. */
+/* Returns the descriptor of an archive of those files of a task's folder whose paths start with
+ * `prefix`, without that prefix. The files that `scripts` names get Unix line ends. */
 int sandbox_bundle(const char *folder, const char *prefix, jv scripts, struct error *err);
-/* Borrows bundle, and copies its files into the working directory. */
+/* Unpacks an archive from sandbox_bundle into the working directory. The caller closes it. */
 void sandbox_put(struct sandbox *sandbox, int bundle);
-/* Borrows all of the command. What it leaves running goes on. */
+/* Runs a command. What it leaves running goes on. */
 void sandbox_run(struct sandbox *sandbox, const struct sandbox_command *command);
 /* Ends all that commands have left running. The result's exit code says how many there were. */
-void sandbox_sweep(struct sandbox *sandbox);
+void sandbox_kill_processes(struct sandbox *sandbox);
 /* Reads a regular file of at most `limit` bytes. */
 void sandbox_read(struct sandbox *sandbox, const char *path, size_t limit);
 /* Ends every process in it. It is busy until they are gone. */
 void sandbox_stop(struct sandbox *sandbox);
 
-/* These two take NULL as a sandbox that is idle and sound. */
+/* These two take NULL as a sandbox that is idle and has not failed. */
 bool sandbox_is_busy(const struct sandbox *sandbox);
 const char *sandbox_failure(const struct sandbox *sandbox);
 /* Of the last request, once the sandbox is neither busy nor failed. Valid until the next. */
 const struct sandbox_result *sandbox_result(const struct sandbox *sandbox);
-/* Stops it first, and waits for that. */
+/* Stops the sandbox, waits for its processes to end, and frees it. */
 void sandbox_free(struct sandbox *sandbox);
 #endif

@@ -202,7 +202,7 @@ static int place_files(const struct sandbox_init_job *job, const int ends[2])
 }
 
 /* Returns only on failure. */
-static void become(const struct sandbox_init_job *job, const int ends[2])
+static void exec_child(const struct sandbox_init_job *job, const int ends[2])
 {
 	const struct wire_request *request = &job->request;
 	char **argv = xalloc((request->argument_count + 1) * sizeof(*argv));
@@ -233,7 +233,7 @@ static pid_t start(const struct sandbox_init_job *job)
 		int report =
 			fcntl(pipes[2][1], F_DUPFD_CLOEXEC, WIRE_ATTACHMENTS_FD + WIRE_MAX_FILES);
 
-		become(job, (int[]){ pipes[0][1], pipes[1][1] });
+		exec_child(job, (int[]){ pipes[0][1], pipes[1][1] });
 		code = errno;
 		wire_write(report, &code, sizeof(code));
 		_exit(127);

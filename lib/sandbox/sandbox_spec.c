@@ -54,7 +54,7 @@ static int find_programs(jv names, struct error *err)
 	return 0;
 }
 
-static int equip(struct sandbox_spec *spec, struct error *err)
+static int read_settings(struct sandbox_spec *spec, struct error *err)
 {
 	jv block = json_get(spec->task, "sandbox");
 	bool scripted = spec->parts & OUTCOME_SCRIPT;
@@ -89,8 +89,8 @@ int sandbox_spec_new(struct sandbox_spec **out, jv task, const char *folder, str
 	spec->folder = xstrdup(folder);
 	spec->unsupported = task_unsupported(task, folder);
 	spec->agent_bundle = spec->environment_bundle = -1;
-	spec->holders = 1;
-	if (!spec->unsupported && equip(spec, err) < 0) {
+	spec->references = 1;
+	if (!spec->unsupported && read_settings(spec, err) < 0) {
 		sandbox_spec_free(spec);
 		return error_prefix(err, "the task '%s'", json_get_text(task, "name", ""));
 	}
@@ -119,13 +119,13 @@ int sandbox_spec_pack(struct sandbox_spec *spec, struct error *err)
 
 struct sandbox_spec *sandbox_spec_hold(struct sandbox_spec *spec)
 {
-	spec->holders++;
+	spec->references++;
 	return spec;
 }
 
 void sandbox_spec_free(struct sandbox_spec *spec)
 {
-	if (!spec || --spec->holders)
+	if (!spec || --spec->references)
 		return;
 	if (spec->agent_bundle >= 0)
 		close(spec->agent_bundle);

@@ -2,10 +2,10 @@
 #define SANDBOX_SANDBOX_SPEC_H
 #include "sandbox/sandbox.h"
 
-/* A task made ready for sandboxes: what all of its items' sites have in common. */
+/* A task made ready for sandboxes: what the environments of all its items share. */
 struct sandbox_spec {
-	jv task, rule;	/* the second is a part of the first */
-	unsigned parts; /* as from verification_parts */
+	jv task, rule;	/* `rule` is the task's `verification`, and is not owned */
+	unsigned parts; /* bits of enum outcome_part */
 	char *folder;
 	const char *unsupported; /* why it cannot run, in which case nothing below is set */
 
@@ -17,17 +17,17 @@ struct sandbox_spec {
 	/* Which sandboxes an item needs. The agent's gets files/, the other the whole folder. */
 	bool has_agent, has_environment;
 	int agent_bundle, environment_bundle; /* -1 until sandbox_spec_pack */
-	size_t holders;
+	size_t references;
 };
 
-/* Borrows task. Fails if a script is missing, or a program that the task requires. */
+/* Fails if a script is missing, or a program that the task requires. */
 int sandbox_spec_new(struct sandbox_spec **out, jv task, const char *folder, struct error *err);
 /* Reads the task's files, if that has not been done. */
 int sandbox_spec_pack(struct sandbox_spec *spec, struct error *err);
-/* Returns kit, which then takes one more sandbox_spec_free. */
+/* Adds a reference, which sandbox_spec_free drops. Returns spec. */
 struct sandbox_spec *sandbox_spec_hold(struct sandbox_spec *spec);
 void sandbox_spec_free(struct sandbox_spec *spec);
 
-/* Borrows block, and returns its member if that is a number. */
+/* The block's member if it is a number, or else the fallback. */
 double sandbox_spec_number(jv block, const char *key, double fallback);
 #endif

@@ -58,7 +58,7 @@ int secrets_read(jv *out, jv names, struct error *err)
 	return 0;
 }
 
-jv secrets_redact(jv value, jv secrets)
+jv secrets_redact(owned_jv value, jv secrets)
 {
 	jv marks = jv_object(), name, secret;
 

@@ -61,7 +61,6 @@ int wire_file(const void *bytes, size_t size);
 int wire_read_file(struct buf *out, int fd);
 int wire_write(int fd, const void *bytes, size_t size);
 
-/* Borrows the files. */
 int wire_send(int socket, const void *packet, size_t size, const struct wire_files *files);
 /* Sets the reply's output_size, and sends it with its file. */
 int wire_answer(int socket, struct wire_reply reply, struct span output, struct span errors);

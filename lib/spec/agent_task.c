@@ -101,7 +101,7 @@ jv task_variables(jv row, jv provided)
 			       json_is_object(row) ? jv_copy(row) : jv_object());
 }
 
-/* Braces within a longer value are its own: flags are full of them. */
+/* Only a whole value can be a placeholder, since flags are full of braces. */
 int verification_flag(jv *out, jv rule, jv variables, struct error *err)
 {
 	struct span value = span_trim(json_span(json_get(rule, "value")));
@@ -279,7 +279,7 @@ static int check_script_paths(jv task, const struct document *document, struct e
 	return result;
 }
 
-static int check_company(jv task, const struct document *document, struct error *err)
+static int check_combinations(jv task, const struct document *document, struct error *err)
 {
 	static const char *const rendered[] = { "messages", "options", "images", "few_shot" };
 
@@ -298,7 +298,7 @@ static int check_company(jv task, const struct document *document, struct error 
 	return document_blame(document, "solver", err);
 }
 
-int agent_task_settle(jv *task, const struct document *document, struct error *err)
+int agent_task_normalize(jv *task, const struct document *document, struct error *err)
 {
 	if (has(*task, "verification")) {
 		jv rule = jv_copy(json_get(*task, "verification"));
@@ -310,7 +310,7 @@ int agent_task_settle(jv *task, const struct document *document, struct error *e
 	}
 	if (check_script_paths(*task, document, err) < 0)
 		return -1;
-	return check_company(*task, document, err);
+	return check_combinations(*task, document, err);
 }
 
 const char *task_solver(jv task)

@@ -2,7 +2,7 @@
 #define SPEC_AGENT_TASK_H
 #include "spec/schema.h"
 
-/* The parts of a task.yaml that concern the sandbox. Everything here borrows its arguments. */
+/* The parts of a task.yaml that concern the sandbox. */
 
 /* What of a task's folder the agent gets. */
 #define TASK_FILES_PREFIX "files/"
@@ -30,7 +30,7 @@ jv task_variables(jv row, jv provided);
 int verification_flag(jv *out, jv rule, jv variables, struct error *err);
 
 /* Gives *task's rule its `method` and the keys' usual spellings, and checks the whole. */
-int agent_task_settle(jv *task, const struct document *document, struct error *err);
+int agent_task_normalize(jv *task, const struct document *document, struct error *err);
 
 /* "agent" or "reply". */
 const char *task_solver(jv task);

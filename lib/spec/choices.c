@@ -252,8 +252,8 @@ static uint32_t fixed_options(jv task, jv row, jv texts, jv shown)
 	return fixed;
 }
 
-/* Consumes texts. Two options of the same text are both right if either is. */
-static jv lettered(jv texts, jv answer)
+/* Two options of the same text are both right if either is. */
+static jv lettered(owned_jv texts, jv answer)
 {
 	struct buf lines = BUF_INIT;
 	jv letters = jv_array(), text;

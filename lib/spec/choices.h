@@ -2,7 +2,7 @@
 #define SPEC_CHOICES_H
 #include "base/json.h"
 
-/* A row's options, as its task's `options` block describes them. Every function here borrows. */
+/* A row's options, as its task's `options` block describes them. */
 
 /* Sets *out to the list of the options' texts, in the row's order. */
 int choices_texts(jv *out, jv options, jv row, struct error *err);

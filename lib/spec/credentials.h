@@ -14,8 +14,8 @@
 /* The `system_code` of an error that refuses a secret. */
 #define ERROR_HOLDS_SECRET EKEYREJECTED
 
-/* Borrows `secrets`, the names or globs of --secret, and adds their values, and those of any
- * provider that has been loaded since the last call. */
+/* Reads the environment's secrets, with those that `secrets` names (the names or globs of --secret)
+ * and those of any provider that has been loaded since the last call. */
 void credentials_load(jv secrets);
 /* Whether there is nothing to look for. */
 bool credentials_are_none(void);
@@ -27,6 +27,6 @@ const char *credentials_in_file(const char *path);
 /* Says that what the format names, such as "'t/rows.jsonl'", holds the variable's value. */
 void credentials_format_refusal(struct error *err, const char *variable, const char *format, ...)
 	PRINTF_LIKE(3, 4);
-/* Does that, and is always -1. */
+/* Calls credentials_format_refusal, and is always -1. */
 #define credentials_refuse(...) (credentials_format_refusal(__VA_ARGS__), error_result())
 #endif

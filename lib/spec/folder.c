@@ -15,7 +15,7 @@
 /* Enough for the largest task beside a virtual environment that is left out of it. */
 #define MOST_LISTED (20 * MAX_FOLDER_FILES)
 
-struct walk {
+struct folder_walk {
 	const char *root;
 	char *real_root;
 	const char *below; /* the directory being read, relative to root */
@@ -47,7 +47,7 @@ static bool is_run_or_cache(const char *directory)
 	       holds(directory, RUN_SCORE_LOCK) || holds(directory, PLACE_CACHE_TAG);
 }
 
-static int follow_link(struct stat *info, const struct walk *walk, const char *path,
+static int follow_link(struct stat *info, const struct folder_walk *walk, const char *path,
 		       struct error *err)
 {
 	char *real = realpath(path, NULL), *prefix = path_join(walk->real_root, "");
@@ -65,7 +65,7 @@ static int follow_link(struct stat *info, const struct walk *walk, const char *p
 	return result < 0 ? error_hint(err, "put a copy in its place") : 0;
 }
 
-static int count_file(struct walk *walk, const struct stat *info, struct error *err)
+static int count_file(struct folder_walk *walk, const struct stat *info, struct error *err)
 {
 	walk->bytes += (size_t)info->st_size;
 	if (++walk->files <= MAX_FOLDER_FILES && walk->bytes <= MAX_FOLDER_BYTES)
@@ -78,7 +78,8 @@ static int count_file(struct walk *walk, const struct stat *info, struct error *
 
 static int visit_name(void *context, const char *name, struct error *err);
 
-static int visit_path(struct walk *walk, const char *relative, const char *path, struct error *err)
+static int visit_path(struct folder_walk *walk, const char *relative, const char *path,
+		      struct error *err)
 {
 	struct stat info;
 
@@ -116,7 +117,7 @@ static int visit_path(struct walk *walk, const char *relative, const char *path,
 
 static int visit_name(void *context, const char *name, struct error *err)
 {
-	struct walk *walk = context;
+	struct folder_walk *walk = context;
 	char *relative = path_from(walk->below, name), *path = path_join(walk->root, relative);
 	bool is_omitted =
 		is_left_out(relative, name) || json_given(json_get(walk->omitted, relative));
@@ -135,7 +136,7 @@ int folder_each(const char *root, folder_visitor *visit, void *context, struct e
 int folder_each_except(const char *root, jv omitted, folder_visitor *visit, void *context,
 		       struct error *err)
 {
-	struct walk walk = {
+	struct folder_walk walk = {
 		.root = root, .real_root = realpath(root, NULL), .below = ".", .omitted = omitted
 	};
 

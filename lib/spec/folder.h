@@ -9,8 +9,8 @@
 typedef int folder_visitor(void *context, const char *relative, const char *path, bool executable,
 			   struct error *err);
 int folder_each(const char *root, folder_visitor *visit, void *context, struct error *err);
-/* The _except functions borrow `omitted`, an object whose keys are paths below root to pass over.
- */
+/* The _except functions borrow `omitted`, an object whose keys are paths below root to pass
+ * over. */
 int folder_each_except(const char *root, jv omitted, folder_visitor *visit, void *context,
 		       struct error *err);
 /* Such an object of all the files, which are neither read nor checked. It is cut short for a folder

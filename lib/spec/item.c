@@ -90,7 +90,7 @@ int item_blame(jv item, const struct stream *stream, struct error *err)
 	return origin ? error_prefix(err, "%s", origin) : stream_blame(stream, err);
 }
 
-jv item_message(const char *role, jv content)
+jv item_message(const char *role, owned_jv content)
 {
 	return JV_OBJECT(jv_string("role"), jv_string(role), jv_string("content"), content);
 }

@@ -3,17 +3,17 @@
 #include "base/digest.h"
 #include "base/stream.h"
 
-/* What every stage needs to know of the records that pass between them. All of it borrows. */
+/* What every stage needs to know of the records that pass between them. */
 
 /* Whether the record stands for a set member that could not be resolved, and is no item. */
 bool item_is_skipped(jv record);
-/* Such a record as an element of `skipped_members`. */
+/* Turns the record of a skipped member into an element of `skipped_members`. */
 jv item_skipped_member(jv record);
-/* And such an element as a record again. */
+/* Turns an element of `skipped_members` back into a record. */
 jv item_of_skipped(jv member);
 
-/* The fields that decide an item's result, and their digest. Runs store that: it must not change.
- */
+/* The fields that decide an item's result, and their digest. Runs store that: it must not
+ * change. */
 jv item_digest_fields(jv item);
 struct digest item_digest(jv item);
 
@@ -23,10 +23,10 @@ int item_index(int64_t *out, jv record, int64_t position, struct error *err);
 int item_total(int64_t *out, jv record, struct error *err);
 /* The name by which the item's task is shown and its metrics are grouped; NULL without one. */
 const char *item_task_name(jv item);
-/* The same of a pinned task; empty without one. */
+/* The label, or else the name, in a task's pin; empty if it has neither. */
 const char *item_pin_name(jv pin);
-/* One of an item's `messages`. Consumes content. */
-jv item_message(const char *role, jv content);
+/* One of an item's `messages`. */
+jv item_message(const char *role, owned_jv content);
 
 /* Puts the place that the item came from, or else the stream's, before the error. Always -1. */
 int item_blame(jv item, const struct stream *stream, struct error *err);

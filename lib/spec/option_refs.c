@@ -156,8 +156,8 @@ static bool is_known_word(struct word word)
 	return word.kind > WORD_RANGE && word.kind < WORD_LETTER;
 }
 
-/* Whether the list of letters stands by itself, unlike those in "vitamins A and C" and "B cells".
- */
+/* Whether the list of letters stands by itself, unlike those in "vitamins A and C" and "B
+ * cells". */
 static bool stands_alone(const struct words *words, size_t start, size_t end)
 {
 	struct word before = words_at(words, start - 1), after = words_at(words, end);
@@ -269,7 +269,7 @@ static enum need need_of(const struct row *row, int option, int free_above)
 }
 
 /* Whether each option is its own letter, or starts with it as in "B. Rome" or "(b) Rome". */
-static bool carry_their_letters(const struct row *row)
+static bool start_with_own_letters(const struct row *row)
 {
 	for (int i = 0; i < row->count; i++) {
 		struct word first = words_at(&row->options[i], 0);
@@ -345,7 +345,7 @@ uint32_t options_fixed(jv options, jv question)
 		row.kinds[i] = kinds_between(&row.options[i], 0, row.options[i].count);
 	}
 	if (read_question(&row, question) || question_lists_options(question, options) ||
-	    carry_their_letters(&row))
+	    start_with_own_letters(&row))
 		fixed = all;
 	for (int i = 0; i < row.count && fixed != all; i++) {
 		enum need need = need_of(&row, i, free_above);

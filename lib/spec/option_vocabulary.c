@@ -82,25 +82,26 @@ static const struct {
 	{ WORD_ORDINAL, 3, "fourth 4th vierte* quatrième cuarta quarta 第四" },
 	{ WORD_ORDINAL, 4, "fifth 5th" },
 	{ WORD_ORDINAL, WORD_LAST, "last letzte* derni* últim* ultima ultime последн* 最后 最後" },
-	/* Labels in other alphabets are common words too, and so are read as strictly as numbers.
-	 */
+	/* Labels in other alphabets are common words too, and so are read as strictly as
+	 * numbers. */
 	{ WORD_NUMBER, 0, "أ ا الف क ক א ก 甲 ア 가" },
 	{ WORD_NUMBER, 1, "ii ب وب ख খ ב ข 乙 イ 나" },
 	{ WORD_NUMBER, 2, "iii ج وج ग গ ג ค 丙 ウ" },
 	{ WORD_NUMBER, 3, "iv د ود घ ঘ ד ง 丁 エ" },
 };
 
-struct entry {
+struct vocabulary_entry {
 	struct span text;
 	size_t list;
 };
 
-static struct entry words[MOST_WORDS], stems[MOST_STEMS];
+static struct vocabulary_entry words[MOST_WORDS], stems[MOST_STEMS];
 static size_t word_count, stem_count;
 
 static int compare_entries(const void *a, const void *b)
 {
-	struct span left = ((const struct entry *)a)->text, right = ((const struct entry *)b)->text;
+	struct span left = ((const struct vocabulary_entry *)a)->text,
+		    right = ((const struct vocabulary_entry *)b)->text;
 
 	if (left.len != right.len)
 		return left.len < right.len ? -1 : 1;
@@ -111,7 +112,7 @@ static void index_lists(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {
 		for (const char *at = lists[i].words; *at; at += *at == ' ') {
-			struct entry entry = { { at, strcspn(at, " *") }, i };
+			struct vocabulary_entry entry = { { at, strcspn(at, " *") }, i };
 			bool is_stem = at[entry.text.len] == '*';
 
 			assert(stem_count < MOST_STEMS && word_count < MOST_WORDS);
@@ -130,8 +131,9 @@ bool vocabulary_find(struct word *word, struct span text)
 	if (!word_count)
 		index_lists();
 
-	const struct entry *found = bsearch(&(struct entry){ .text = text }, words, word_count,
-					    sizeof(*words), compare_entries);
+	const struct vocabulary_entry *found =
+		bsearch(&(struct vocabulary_entry){ .text = text }, words, word_count,
+			sizeof(*words), compare_entries);
 
 	for (size_t i = 0; !found && i < stem_count; i++) {
 		struct span stem = stems[i].text;

@@ -100,7 +100,7 @@ static size_t read_spaced(struct word *word, struct span text, int options)
 
 	struct span rest = span_after(text, len);
 
-	/* As in French, where l' and d' are articles and no labels. */
+	/* In French, l' and d' are articles, not labels. */
 	if (len == 1 && strchr("lLd", *text.data) &&
 	    (span_starts(rest, "'") || span_starts(rest, "’")))
 		word->kind = WORD_FILLER;

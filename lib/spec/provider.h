@@ -9,9 +9,9 @@ extern const struct field price_fields[];
 
 /*
  * Sets *out to the checked keys of configs/provider/NAME.yaml, or else of the built-in file, with
- * those of `connection` laid over them. Borrows that, which may be absent. One that has a
- * `protocol` needs no file. One that names another endpoint does not inherit the file's key or
- * headers, since they belong to the file's endpoint.
+ * those of `connection` laid over them. `connection` may be absent. One that has a `protocol` needs
+ * no file. One that names another endpoint does not inherit the file's key or headers, since they
+ * belong to the file's endpoint.
  */
 int provider_load(jv *out, const char *name, jv connection, struct error *err);
 /* Appends a header's value with each ${VARIABLE} filled in, and adds their values to the list

@@ -9,8 +9,8 @@
 #define DEFAULT_FLAG "FLAG{replace-me}"
 #define DEFAULT_PATH "/tmp/result.txt"
 
-/* JSON is YAML, and is quoted so that any text stays text. Consumes value. */
-static void add_key(struct buf *out, const char *key, jv value)
+/* JSON is YAML, and is quoted so that any text stays text. */
+static void add_key(struct buf *out, const char *key, owned_jv value)
 {
 	if (json_given(value)) {
 		buf_format(out, "%s: ", key);

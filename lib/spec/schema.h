@@ -29,16 +29,14 @@ struct field {
 	int since;		    /* the revision that brought the key; 0 for the first */
 };
 
-/* Borrows value, and sets *out to it as the field's kind. The error names no place. */
+/* Sets *out to the value, converted to the field's kind. The error names no place. */
 int field_read(jv *out, const struct field *field, jv value, struct error *err);
 const struct field *field_find(const struct field *fields, const char *key);
-/* Borrows mapping, and returns it without the keys, at any depth, that came after `revision`. */
+/* Returns the mapping without the keys, at any depth, that came after `revision`. */
 jv schema_as_of(jv mapping, const struct field *fields, int revision);
 
-/*
- * Borrows the mapping at the document's dotted `path` ("" for all of it), and sets *out to its
- * known keys, without those that are null. If `warn`, other keys are warned of.
- */
+/* Checks the mapping at the document's dotted `path` ("" for all of it), and sets *out to its known
+ * keys, without those that are null. If `warn`, other keys are warned of. */
 int schema_read(jv *out, const struct document *document, const char *path, jv mapping,
 		const struct field *fields, bool warn, struct error *err);
 #endif

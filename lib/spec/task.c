@@ -92,7 +92,7 @@ int task_parse(jv *out, struct span text, const char *name, int revision, bool w
 	if (result == 0)
 		revision_set(&task, revision);
 	if (result < 0 || check_values(task, &document, err) < 0 ||
-	    agent_task_settle(&task, &document, err) < 0) {
+	    agent_task_normalize(&task, &document, err) < 0) {
 		jv_free(task);
 		result = -1;
 	} else {
@@ -122,7 +122,7 @@ int task_load_as_of(jv *out, const char *folder, const char *shown, int revision
 	return result;
 }
 
-int task_pinned(jv *out, jv *seen, jv pin, struct error *err)
+int task_pinned(borrowed_jv *out, jv *seen, jv pin, struct error *err)
 {
 	const char *digest = json_get_text(pin, "digest", "");
 	char key[96], *folder;

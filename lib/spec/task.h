@@ -15,6 +15,6 @@ int task_parse(jv *out, struct span text, const char *name, int revision, bool w
 	       struct error *err);
 
 /* Sets *out to the task that a record's `task` pins, read from the cache by the pin's revision. It
- * is read once, and then lent from the object *seen. Borrows pin. */
-int task_pinned(jv *out, jv *seen, jv pin, struct error *err);
+ * is read once, and then kept in the object *seen. */
+int task_pinned(borrowed_jv *out, jv *seen, jv pin, struct error *err);
 #endif

@@ -116,8 +116,8 @@ static int read_member(jv *out, const struct document *document, const char *pat
 	return result < 0 ? document_blame(document, path, err) : 0;
 }
 
-/* Consumes member. One that is there already gives the first its notes, and is left out. */
-static bool add_member(jv *members, jv *places, jv member)
+/* One that is there already gives the first its notes, and is left out. */
+static bool add_member(jv *members, jv *places, owned_jv member)
 {
 	const char *ref = json_get_text(member, "ref", "");
 	const char *notes = json_get_text(member, "notes", NULL);

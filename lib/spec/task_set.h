@@ -13,16 +13,15 @@
 int task_set_parse(jv *out, struct span text, const char *name, bool warn, struct error *err);
 /* Sets *out to the plainest spelling of a member's reference, which must name its org. */
 int task_set_reference(jv *out, const char *text, struct error *err);
-/* Borrows set. Fails if it has no members, or too many. */
+/* Fails if it has no members, or too many. */
 int task_set_check_size(jv set, struct error *err);
-/* Borrows set, and appends it as a task-set.yaml. */
+/* Appends the set as a task-set.yaml. */
 void task_set_print(struct buf *out, jv set);
 
-/*
- * What a set resolved to, {ref, members}, is too large for every record of a run to carry. It goes
- * into the cache, and their `evaluation.task_set` is {ref, digest}. Borrows resolved.
- */
+/* What a set resolved to, {ref, members}, is too large for every record of a run to carry. It goes
+ * into the cache, and their `evaluation.task_set` is {ref, digest}. */
 int task_set_pin(jv *out, jv resolved, struct error *err);
-/* Borrows such a pin, and returns what it stands for; the pin itself if the cache lacks that. */
+/* Reads the resolved set that a pin stands for from the cache; returns the pin itself if the cache
+ * lacks that. */
 jv task_set_pinned(jv pin);
 #endif

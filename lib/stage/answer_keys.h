@@ -2,11 +2,9 @@
 #define STAGE_ANSWER_KEYS_H
 #include "base/json.h"
 
-/*
- * Finds answer keys that count from 1 in a task that reads them from 0. Rendering refuses the key 4
+/* Finds answer keys that count from 1 in a task that reads them from 0. Rendering refuses the key 4
  * of four options, but a limit, a sample or a shard may never come to one, and then every target is
- * off by one. Starts zeroed. Tasks go by `name`, and every function here borrows.
- */
+ * off by one. Starts zeroed. Tasks go by `name`. */
 struct answer_keys {
 	jv places; /* of each task in `tallies`, by name */
 	struct key_tally *tallies;

@@ -9,7 +9,7 @@
 #include "spec/ref.h"
 #include "spec/task.h"
 
-jv evaluation_args_tasks(const struct evaluation_args *args)
+borrowed_jv evaluation_args_tasks(const struct evaluation_args *args)
 {
 	jv listed = json_get(args->manifest.keys, "task_names");
 

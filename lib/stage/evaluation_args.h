@@ -7,25 +7,25 @@ struct evaluation_args {
 	const char *name, *file;
 	const char *dataset, *dataset_revision, *dataset_split;
 	jv tasks;     /* a list of references */
-	jv task_sets; /* likewise, of which there may be one */
+	jv task_sets; /* a list of references, of which only one is allowed */
 	jv flags;     /* keyed like a manifest, with the settings beside the other keys */
-	const char *repo, *org, *at; /* as for registry_open */
+	const char *repo, *org, *at; /* which registry is read; each may be NULL */
 	bool strict;
 
 	/* Set by evaluation_args_load. */
-	const char *task_set; /* that one, or NULL */
+	const char *task_set; /* the element of `task_sets`, or NULL */
 	struct manifest manifest;
 	jv evaluation; /* what each record carries under that name */
 };
 
 /* Reads the manifest, and settles the evaluation's name, model and settings. */
 int evaluation_args_load(struct evaluation_args *args, struct error *err);
-/* The list of task references, from the flags or else the manifest; absent if rows are to name
- * the tasks. Borrowed. */
-jv evaluation_args_tasks(const struct evaluation_args *args);
-/* The reference to the set that is to run in their place, likewise; NULL if there is none. */
+/* The list of task references, from the flags or else the manifest; absent if rows are to name the
+ * tasks. */
+borrowed_jv evaluation_args_tasks(const struct evaluation_args *args);
+/* The reference to the task set, from the flags or else the manifest; NULL if there is none. */
 const char *evaluation_args_task_set(const struct evaluation_args *args);
-/* Borrows name. Fails if it cannot be an evaluation's. */
+/* Fails if it cannot be an evaluation's. */
 int evaluation_check_name(jv name, struct error *err);
 void evaluation_args_release(struct evaluation_args *args);
 #endif

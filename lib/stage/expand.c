@@ -36,8 +36,8 @@ struct expanding {
 	struct answer_keys keys;
 	jv covered; /* for each task's name, whether it has an item */
 	struct draw draw;
-	struct attaching attaching;
-	jv task; /* of the entry; lent */
+	struct image_reader image_reader;
+	jv task; /* of the current entry; not owned */
 	int64_t promised, entries_seen, rows_seen;
 
 	/* While the items are made. */
@@ -46,7 +46,7 @@ struct expanding {
 	int64_t index, entry_place;
 	int skipped_sent;
 	jv entry, kept, item;
-	jv warned; /* as a set, the tasks that have an item with too few examples */
+	jv warned; /* the set of the tasks that have an item with too few examples */
 };
 
 static int64_t rows_wanted(const struct expand_options *options)
@@ -92,8 +92,8 @@ static void note_chosen(struct expanding *self, jv entry, jv kept)
 		answer_keys_rely(&self->keys, name_of(entry));
 }
 
-/* Lent; absent if the entry has none. */
-static jv examples_of(const struct expanding *self, jv entry)
+/* The entry's few-shot examples; absent if it has none. */
+static borrowed_jv examples_of(const struct expanding *self, jv entry)
 {
 	return json_get(self->examples, json_get_text(entry, "shots", ""));
 }
@@ -121,7 +121,7 @@ static int prepare_row(jv *row, struct expanding *self, jv entry, jv origin, str
 {
 	jv examples = examples_of(self, entry);
 
-	if (attach_images(row, &self->attaching, self->task, json_get(entry, "dataset"), origin,
+	if (attach_images(row, &self->image_reader, self->task, json_get(entry, "dataset"), origin,
 			  err) < 0)
 		return -1;
 	return jv_is_valid(examples) ? shots_check(examples, *row, err) : 0;
@@ -134,9 +134,8 @@ static int refuse_too_many(struct error *err)
 		err, "pass --limit-instances or --sample, or split the work into several runs");
 }
 
-/* Consumes row and origin. */
-static int add_row(struct expanding *self, jv entry, jv row, jv origin, const char *id_field,
-		   struct error *err)
+static int add_row(struct expanding *self, jv entry, owned_jv row, owned_jv origin,
+		   const char *id_field, struct error *err)
 {
 	jv kept = jv_object(), id;
 	int result = prepare_row(&row, self, entry, origin, err);
@@ -163,7 +162,8 @@ static int add_row(struct expanding *self, jv entry, jv row, jv origin, const ch
 	return result;
 }
 
-/* Reads rows past the limit for their answer keys alone. A fault in them is none of this run's. */
+/* Reads rows past the limit for their answer keys alone. A fault in those rows does not fail the
+ * run. */
 static void read_more_keys(struct expanding *self, jv entry, struct stream *rows)
 {
 	struct error ignored = ERROR_INIT;
@@ -230,8 +230,7 @@ static int add_rows(struct expanding *self, jv *entry, const struct stream *entr
 	return add_row(self, *entry, jv_object(), jv_invalid(), NULL, err);
 }
 
-/* Consumes entry. */
-static int add_entry(struct expanding *self, jv entry, const struct stream *entries,
+static int add_entry(struct expanding *self, owned_jv entry, const struct stream *entries,
 		     struct error *err)
 {
 	static const char *const spent[] = { "row", "origin", "id_field", "entries" };
@@ -420,7 +419,8 @@ static void add_to_snapshot(struct digest *chain, jv item)
 	jv_free(link);
 }
 
-/* Gives `selection.shard` a fingerprint of all the items, by which shards know each other. */
+/* Gives `selection.shard` a fingerprint of all the items, by which a merge checks that shards
+ * belong together. */
 static int add_snapshot(struct expanding *self, struct error *err)
 {
 	struct digest chain = digest_of_json(json_get(self->selection, "repeats"));
@@ -482,7 +482,7 @@ static void release(struct stream *base)
 	jv_free(self->skipped);
 	jv_free(self->tasks);
 	jv_free(self->examples);
-	attaching_release(&self->attaching);
+	image_reader_release(&self->image_reader);
 	jv_free(self->selection);
 	jv_free(self->entry);
 	jv_free(self->kept);

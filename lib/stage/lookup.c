@@ -13,7 +13,7 @@ int lookup_start(struct lookup *lookup, struct error *err)
 {
 	lookup->found = jv_object();
 	lookup->labels = jv_object();
-	lookup->namesakes = jv_object();
+	lookup->shared_names = jv_object();
 	if (lookup->run_directory &&
 	    run_read_meta(&lookup->run_meta, lookup->run_directory, err) < 0)
 		return -1;
@@ -33,7 +33,7 @@ int lookup_registry(struct registry **out, struct lookup *lookup, struct error *
 	return 0;
 }
 
-/* `folder` is NULL unless the task is named by its path. Borrows known. */
+/* `folder` is NULL unless the task is named by its path. */
 static jv provenance_of(jv known, const char *folder, const char *cached)
 {
 	const char *source = json_get_text(known, "source", "");
@@ -52,8 +52,8 @@ static jv provenance_of(jv known, const char *folder, const char *cached)
 	return provenance;
 }
 
-/* Consumes known, which is what the pin says of the task whatever its file says. */
-static int pin_cached(jv *out, const struct digest *digest, const char *shown, jv known,
+/* Pins a cached task. `known` has the pin's keys that win over those of task.yaml. */
+static int pin_cached(jv *out, const struct digest *digest, const char *shown, owned_jv known,
 		      int revision, struct error *err)
 {
 	bool is_path = strcmp(json_get_text(known, "source", ""), "path") == 0;
@@ -125,7 +125,6 @@ static int by_path(jv *out, const char *reference, const char *directory, int re
 	return result;
 }
 
-/* Borrows entry. */
 static int pin_entry(jv *out, struct registry *registry, jv entry, int revision, struct error *err)
 {
 	static const char *const keys[] = { "name", "org", "version", NULL };
@@ -204,7 +203,7 @@ static void add_label(jv *found, struct lookup *lookup, const char *reference)
 		   *digest = json_get_text(pin, "digest", "");
 	const char *version = json_get_text(pin, "version", "");
 	const char *org = json_get_text(pin, "org", "");
-	bool is_shared = json_given(json_get(lookup->namesakes, name));
+	bool is_shared = json_given(json_get(lookup->shared_names, name));
 	char *labels[] = { xstrdup(is_shared ? reference : name),
 			   xformat("%s%s%s@%s", org, *org ? "/" : "", name, version),
 			   xformat("%s@%s+%.8s", name, version, digest) };
@@ -221,7 +220,7 @@ static void add_label(jv *found, struct lookup *lookup, const char *reference)
 		free(labels[i]);
 }
 
-int lookup_task(jv *out, struct lookup *lookup, const char *reference, const char *version,
+int lookup_task(borrowed_jv *out, struct lookup *lookup, const char *reference, const char *version,
 		const char *directory, struct error *err)
 {
 	jv found = jv_invalid();
@@ -248,5 +247,5 @@ void lookup_release(struct lookup *lookup)
 	jv_free(lookup->run_meta);
 	jv_free(lookup->found);
 	jv_free(lookup->labels);
-	jv_free(lookup->namesakes);
+	jv_free(lookup->shared_names);
 }

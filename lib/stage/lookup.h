@@ -11,19 +11,17 @@ struct lookup {
 	struct registry *registry;
 	jv found; /* by reference */
 	jv labels;
-	jv namesakes; /* as a set: the names whose tasks are all labelled by their references */
+	jv shared_names; /* the set of the names that several tasks share */
 };
 
-/* Comes before the others. */
+/* Call this first. */
 int lookup_start(struct lookup *lookup, struct error *err);
-/* Sets *out to the caller's registry, which is lent, and opened only when it is first needed. */
+/* Sets *out to the caller's registry, which the lookup owns, and opens when it is first needed. */
 int lookup_registry(struct registry **out, struct lookup *lookup, struct error *err);
-/*
- * Sets *out to {pin, task, folder}: a record's `task`, the keys of its task.yaml, and the path
- * that it was read from, if the user named one. It is lent until the next call. Paths are
- * relative to `directory`. `version`, if not NULL, is the one that a bare reference is to mean.
- */
-int lookup_task(jv *out, struct lookup *lookup, const char *reference, const char *version,
+/* Sets *out to {pin, task, folder}: a record's `task`, the keys of its task.yaml, and the path that
+ * it was read from, if the user named one. It is valid until the next call. Paths are relative to
+ * `directory`. `version`, if not NULL, is the one that a bare reference is to mean. */
+int lookup_task(borrowed_jv *out, struct lookup *lookup, const char *reference, const char *version,
 		const char *directory, struct error *err);
 void lookup_release(struct lookup *lookup);
 #endif

@@ -88,7 +88,7 @@ static int check_skips(jv set, const struct lookup *lookup, bool strict, struct 
 
 /* Members of one name go by their references in the metrics, so that none takes another's place
  * when the set is reordered or one is skipped. */
-static void note_namesakes(struct lookup *lookup, jv set)
+static void note_shared_names(struct lookup *lookup, jv set)
 {
 	jv names = jv_object(), versions = jv_object(), member;
 	struct error ignored;
@@ -101,7 +101,7 @@ static void note_namesakes(struct lookup *lookup, jv set)
 		if (ref_parse(&ref, written, &ignored) < 0)
 			continue;
 		if (json_given(json_get(names, ref.name)))
-			json_set(&lookup->namesakes, ref.name, jv_true());
+			json_set(&lookup->shared_names, ref.name, jv_true());
 		json_set(&names, ref.name, jv_true());
 		if (!version)
 			continue;
@@ -133,7 +133,7 @@ int members_resolve(jv *out, struct lookup *lookup, const char *reference, bool 
 		jv_free(set);
 		return -1;
 	}
-	note_namesakes(lookup, set);
+	note_shared_names(lookup, set);
 	*out = set;
 	return 0;
 }

@@ -11,7 +11,7 @@
 struct mentions {
 	jv all, sought;
 	jv by_name;   /* from a file's name to the set of the sought files of that name */
-	jv by_module; /* likewise, from a directory's name or a module's */
+	jv by_module; /* from a directory's or a module's name to the set of its sought files */
 };
 
 static bool is_name_byte(char c)

@@ -8,7 +8,7 @@
  */
 struct mentions;
 
-/* Borrows both until it is freed: all the folder's files, and those of them that are looked for. */
+/* `all` is the folder's files, and `sought` those that are looked for. Both must outlive it. */
 struct mentions *mentions_new(jv all, jv sought);
 /*
  * Adds to *found each sought file that the text names by its path or its file name. If `is_code`,

@@ -52,7 +52,7 @@ static jv fill_value(jv template, jv values, jv *unfilled)
 	return filled;
 }
 
-/* The same, but numbers become text, and nested lists become one. */
+/* Fills a target's template. Its numbers become text, and nested lists are flattened. */
 static jv fill_target(jv template, jv values, jv *unfilled)
 {
 	jv filled, element;
@@ -71,8 +71,8 @@ static jv fill_target(jv template, jv values, jv *unfilled)
 	return filled;
 }
 
-/* Consumes unfilled, and fails if it has a member. */
-static int refuse_unfilled(jv unfilled, const char *what, struct error *err)
+/* Fails if any placeholder is unfilled. */
+static int refuse_unfilled(owned_jv unfilled, const char *what, struct error *err)
 {
 	jv name, why;
 	int result = 0;
@@ -111,8 +111,8 @@ int prompt_target(jv *out, jv task, const struct scope *scope, bool is_needed, s
 	return result;
 }
 
-/* Consumes content, which is text or a list of parts. */
-static jv with_orientation(jv content, jv orientation)
+/* Sets the orientation of each image in the content, which is text or a list of parts. */
+static jv with_orientation(owned_jv content, jv orientation)
 {
 	if (!json_is_list(content) || !json_given(orientation))
 		return content;
@@ -139,8 +139,8 @@ static jv question_of(jv task, jv values, jv *unfilled)
 				json_get(images, "orientation"));
 }
 
-/* Lends the row's own list of messages; absent for a task that takes none. */
-static int find_history(jv *out, jv task, jv values, struct error *err)
+/* Sets *out to the row's own list of messages; to absent for a task that takes none. */
+static int find_history(borrowed_jv *out, jv task, jv values, struct error *err)
 {
 	jv field = json_get(task, "messages"), message;
 

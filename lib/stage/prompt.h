@@ -2,19 +2,19 @@
 #define STAGE_PROMPT_H
 #include "base/json.h"
 
-/* What a task's templates make of a row. Every function here borrows its arguments. */
+/* What a task's templates make of a row. */
 
 /* What placeholders are filled from: the row, under the `parameters` and the lettered options. */
 struct scope {
 	jv values;
-	jv choices; /* as from choices_letter; absent for a task without options */
+	jv choices; /* {texts, lines, letters}; absent for a task without options */
 };
 
 int scope_make(struct scope *out, jv task, jv row, jv parameters, struct error *err);
 void scope_release(struct scope *scope);
 
 /* Sets *out to the item's messages, with its `shots` as earlier turns. Placeholders that stay
- * unfilled are added to *unfilled, as by template_fill. */
+ * unfilled are added to *unfilled, each with the reason. */
 int prompt_messages(jv *out, jv task, jv item, const struct scope *scope, jv *unfilled,
 		    struct error *err);
 /* Sets *out to the target. It must be there if `is_needed`, or if the task gives its template. */

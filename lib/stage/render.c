@@ -125,8 +125,8 @@ static int fill_item(jv *item, struct rendering *self, jv task, jv rule, struct 
 	return result;
 }
 
-/* *out is lent. */
-static int find_rule(jv *out, struct rendering *self, jv task, const char *digest,
+/* Sets *out to the task's `verification` without its target, which is checked once. */
+static int find_rule(borrowed_jv *out, struct rendering *self, jv task, const char *digest,
 		     struct error *err)
 {
 	*out = json_get(self->rules, digest);

@@ -5,6 +5,6 @@
 /* Fills each item's templates, and refuses an item that could not be scored. A placeholder that
  * stays unfilled is warned of once or, if `strict`, refused. */
 struct stream *render_open(struct stream *items, bool strict);
-/* Leaves out each `digest`, for a reader that makes its own, as a batch does. */
+/* Leaves out each `digest`, for a reader that computes its own. */
 void render_without_digests(struct stream *rendered);
 #endif

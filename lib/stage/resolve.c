@@ -15,10 +15,10 @@ struct resolving {
 	const struct evaluation_args *args;
 	struct lookup lookup;
 	struct spool *entries;
-	jv evaluation; /* the request's, with its set pinned */
+	jv evaluation; /* that of `args`, with its set pinned */
 	struct pinning pinning;
 	jv rows_pin; /* of the rows that name the tasks, if rows do */
-	jv counted;  /* as a set, the digests of the tasks whose rows are in the run */
+	jv counted;  /* the set of the digests of the tasks whose rows are in the run */
 	int64_t position;
 };
 
@@ -39,7 +39,7 @@ static int refuse_too_many(struct error *err)
 	return error_hint(err, "split the work into several runs");
 }
 
-/* Borrows `given`, the fields of an entry that a row makes: absent for a task name. */
+/* `given` has the fields that a row adds to the entry, and is absent for a task name. */
 static int add_entry(struct resolving *self, const char *reference, const char *version,
 		     const char *directory, jv given, struct error *err)
 {
@@ -98,7 +98,7 @@ static int add_names(struct resolving *self, struct error *err)
 	return 0;
 }
 
-/* Adds those of a set's members that were found, or else those that were not. Borrows members. */
+/* Adds those of a set's members that were found, or else those that were not. */
 static int add_members(struct resolving *self, jv members, bool found, struct error *err)
 {
 	jv member;
@@ -138,8 +138,7 @@ static int add_set(struct resolving *self, struct error *err)
 	return result;
 }
 
-/* Consumes row. */
-static int add_row(struct resolving *self, jv row, const struct stream *rows, jv block,
+static int add_row(struct resolving *self, owned_jv row, const struct stream *rows, jv block,
 		   const char *directory, struct error *err)
 {
 	jv name = json_scalar_text(json_get(row, "task_name")), given = jv_object();

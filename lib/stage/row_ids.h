@@ -11,7 +11,7 @@ struct row_ids {
 };
 
 /* Sets *out to the id of a task's row: its `field`, which must be unique, or with NULL a hash of
- * the row and of how often it came before. Borrows row. */
+ * the row and of how often it came before. */
 int row_ids_make(jv *out, struct row_ids *ids, const char *task, jv row, const char *field,
 		 struct error *err);
 /* The row's rank in a sample. It rests on its id and not on its place, so that two tasks over the

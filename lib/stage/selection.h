@@ -19,13 +19,13 @@ struct shard {
 
 /* Reads "I/N". NULL is the only shard, 1/1. */
 int shard_parse(struct shard *out, const char *text, struct error *err);
-/* Items are dealt to the shards in turn. */
+/* Whether the item belongs to the shard. Items go to the shards in turn. */
 bool shard_holds(struct shard shard, int64_t index);
 
 /* A record's `selection`. */
 jv selection_describe(const struct expand_options *options, struct shard shard);
-/* Names the tasks that the limit or the sample leaves without an item. Borrows `covered`, which
- * says for each task's name whether it has one. */
+/* Warns of the tasks that the limit or the sample leaves without an item. `covered` says for each
+ * task's name whether it has one. */
 void selection_warn_left_out(const struct expand_options *options, jv covered);
 /* Adds `left_out` to the selection if a sample drew nothing from some tasks. Those are not stored
  * with the run, so the draw cannot be repeated from it. */

@@ -20,12 +20,12 @@
 #define NESTED "it belongs to "
 #define SECRET "it holds the value of "
 
-struct selecting {
+struct file_selection {
 	const char *folder;
 	jv task; /* absent if it cannot be read, which is reported when it is loaded */
 	jv all;
-	jv doubtful; /* from each file that is left out unless it is used, to the reason */
-	jv used;     /* as a set */
+	jv excludable; /* from each file that is left out unless it is used, to the reason */
+	jv used;       /* the set of the files that the task uses */
 };
 
 static bool has_scripts(jv task)
@@ -48,27 +48,27 @@ static bool is_env_file(const char *path)
 	       (text_starts(name, ".env.") && !text_among(strrchr(name, '.'), templates));
 }
 
-static void doubt_env_files(struct selecting *self)
+static void mark_env_files(struct file_selection *self)
 {
 	jv path, unused;
 
 	json_each_member(self->all, path, unused) {
 		if (is_env_file(json_text(path)))
-			json_set(&self->doubtful, json_text(path), jv_string(ENV_FILE));
+			json_set(&self->excludable, json_text(path), jv_string(ENV_FILE));
 	}
 }
 
-static void doubt_ignored(struct selecting *self, bool spare_folder)
+static void mark_ignored(struct file_selection *self, bool spare_folder)
 {
 	jv ignored = ignored_among(self->folder, self->all, spare_folder), path, unused;
 
 	json_each_member(ignored, path, unused)
-		json_set(&self->doubtful, json_text(path), jv_string(IGNORED));
+		json_set(&self->excludable, json_text(path), jv_string(IGNORED));
 	jv_free(ignored);
 }
 
 /* The file that makes one of the path's directories a task or a dataset; absent if none does. */
-static jv nested_owner(const struct selecting *self, const char *path)
+static jv nested_owner(const struct file_selection *self, const char *path)
 {
 	static const char *const names[] = { TASK_FILE, DATASET_FILE };
 
@@ -84,7 +84,7 @@ static jv nested_owner(const struct selecting *self, const char *path)
 	return jv_invalid();
 }
 
-static void doubt_nested(struct selecting *self)
+static void mark_nested(struct file_selection *self)
 {
 	jv path, unused;
 
@@ -94,14 +94,14 @@ static void doubt_nested(struct selecting *self)
 				   : nested_owner(self, json_text(path));
 
 		if (jv_is_valid(owner))
-			json_set(&self->doubtful, json_text(path),
+			json_set(&self->excludable, json_text(path),
 				 jv_string_fmt(NESTED "%s", json_text(owner)));
 		jv_free(owner);
 	}
 }
 
-static int doubt_secret(void *context, const char *relative, const char *path, bool executable,
-			struct error *err)
+static int mark_secret(void *context, const char *relative, const char *path, bool executable,
+		       struct error *err)
 {
 	const char *variable = credentials_in_file(path);
 
@@ -111,13 +111,13 @@ static int doubt_secret(void *context, const char *relative, const char *path, b
 	return 0;
 }
 
-/* Checks the folder without its doubtful files, and adds those that hold a secret. */
-static int doubt_secrets(struct selecting *self, struct error *err)
+/* Checks the folder without its excludable files, and adds those that hold a secret. */
+static int mark_secrets(struct file_selection *self, struct error *err)
 {
 	jv holders = jv_object();
-	int result = folder_each_except(self->folder, self->doubtful, doubt_secret, &holders, err);
+	int result = folder_each_except(self->folder, self->excludable, mark_secret, &holders, err);
 
-	self->doubtful = jv_object_merge(self->doubtful, holders);
+	self->excludable = jv_object_merge(self->excludable, holders);
 	return result;
 }
 
@@ -134,9 +134,9 @@ static char *plain_path(const char *path)
 	return buf_detach(&plain);
 }
 
-/* Uses the file that a key of task.yaml names or, of a directory, those that hold or describe rows.
- */
-static void use_named(struct selecting *self, jv named)
+/* Uses the file that a key of task.yaml names or, of a directory, those that hold or describe
+ * rows. */
+static void use_named(struct file_selection *self, jv named)
 {
 	if (!json_is_text(named))
 		return;
@@ -146,7 +146,7 @@ static void use_named(struct selecting *self, jv named)
 	jv path, unused;
 
 	json_set(&self->used, file, jv_true());
-	json_each_member(self->doubtful, path, unused) {
+	json_each_member(self->excludable, path, unused) {
 		const char *name = path_name(json_text(path));
 
 		if (text_starts(json_text(path), prefix) &&
@@ -170,7 +170,7 @@ static bool is_image(const char *path)
 }
 
 /* What task.yaml names, and what assay reads of the folder without being told. */
-static void use_declared(struct selecting *self)
+static void use_declared(struct file_selection *self)
 {
 	bool has_images = json_given(json_get(self->task, "images")),
 	     has_sandbox = task_needs_sandbox(self->task);
@@ -181,7 +181,7 @@ static void use_declared(struct selecting *self)
 	use_named(self, json_get(json_get(self->task, "few_shot"), "source"));
 	json_each_member(scripts, key, value)
 		use_named(self, value);
-	json_each_member(self->doubtful, key, value) {
+	json_each_member(self->excludable, key, value) {
 		const char *path = json_text(key);
 
 		if ((has_sandbox && (text_starts(path, TASK_FILES_PREFIX) ||
@@ -200,7 +200,7 @@ static bool can_name_files(const char *path)
 	       !text_starts(path, TASK_FILES_PREFIX);
 }
 
-static bool is_script(const struct selecting *self, const char *relative)
+static bool is_script(const struct file_selection *self, const char *relative)
 {
 	jv scripts = task_scripts(self->task), role, named;
 	bool is_found = false;
@@ -215,7 +215,7 @@ static bool is_script(const struct selecting *self, const char *relative)
 	return is_found;
 }
 
-static void use_named_in(struct selecting *self, const struct mentions *mentions,
+static void use_named_in(struct file_selection *self, const struct mentions *mentions,
 			 const char *relative)
 {
 	char *path = path_join(self->folder, relative);
@@ -240,9 +240,9 @@ static void use_named_in(struct selecting *self, const struct mentions *mentions
 }
 
 /* Uses what the rows and the kept files name, then what those name, and so on. */
-static void use_mentioned(struct selecting *self)
+static void use_mentioned(struct file_selection *self)
 {
-	struct mentions *mentions = mentions_new(self->all, self->doubtful);
+	struct mentions *mentions = mentions_new(self->all, self->excludable);
 	struct buf rows = BUF_INIT;
 	jv read = jv_object(), path, unused;
 
@@ -253,7 +253,7 @@ static void use_mentioned(struct selecting *self)
 		before = json_length(read);
 		json_each_member(self->all, path, unused) {
 			if (json_given(json_get_by(read, path)) ||
-			    (json_given(json_get_by(self->doubtful, path)) &&
+			    (json_given(json_get_by(self->excludable, path)) &&
 			     !json_given(json_get_by(self->used, path))))
 				continue;
 			json_set(&read, json_text(path), jv_true());
@@ -265,44 +265,44 @@ static void use_mentioned(struct selecting *self)
 	mentions_free(mentions);
 }
 
-/* Finds the doubtful files. If there are any, it reads the task. */
-static int find_doubtful(struct selecting *self, bool spare_folder, struct error *err)
+/* Finds the excludable files. If there are any, it reads the task. */
+static int find_excludable(struct file_selection *self, bool spare_folder, struct error *err)
 {
 	struct error ignored;
 
-	json_replace(&self->doubtful, jv_object());
+	json_replace(&self->excludable, jv_object());
 	if (!folder_is_stored(self->folder)) {
-		doubt_env_files(self);
-		doubt_ignored(self, spare_folder);
-		doubt_nested(self);
+		mark_env_files(self);
+		mark_ignored(self, spare_folder);
+		mark_nested(self);
 	}
 
-	bool is_wholly_ignored = json_given(json_get(self->doubtful, TASK_FILE));
+	bool is_wholly_ignored = json_given(json_get(self->excludable, TASK_FILE));
 
 	/* It may be a link, and so is checked with the others before it is read. */
-	json_set(&self->doubtful, TASK_FILE, jv_invalid());
-	if (doubt_secrets(self, err) < 0)
+	json_set(&self->excludable, TASK_FILE, jv_invalid());
+	if (mark_secrets(self, err) < 0)
 		return -1;
-	if (json_length(self->doubtful) && !jv_is_valid(self->task))
+	if (json_length(self->excludable) && !jv_is_valid(self->task))
 		task_load(&self->task, self->folder, self->folder, false, &ignored);
-	/* A rule for the whole folder does not say which of its files the scripts can do without.
-	 */
+	/* A rule for the whole folder does not say which of its files the scripts can do
+	 * without. */
 	return is_wholly_ignored && !spare_folder && has_scripts(self->task)
-		       ? find_doubtful(self, true, err)
+		       ? find_excludable(self, true, err)
 		       : 0;
 }
 
-static void settle(struct task_files *out, struct selecting *self)
+static void settle(struct task_files *out, struct file_selection *self)
 {
 	jv path, reason;
 
 	*out = (struct task_files){ jv_object(), jv_object(), has_scripts(self->task) };
-	if (!json_length(self->doubtful))
+	if (!json_length(self->excludable))
 		return;
 	use_declared(self);
 	if (out->has_scripts || json_given(json_get(self->task, "images")))
 		use_mentioned(self);
-	json_each_member(self->doubtful, path, reason) {
+	json_each_member(self->excludable, path, reason) {
 		if (!json_given(json_get_by(self->used, path)))
 			json_set(&out->omitted, json_text(path), jv_copy(reason));
 		else if (text_starts(json_text(reason), NESTED))
@@ -312,17 +312,17 @@ static void settle(struct task_files *out, struct selecting *self)
 
 int task_files_select(struct task_files *out, const char *folder, struct error *err)
 {
-	struct selecting self = { folder, jv_invalid(), folder_paths(folder), jv_invalid(),
-				  jv_object() };
-	int result = find_doubtful(&self, false, err);
+	struct file_selection self = { folder, jv_invalid(), folder_paths(folder), jv_invalid(),
+				       jv_object() };
+	int result = find_excludable(&self, false, err);
 
 	if (result == 0)
 		settle(out, &self);
-	if (result == 0 && json_length(self.doubtful) > json_length(out->omitted) &&
+	if (result == 0 && json_length(self.excludable) > json_length(out->omitted) &&
 	    (result = folder_each_except(folder, out->omitted, NULL, NULL, err)) < 0)
 		task_files_release(out);
 	jv_free(self.used);
-	jv_free(self.doubtful);
+	jv_free(self.excludable);
 	jv_free(self.all);
 	jv_free(self.task);
 	return result;

@@ -14,12 +14,12 @@ struct task_files {
 	bool has_scripts; /* that run with the whole folder in reach */
 };
 
-/* Fails, as folder_each does, if what is left is no valid folder. On success the caller releases
- * *out. */
+/* Fails if what is left breaks the rules or limits of a task's folder. On success the caller
+ * releases *out. */
 int task_files_select(struct task_files *out, const char *folder, struct error *err);
 /* Warns of files that were left out for a secret, and of others that a script might have needed. */
 void task_files_warn(const struct task_files *files, const char *folder);
-/* Borrows one of the two objects, and appends a line on each of its first few files. */
+/* Appends a line on each of the first few `paths`, which is `omitted` or `borrowed`. */
 void task_files_list(struct buf *out, jv paths, const char *folder);
 void task_files_release(struct task_files *files);
 #endif

@@ -13,7 +13,7 @@ struct node {
 	int64_t latest_start; /* the earliest time of this commit and its descendants */
 	size_t *parents;
 	unsigned parent_count;
-	jv follows;	 /* as a set, the runs that were first recorded last, up to this commit */
+	jv follows;	 /* the set of the runs that were first recorded last, up to this commit */
 	bool is_reached; /* for mark_ancestors */
 };
 
@@ -49,7 +49,7 @@ static int64_t position_of(const struct attempts *self, const git_oid *id)
 	return json_get_count(self->positions, git_oid_tostr_s(id));
 }
 
-/* The commit's parents, where the repository has them, have been added. Borrows branch. */
+/* The commit's parents, where the repository has them, have been added. */
 static void add_node(struct attempts *self, const git_commit *commit, jv branch)
 {
 	struct node node = { .id = *git_commit_id(commit),
@@ -102,8 +102,8 @@ void attempts_add(struct attempts *self, const git_oid *tip, const char *branch)
 	free(stack);
 }
 
-/* Borrows positions, of a run's attempts in ascending order. Sets `is_reached` in each of them to
- * whether another descends from it. */
+/* `positions` lists a run's attempts in ascending order. Sets `is_reached` in each to whether
+ * another descends from it. */
 static void mark_ancestors(struct attempts *self, jv positions)
 {
 	int last = json_length(positions) - 1;
@@ -136,7 +136,7 @@ jv runs_progress(jv meta, jv metrics)
 					   json_get_count(metrics, "unscored"))));
 }
 
-/* Returns {commit, tree, complete, outcome}, and sets *progress as runs_progress does. */
+/* Returns {commit, tree, complete, outcome}, and sets *progress to a value that orders attempts. */
 static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 {
 	jv commit = id_text(&node->id), meta = jv_invalid(), metrics = jv_invalid(),
@@ -161,8 +161,8 @@ static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 	return attempt;
 }
 
-/* Borrows heads, the positions of attempts that have diverged. Returns the one that stands, and
- * sets `outcome` and `rivals` in *place. */
+/* `heads` lists the positions of attempts that have diverged. Returns the one that stands, and sets
+ * `outcome` and `rivals` in *place. */
 static size_t choose(jv *place, struct attempts *self, jv heads)
 {
 	jv read = jv_array(), rivals = jv_array(), furthest = jv_array(), progress, each;
@@ -206,7 +206,7 @@ static jv heads_of(struct attempts *self, jv positions)
 	return heads;
 }
 
-/* Borrows positions, and fills in the attempts of a run's place. */
+/* Fills in a run's place from the positions of its attempts. */
 static void describe(jv *place, struct attempts *self, jv positions)
 {
 	jv heads = heads_of(self, positions), others = jv_array(), position;

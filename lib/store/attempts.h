@@ -17,8 +17,8 @@ jv attempt_run_id(const git_commit *commit);
 struct attempts *attempts_new(struct repo *repo);
 /* Adds the history of a commit. Add a remote's tip before a local one that has diverged from it. */
 void attempts_add(struct attempts *self, const git_oid *tip, const char *branch);
-/* Frees self, and returns an object from each run_id to its place, as runs_list describes that. A
- * run comes after those that it was recorded after. */
+/* Frees self, and returns an object from each run_id to its place (see runs_list). A run comes
+ * after those that it was recorded after. */
 jv attempts_finish(struct attempts *self);
 
 /* Merges a history that has diverged into the branch. The caller holds the lock. */

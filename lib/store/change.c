@@ -103,9 +103,10 @@ static char *mark_of(const struct change *change)
 	return layout_mark(change->kind, change->ref.org, change->ref.name);
 }
 
-static char *grave_of(const struct change *change)
+static char *tombstone_of(const struct change *change)
 {
-	return layout_grave(change->kind, change->ref.org, change->ref.name, change->ref.version);
+	return layout_tombstone(change->kind, change->ref.org, change->ref.name,
+				change->ref.version);
 }
 
 static int commit(struct change *change, struct error *err)
@@ -148,7 +149,7 @@ int change_commit(struct change *change, struct error *err)
 }
 
 /* Commits the change unless `result` is a failure, and releases it. */
-static int conclude(jv *out, struct change *change, int result, struct error *err)
+static int finish_change(jv *out, struct change *change, int result, struct error *err)
 {
 	bool changed = change->edits.count;
 
@@ -240,13 +241,13 @@ static size_t list_differences(struct buf *out, git_repository *git, const git_o
 
 static int plan_push(struct change *change, const git_oid *tree, jv omitted, struct error *err)
 {
-	git_oid held, grave = layout_grave_id(tree);
+	git_oid held, tombstone = layout_tombstone_id(tree);
 	bool present = holds(&held, change->registry, path_of(change));
-	bool deleted = !present && holds(&held, change->registry, grave_of(change));
+	bool deleted = !present && holds(&held, change->registry, tombstone_of(change));
 	struct buf files = BUF_INIT;
 
 	if (present ? list_differences(&files, change->registry->repo->git, &held, tree, omitted)
-		    : deleted && !git_oid_equal(&held, &grave)) {
+		    : deleted && !git_oid_equal(&held, &tombstone)) {
 		error_format(
 			err,
 			"the %s %s/%s@%s %s with other content, and a version never changes%s%s",
@@ -261,7 +262,7 @@ static int plan_push(struct change *change, const git_oid *tree, jv omitted, str
 			"higher version, and delete this one",
 			change->ref.name, change->ref.version);
 	if (deleted)
-		edits_remove(&change->edits, grave_of(change));
+		edits_remove(&change->edits, tombstone_of(change));
 	if (!present)
 		edits_put(&change->edits, path_of(change), tree, GIT_FILEMODE_TREE);
 	change->verb = deleted ? "Restore" : "Push";
@@ -286,10 +287,10 @@ int registry_push_except(jv *out, struct registry *registry, enum registry_kind 
 		      registry_lock(registry, err) < 0 ||
 		      plan_push(&change, &tree, omitted, err) < 0;
 
-	return conclude(out, &change, failed ? -1 : 0, err);
+	return finish_change(out, &change, failed ? -1 : 0, err);
 }
 
-int change_aim(struct change *change, const char *reference, bool deletes, struct error *err)
+int change_set_target(struct change *change, const char *reference, bool deletes, struct error *err)
 {
 	if (parse_own(&change->ref, change->registry, reference, err) < 0 ||
 	    check_writable(change->registry, err) < 0 ||
@@ -310,7 +311,7 @@ int registry_check_target(struct registry *registry, enum registry_kind kind, co
 			  bool deletes, struct error *err)
 {
 	struct change change = { .registry = registry, .kind = kind };
-	int result = change_aim(&change, reference, deletes, err);
+	int result = change_set_target(&change, reference, deletes, err);
 
 	jv_free(change.entry);
 	return result;
@@ -330,7 +331,7 @@ static int plan_delete(struct change *change, struct error *err)
 	jv_free(versions);
 	edits_remove(&change->edits, path_of(change));
 	return is_set ? 0
-		      : edits_put_text(&change->edits, registry->repo, grave_of(change),
+		      : edits_put_text(&change->edits, registry->repo, tombstone_of(change),
 				       json_span(json_get(change->entry, "id")), err);
 }
 
@@ -341,10 +342,10 @@ int registry_delete(jv *out, struct registry *registry, enum registry_kind kind,
 		.registry = registry, .kind = kind, .verb = "Delete", .reason = reason
 	};
 	bool failed = registry_lock(registry, err) < 0 ||
-		      change_aim(&change, reference, true, err) < 0 ||
+		      change_set_target(&change, reference, true, err) < 0 ||
 		      plan_delete(&change, err) < 0;
 
-	return conclude(out, &change, failed ? -1 : 0, err);
+	return finish_change(out, &change, failed ? -1 : 0, err);
 }
 
 static int plan_set(struct change *change, jv set, struct error *err)
@@ -379,5 +380,5 @@ int registry_save_set(jv *out, struct registry *registry, jv set, const char *su
 		      task_set_check_size(set, err) < 0 || registry_lock(registry, err) < 0 ||
 		      plan_set(&change, set, err) < 0;
 
-	return conclude(out, &change, failed ? -1 : 0, err);
+	return finish_change(out, &change, failed ? -1 : 0, err);
 }

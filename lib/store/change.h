@@ -1,6 +1,6 @@
 #ifndef STORE_CHANGE_H
 #define STORE_CHANGE_H
-/* One change to the registry, for the files that make them. */
+/* One change to the registry, while it is being made. */
 #include "store/layout.h"
 
 struct change {
@@ -15,7 +15,8 @@ struct change {
 };
 
 /* Sets the change's `ref` and `entry` to what is to be deleted, or else published or hidden. */
-int change_aim(struct change *change, const char *reference, bool deletes, struct error *err);
+int change_set_target(struct change *change, const char *reference, bool deletes,
+		      struct error *err);
 /* Commits the edits, if there are any, and brings assay/public up to date. Needs the lock. */
 int change_commit(struct change *change, struct error *err);
 #endif

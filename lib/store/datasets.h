@@ -12,10 +12,10 @@
 int datasets_parse(jv *out, struct span text, const char *name, bool warn, struct error *err);
 /* `[dataset://][org/]name[:version]` as the registry spells it, with '@'. The caller frees it. */
 char *datasets_reference(const char *source);
-/* Sets *out to the registry's entry, laid over the keys of its dataset.yaml. Borrows entry. */
+/* Sets *out to the registry's entry, laid over the keys of its dataset.yaml. */
 int datasets_describe(jv *out, struct registry *registry, jv entry, struct error *err);
-/* Sets *out to the list of the files of a split, or of a list of splits. Without one, or for
- * "all", it is every file. Borrows its arguments. */
+/* Sets *out to the list of the files of a split, or of a list of splits. Without one, or for "all",
+ * it is every file. */
 int datasets_files(jv *out, jv description, jv split, struct error *err);
 
 /*

@@ -128,7 +128,7 @@ int describe_stored_set(jv *out, struct registry *registry, jv entry, struct err
 	return result;
 }
 
-/* Borrows member and entry, which is absent if the member is not found. */
+/* `entry` is absent if the member is not found. */
 static jv shown_member(jv member, const struct ref *ref, jv entry, const char *resolution)
 {
 	bool scored = strcmp(resolution, "resolved") == 0;
@@ -230,8 +230,8 @@ int describe_all(jv *out, struct registry *registry, enum registry_kind kind, st
 	return 0;
 }
 
-/* Consumes message, which follows the reference. */
-static void add_warning(jv *warnings, jv about, const char *reason, jv message)
+/* Adds a warning whose text is the reference of `about`, and then the message. */
+static void add_warning(jv *warnings, jv about, const char *reason, owned_jv message)
 {
 	const char *ref = json_get_text(about, "ref", "");
 

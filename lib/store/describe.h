@@ -2,7 +2,7 @@
 #define STORE_DESCRIBE_H
 #include "store/registry.h"
 
-/* Entries of the registry as `info --json` prints them. These borrow their jv arguments. */
+/* Entries of the registry as `info --json` prints them. */
 
 /* The entry with `versions`, `resolution`, `method`, and its task.yaml's keys for readers:
  * `description`, `tags`, `source`, `license` and so on. One that reads a dataset which other orgs
@@ -19,7 +19,7 @@ int describe_set(jv *out, struct registry *registry, jv entry, struct error *err
 /* A list of all the tasks, or all the sets, that the caller can see, each described so. */
 int describe_all(jv *out, struct registry *registry, enum registry_kind kind, struct error *err);
 
-/* The set as it is stored, which is as from task_set_parse. */
+/* The keys of the set's stored file: {name, description, source, tags, members}. */
 int describe_stored_set(jv *out, struct registry *registry, jv entry, struct error *err);
 /* A list of {ref, reason, message}: what other orgs cannot run of a described set or task. */
 jv describe_warnings(jv shown);

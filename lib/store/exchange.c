@@ -18,8 +18,9 @@ void exchange_fail(struct exchange *self, const struct error *err)
 	self->failed = true;
 }
 
-/* Consumes words, which come after git's own options and before the remote's URL and `refspecs`. */
-static int run_git(const struct exchange *self, jv words, jv refspecs, struct error *err)
+/* Runs git. `words` come after git's own options and before the remote's URL and `refspecs`. */
+static int run_git(const struct exchange *self, owned_jv words, owned_jv refspecs,
+		   struct error *err)
 {
 	git_repository *git = self->registry->repo->git;
 	const char *top = git_repository_workdir(git), *verb = json_text(json_at(words, 0));
@@ -60,7 +61,7 @@ static int run_git(const struct exchange *self, jv words, jv refspecs, struct er
 	return status ? -1 : 0;
 }
 
-struct listing {
+struct branch_listing {
 	git_repository *git;
 	size_t skip;
 	jv found;
@@ -68,7 +69,7 @@ struct listing {
 
 static int note_branch(const char *name, void *context)
 {
-	struct listing *listing = context;
+	struct branch_listing *listing = context;
 	git_oid id;
 
 	if (git_reference_name_to_id(&id, listing->git, name) == 0)
@@ -79,7 +80,7 @@ static int note_branch(const char *name, void *context)
 /* From the rest of each reference's name to its commit. */
 static jv branches_below(const struct exchange *self, const char *prefix)
 {
-	struct listing listing = { self->registry->repo->git, strlen(prefix), jv_object() };
+	struct branch_listing listing = { self->registry->repo->git, strlen(prefix), jv_object() };
 	char *glob = xformat("%s*", prefix);
 
 	git_reference_foreach_glob(listing.git, glob, note_branch, &listing);
@@ -135,7 +136,7 @@ static jv due_branches(const struct exchange *self)
 	return due;
 }
 
-/* Borrows branches, which is as from due_branches. `option` is one more for git push. */
+/* `branches` maps each branch to the commit to push. `option` is added to git push. */
 static int push(const struct exchange *self, jv branches, const char *option, struct error *err)
 {
 	jv refspecs = jv_array(), branch, commit;
@@ -161,7 +162,8 @@ int exchange_push(struct exchange *self, struct error *err)
 	return result;
 }
 
-/* Borrows due, and returns whether the remote took the branch. *err is otherwise what git said. */
+/* Pushes one of the `due` branches, and returns whether the remote took it. *err is otherwise what
+ * git said. */
 static bool push_one(struct exchange *self, jv due, const char *branch, struct error *err)
 {
 	const char *const only[] = { branch, NULL };
@@ -262,8 +264,8 @@ static void clear_locks(struct repo *repo, bool was_killed)
 	free(own);
 }
 
-/* The lock file is one byte long while a sync is at work, and empty after one that came to its end.
- */
+/* The lock file is one byte long while a sync is at work, and empty after one that came to its
+ * end. */
 int exchange_lock(struct repo *repo, struct error *err)
 {
 	/* Not the writers' lock: a slow network must not keep a run from being recorded. */

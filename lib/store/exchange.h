@@ -14,11 +14,11 @@ struct exchange {
 	bool is_team;
 	char *url, *incoming;
 	jv fetched;	   /* from each of its branches to the commit */
-	jv held_back;	   /* as a set: those that could not be joined */
-	jv received, sent; /* likewise */
+	jv held_back;	   /* the set of the branches that could not be joined */
+	jv received, sent; /* sets of branches */
 	jv clashes;	   /* in the registry */
 	jv run_clashes;
-	jv left_behind; /* a list of the branches that it refused, as from unsent_describe */
+	jv left_behind; /* a list of the branches that it refused: {branch, runs, large_file} */
 	jv substitutes; /* from a branch to the commit that is sent in place of its tip, or null */
 	bool failed;
 	struct error failure; /* the first */
@@ -32,8 +32,9 @@ int exchange_fetch(struct exchange *self, const char *start, struct error *err);
 const git_oid *exchange_tip(git_oid *id, const struct exchange *self, const char *branch);
 /* Pushes the branches that the remote lacks: all of them or none. */
 int exchange_push(struct exchange *self, struct error *err);
-/* For when that has failed, as *err says. Pushes the branches one at a time, and notes those that
- * are refused as a failure. Fails, leaving *err alone, if the remote takes no pushes at all. */
+/* Call this after exchange_push has failed with *err. Pushes the branches one at a time, and notes
+ * those that are refused as a failure. Fails, leaving *err alone, if the remote takes no pushes at
+ * all. */
 int exchange_push_each(struct exchange *self, struct error *err);
 
 /* Takes the lock that keeps two syncs apart, and removes the lock files that git left if the last

@@ -37,26 +37,25 @@ static const git_tree_entry *highest(const git_tree *versions)
 static int find_in_org(jv *out, struct registry *registry, enum registry_kind kind, struct ref ref,
 		       struct error *err)
 {
-	const struct holdings *holdings;
+	const struct org_trees *trees;
 	const git_tree_entry *found;
 	git_tree *versions = NULL;
 
 	if (strcmp(ref.org, CATALOGUE_ORG) == 0)
 		return catalogue_find(out, kind, &ref, err);
-	if (registry_holdings(&holdings, registry, ref.org, err) < 0)
+	if (registry_org_trees(&trees, registry, ref.org, err) < 0)
 		return -1;
 
-	bool is_public = child(holdings->published[kind], ref.name, GIT_OBJECT_BLOB);
+	bool is_public = child(trees->published[kind], ref.name, GIT_OBJECT_BLOB);
 
 	if (!is_public && strcmp(ref.org, registry->org) != 0)
 		return 0;
 	if (kind == REGISTRY_SET) {
 		char *file = xformat("%s" SET_SUFFIX, ref.name);
 
-		found = child(holdings->names[kind], file, GIT_OBJECT_BLOB);
+		found = child(trees->names[kind], file, GIT_OBJECT_BLOB);
 		free(file);
-	} else if (repo_tree_at(&versions, registry->repo, holdings->names[kind], ref.name, err) <
-		   0) {
+	} else if (repo_tree_at(&versions, registry->repo, trees->names[kind], ref.name, err) < 0) {
 		return -1;
 	} else {
 		found = *ref.version ? child(versions, ref.version, GIT_OBJECT_TREE)
@@ -66,7 +65,7 @@ static int find_in_org(jv *out, struct registry *registry, enum registry_kind ki
 				 git_tree_entry_name(found));
 	}
 	if (found) {
-		*out = registry_entry(&ref, is_public, holdings->is_remote ? "remote" : "registry");
+		*out = registry_entry(&ref, is_public, trees->is_remote ? "remote" : "registry");
 		json_set(out, "id", jv_string(git_oid_tostr_s(git_tree_entry_id(found))));
 	}
 	git_tree_free(versions);
@@ -110,16 +109,16 @@ int registry_find(jv *out, struct registry *registry, enum registry_kind kind,
 static int visible_names(jv *out, struct registry *registry, enum registry_kind kind,
 			 const char *org, struct error *err)
 {
-	const struct holdings *holdings;
+	const struct org_trees *trees;
 
 	if (strcmp(org, CATALOGUE_ORG) == 0)
 		*out = catalogue_names(kind);
-	else if (registry_holdings(&holdings, registry, org, err) < 0)
+	else if (registry_org_trees(&trees, registry, org, err) < 0)
 		return -1;
 	else if (strcmp(org, registry->org) == 0)
-		*out = layout_names(holdings->names[kind], kind == REGISTRY_SET ? SET_SUFFIX : "");
+		*out = layout_names(trees->names[kind], kind == REGISTRY_SET ? SET_SUFFIX : "");
 	else
-		*out = layout_names(holdings->published[kind], "");
+		*out = layout_names(trees->published[kind], "");
 	/* git sorts a folder as if its name ended in a slash. */
 	*out = jv_sort(*out, jv_copy(*out));
 	return 0;
@@ -169,7 +168,7 @@ static int highest_first(const void *a, const void *b)
 int registry_versions(jv *out, struct registry *registry, enum registry_kind kind, jv entry,
 		      struct error *err)
 {
-	const struct holdings *holdings;
+	const struct org_trees *trees;
 	git_tree *tree;
 	size_t count = 0;
 
@@ -177,8 +176,8 @@ int registry_versions(jv *out, struct registry *registry, enum registry_kind kin
 		*out = JV_ARRAY(jv_copy(json_get(entry, "version")));
 		return 0;
 	}
-	if (registry_holdings(&holdings, registry, json_get_text(entry, "org", ""), err) < 0 ||
-	    repo_tree_at(&tree, registry->repo, holdings->names[kind],
+	if (registry_org_trees(&trees, registry, json_get_text(entry, "org", ""), err) < 0 ||
+	    repo_tree_at(&tree, registry->repo, trees->names[kind],
 			 json_get_text(entry, "name", ""), err) < 0)
 		return -1;
 

@@ -10,22 +10,23 @@ struct repo {
 	git_repository *git;
 	int writers; /* how many calls of shared_begin have not been ended */
 	jv bases;    /* from a branch of runs to its tip, or null, when work on it began here */
-	mode_t own_umask; /* as it was before the first of them */
+	mode_t own_umask; /* to restore at the last shared_end */
 };
 
 /* Starts and configures libgit2, unless that has been done. It is never shut down, because some
  * builds parse every root certificate at each start. */
 void store_start(void);
-/* In place of git_repository_open_ext. Without a path, git's variables say where to look. */
+/* Opens a repository wherever git would, and returns libgit2's code. Without a path, git's
+ * variables say where to look. */
 int store_open(git_repository **out, const char *path, unsigned flags);
 
 /* Between these, new files get the permissions that core.sharedRepository asks for. They change the
  * umask, so only the repository is written to meanwhile. Pairs may nest. */
 void shared_begin(struct repo *repo);
 void shared_end(struct repo *repo);
-/* Adds those permissions to a file or directory that is there, if this user owns it. */
+/* Adds the shared permissions to a file or directory that is there, if this user owns it. */
 void shared_adjust(struct repo *repo, const char *path);
-/* Adds them to a directory and all that is in it. */
+/* Adds the shared permissions to a directory and all that is in it. */
 void shared_adjust_all(struct repo *repo, const char *directory);
 
 /* Sets the message, followed by libgit2's own. */
@@ -45,7 +46,7 @@ int repo_commit_tree(git_tree **out, struct repo *repo, const git_oid *commit, s
 /* Fails unless the tree, which may be a stranger's, holds only plain files with harmless names,
  * within the limits of a task's folder. Messages call it `shown`. */
 int tree_check(struct repo *repo, const git_oid *tree, const char *shown, struct error *err);
-/* The same, and then writes it out as tree_export does. */
+/* Checks the tree, and writes it to the new directory `to`, which appears whole or not at all. */
 int tree_unpack(struct repo *repo, const git_oid *tree, const char *shown, const char *to,
 		struct error *err);
 struct span blob_span(const git_object *blob);
@@ -75,7 +76,7 @@ enum relation {
 
 void branch_read(struct branch *out, struct repo *repo, const char *name);
 enum relation branch_relate(struct repo *repo, const struct branch *ours, const git_oid *theirs);
-/* As repo_lock, for the one that assay's writers share. */
+/* Waits for the lock that assay's writers share. Returns a descriptor to close. */
 int branch_lock(struct repo *repo, struct error *err);
 /* Fails if the branch could not be moved. */
 int branch_check(struct repo *repo, const char *name, struct error *err);
@@ -83,10 +84,11 @@ int branch_check(struct repo *repo, const char *name, struct error *err);
  * read. The caller holds the lock. */
 int branch_commit(git_oid *out, struct repo *repo, const struct branch *branch, const git_oid *tree,
 		  const char *message, struct error *err);
-/* The same, with `other` as a second parent. */
+/* Commits the tree as a merge of the branch's tip and `other`. The caller holds the lock. */
 int branch_merge(struct repo *repo, const struct branch *branch, const git_oid *other,
 		 const git_oid *tree, const char *message, struct error *err);
-/* Moves the branch to a commit, on the same terms. */
+/* Moves the branch to a commit, unless it has moved since it was read. The caller holds the
+ * lock. */
 int branch_move(struct repo *repo, const struct branch *branch, const git_oid *to,
 		struct error *err);
 

@@ -211,7 +211,7 @@ static int would_disclose(struct registry *registry, const git_oid *theirs, bool
 	return branch.has_tip ? public_withdraws(registry, &branch.tip, theirs, anywhere, err) : 0;
 }
 
-int join_outlet_public(jv *outgoing, struct registry *registry, const git_oid *theirs,
+int join_public_remote(jv *outgoing, struct registry *registry, const git_oid *theirs,
 		       struct error *err)
 {
 	int discloses = would_disclose(registry, theirs, false, err);
@@ -232,8 +232,8 @@ int join_outlet_public(jv *outgoing, struct registry *registry, const git_oid *t
 		return received;
 	}
 
-	/* The team has that history, so it stays here, and the public remote gets one of its own.
-	 */
+	/* The team has that history, so it stays here, and the public remote gets one of its
+	 * own. */
 	int got = public_commit(&made, registry, theirs, NULL, err);
 
 	*outgoing = json_from_text(got > 0 ? git_oid_tostr_s(&made) : NULL);

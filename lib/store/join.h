@@ -3,11 +3,9 @@
 #include "store/layout.h"
 #include "store/sync.h"
 
-/*
- * Taking in what was fetched, which lies apart until it has been checked. The join_ functions
- * return 1 if something came, and need the registry's lock. Every commit of the registry and of a
- * run is kept.
- */
+/* Merging what was fetched, which is kept under refs of its own until it has been checked. The
+ * join_ functions return 1 if something came, and need the registry's lock. Every commit of the
+ * registry and of a run is kept. */
 
 /* Where the branches of an org's remote, or of the public one for NULL, are fetched to. The caller
  * frees it. */
@@ -22,12 +20,13 @@ int join_registry(jv *clashes, struct registry *registry, const git_oid *theirs,
 int join_public(struct registry *registry, const git_oid *theirs, bool sends, struct error *err);
 /* Joins the public remote's assay/public, and sets *outgoing to the commit that it is to get, or to
  * null. That commit's history holds nothing that was withdrawn before this remote had it. */
-int join_outlet_public(jv *outgoing, struct registry *registry, const git_oid *theirs,
+int join_public_remote(jv *outgoing, struct registry *registry, const git_oid *theirs,
 		       struct error *err);
 /* Joins a branch of runs. Each run that turns out to have been continued on both sides is warned
  * of, and named in *clashes. */
 int join_runs(jv *clashes, struct repo *repo, const char *branch, const git_oid *theirs,
 	      struct error *err);
-/* Makes a commit of another org's assay/public the one that speaks for it. Needs no lock. */
+/* Checks a commit of another org's assay/public, and reads that org from it from now on. Needs no
+ * lock. */
 int join_org(struct repo *repo, const char *org, const git_oid *theirs, struct error *err);
 #endif

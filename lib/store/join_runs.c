@@ -2,7 +2,7 @@
 #include "store/attempts.h"
 #include "store/join.h"
 
-/* Names each run of `after` that has a rival which it lacked `before`. Borrows both. */
+/* Names each run of `after` that has a rival which it lacked `before`. */
 static void name_clashes(jv *clashes, jv before, jv after)
 {
 	jv id, run, rival;

@@ -39,12 +39,13 @@ char *layout_mark(enum registry_kind kind, const char *org, const char *name)
 	return xformat("%s/" PUBLIC_FOLDER "/%s/%s", org, kinds[kind].folder, name);
 }
 
-char *layout_grave(enum registry_kind kind, const char *org, const char *name, const char *version)
+char *layout_tombstone(enum registry_kind kind, const char *org, const char *name,
+		       const char *version)
 {
 	return xformat("%s/" DELETED_FOLDER "/%s/%s/%s", org, kinds[kind].folder, name, version);
 }
 
-git_oid layout_grave_id(const git_oid *tree)
+git_oid layout_tombstone_id(const git_oid *tree)
 {
 	const char *text = git_oid_tostr_s(tree);
 	git_oid id = { { 0 } };

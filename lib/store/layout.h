@@ -28,7 +28,7 @@
 #define KINDS (REGISTRY_SET + 1)
 
 /* One org's part of the registry, or of what was fetched from it. Any tree may be NULL. */
-struct holdings {
+struct org_trees {
 	git_tree *names[KINDS], *published[KINDS];
 	bool is_remote;
 };
@@ -41,19 +41,21 @@ struct registry {
 	struct branch branch;
 	int lock;
 	/* The orgs that have been read, and the place of each among them. */
-	struct holdings *holdings;
+	struct org_trees *trees;
 	size_t capacity;
 	jv places;
 };
 
 /* "tasks", "datasets" or "task-sets". */
 const char *layout_folder(enum registry_kind kind);
-/* The path of a name's versions, or of one version, or of a set. The caller frees these. */
+/* The path of a name's versions, of one version or of a set; of the file that marks a name as
+ * published; and of a deleted version's tombstone. The caller frees these. */
 char *layout_path(enum registry_kind kind, const char *org, const char *name, const char *version);
 char *layout_mark(enum registry_kind kind, const char *org, const char *name);
-char *layout_grave(enum registry_kind kind, const char *org, const char *name, const char *version);
-/* The id of the file that stands for a deleted version with that tree. */
-git_oid layout_grave_id(const git_oid *tree);
+char *layout_tombstone(enum registry_kind kind, const char *org, const char *name,
+		       const char *version);
+/* The id of the tombstone: the file that stands for a deleted version with that tree. */
+git_oid layout_tombstone_id(const git_oid *tree);
 /* The names in a tree, which may be NULL, that end in `suffix` and are valid without it. */
 jv layout_names(const git_tree *tree, const char *suffix);
 /* Sets *out to a commit's tree, if it is a registry that this assay can read. */
@@ -63,9 +65,9 @@ int layout_open(git_tree **out, struct repo *repo, const git_oid *commit, const 
 /* Reads the branch afresh. */
 int registry_refresh(struct registry *registry, struct error *err);
 void registry_unlock(struct registry *registry);
-/* *out is lent until the next call. */
-int registry_holdings(const struct holdings **out, struct registry *registry, const char *org,
-		      struct error *err);
+/* Sets *out to an org's trees, which are valid until the next call. */
+int registry_org_trees(const struct org_trees **out, struct registry *registry, const char *org,
+		       struct error *err);
 /* The sorted list of the orgs that may have something to show. */
 jv registry_orgs(struct registry *registry);
 /* A new entry, without `id` or `path`. */
@@ -74,7 +76,7 @@ jv registry_entry(const struct ref *ref, bool is_public, const char *from);
 int registry_not_found(struct registry *registry, enum registry_kind kind, const struct ref *ref,
 		       struct error *err);
 
-/* As registry_find, for the org of the built-in tasks. */
+/* Returns 1 and the entry of a built-in task or set, or 0. */
 int catalogue_find(jv *out, enum registry_kind kind, const struct ref *ref, struct error *err);
 jv catalogue_names(enum registry_kind kind);
 
@@ -94,7 +96,7 @@ int edits_apply(git_oid *out, struct edits *edits, struct repo *repo, git_tree *
 		struct error *err);
 void edits_release(struct edits *edits);
 
-/* As branch_read, for assay/public. */
+/* Reads where assay/public stands. Origin's counts only if it was made from this registry. */
 void public_read(struct branch *out, struct registry *registry);
 /* Makes assay/public hold the public part of the registry, with `other`, if it is not NULL, joined
  * to its history. The caller holds the lock. */

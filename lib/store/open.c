@@ -1,5 +1,5 @@
-/* Finding and opening the repository, in the set-ups that git accepts and libgit2 alone does not.
- */
+/* Finding and opening the repository, in the set-ups that git accepts and libgit2 alone does
+ * not. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>

@@ -23,8 +23,8 @@ jv provenance_of_registry(void)
 }
 
 /* Takes the file out of *sums, if it is listed there as it is. */
-static int tick_off(void *sums, const char *relative, const char *path, bool executable,
-		    struct error *err)
+static int check_sum(void *sums, const char *relative, const char *path, bool executable,
+		     struct error *err)
 {
 	struct digest digest;
 
@@ -49,7 +49,7 @@ int provenance_of_catalogue(jv *out, const char *name, const char *copy, struct 
 			json_set(&sums, *line + hex.len + strlen(prefix), json_from_span(hex));
 	}
 
-	int result = folder_each(copy, tick_off, &sums, err);
+	int result = folder_each(copy, check_sum, &sums, err);
 
 	json_each_member(sums, relative, sum) {
 		if (result == 0)

@@ -10,20 +10,20 @@
 /* Followed by the id of the registry's commit that it was made from. */
 #define TRAILER "\nRegistry: "
 
-struct part {
+struct public_tree {
 	struct repo *repo;
 	struct edits edits;
 	jv names; /* "task acme/x" to the id of what it holds */
 };
 
-static void release_part(struct part *part)
+static void release_public_tree(struct public_tree *part)
 {
 	edits_release(&part->edits);
 	jv_free(part->names);
 }
 
-static void add_name(struct part *part, enum registry_kind kind, const char *org, const char *name,
-		     const git_tree *names, const git_tree *marks)
+static void add_name(struct public_tree *part, enum registry_kind kind, const char *org,
+		     const char *name, const git_tree *names, const git_tree *marks)
 {
 	char *path = layout_path(kind, org, name, "");
 	const git_tree_entry *mark = git_tree_entry_byname(marks, name);
@@ -42,7 +42,7 @@ static void add_name(struct part *part, enum registry_kind kind, const char *org
 				    jv_string(git_oid_tostr_s(git_tree_entry_id(held))));
 }
 
-static int add_kind(struct part *part, const git_tree *root, enum registry_kind kind,
+static int add_kind(struct public_tree *part, const git_tree *root, enum registry_kind kind,
 		    const char *org, struct error *err)
 {
 	char *names_path = xformat("%s/%s", org, layout_folder(kind));
@@ -64,7 +64,7 @@ static int add_kind(struct part *part, const git_tree *root, enum registry_kind 
 	return result;
 }
 
-static int gather(struct part *part, const git_tree *root, struct error *err)
+static int gather(struct public_tree *part, const git_tree *root, struct error *err)
 {
 	jv orgs = layout_names(root, ""), org;
 	int result = 0;
@@ -100,8 +100,9 @@ static int list_changes(struct buf *out, jv before, jv after)
 
 /* Returns 1 and a commit of what is public now, on `parent` and `other`, which may be NULL. Returns
  * 0 if there is no `other`, and the parent holds just that. */
-static int commit(git_oid *out, struct part *wanted, const struct part *held, const git_oid *parent,
-		  const git_oid *other, const git_oid *from, struct error *err)
+static int commit(git_oid *out, struct public_tree *wanted, const struct public_tree *held,
+		  const git_oid *parent, const git_oid *other, const git_oid *from,
+		  struct error *err)
 {
 	struct buf changes = BUF_INIT;
 	int count = list_changes(&changes, held->names, wanted->names), got = count || other;
@@ -136,8 +137,8 @@ void public_read(struct branch *out, struct registry *registry)
 int public_commit(git_oid *out, struct registry *registry, const git_oid *parent,
 		  const git_oid *other, struct error *err)
 {
-	struct part wanted = { .repo = registry->repo, .names = jv_object() };
-	struct part held = { .repo = registry->repo, .names = jv_object() };
+	struct public_tree wanted = { .repo = registry->repo, .names = jv_object() };
+	struct public_tree held = { .repo = registry->repo, .names = jv_object() };
 	git_tree *root = NULL;
 	int got = -1;
 
@@ -145,8 +146,8 @@ int public_commit(git_oid *out, struct registry *registry, const git_oid *parent
 	    gather(&held, root, err) == 0 && gather(&wanted, registry->root, err) == 0)
 		got = commit(out, &wanted, &held, parent, other, &registry->branch.tip, err);
 	git_tree_free(root);
-	release_part(&held);
-	release_part(&wanted);
+	release_public_tree(&held);
+	release_public_tree(&wanted);
 	return got;
 }
 
@@ -197,7 +198,7 @@ static int hide_sent(git_revwalk *walk, const git_oid *theirs, bool anywhere)
 int public_withdraws(struct registry *registry, const git_oid *tip, const git_oid *theirs,
 		     bool anywhere, struct error *err)
 {
-	struct part wanted = { .repo = registry->repo, .names = jv_object() };
+	struct public_tree wanted = { .repo = registry->repo, .names = jv_object() };
 	git_repository *git = registry->repo->git;
 	git_revwalk *unsent = NULL;
 	git_oid now, id;
@@ -219,7 +220,7 @@ int public_withdraws(struct registry *registry, const git_oid *tip, const git_oi
 		git_commit_free(found);
 	}
 	git_revwalk_free(unsent);
-	release_part(&wanted);
+	release_public_tree(&wanted);
 	return got;
 }
 

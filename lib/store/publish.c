@@ -44,11 +44,11 @@ static int inspect(const struct change *change, struct error *err)
 {
 	struct repo *repo = change->registry->repo;
 	struct inspection self = { repo->git, &change->ref, change->kind == REGISTRY_TASK, err };
-	const struct holdings *holdings;
+	const struct org_trees *trees;
 	git_tree *versions = NULL;
 
-	if (registry_holdings(&holdings, change->registry, change->ref.org, err) < 0 ||
-	    repo_tree_at(&versions, repo, holdings->names[change->kind], change->ref.name, err) < 0)
+	if (registry_org_trees(&trees, change->registry, change->ref.org, err) < 0 ||
+	    repo_tree_at(&versions, repo, trees->names[change->kind], change->ref.name, err) < 0)
 		return -1;
 
 	int code = versions ? git_tree_walk(versions, GIT_TREEWALK_PRE, inspect_file, &self) : 0;
@@ -59,15 +59,15 @@ static int inspect(const struct change *change, struct error *err)
 	return code < 0 ? -1 : 0;
 }
 
-/* Adds the edit for one name, and its entry to *entries. *changed is the set of the names edited.
- */
+/* Adds the edit for one name, and its entry to *entries. *changed is the set of the names
+ * edited. */
 static int plan(jv *entries, jv *changed, struct change *change, const char *reference,
 		bool is_public, struct error *err)
 {
 	const struct ref *ref = &change->ref;
 
 	json_replace(&change->entry, jv_invalid());
-	if (change_aim(change, reference, false, err) < 0)
+	if (change_set_target(change, reference, false, err) < 0)
 		return -1;
 
 	bool changes = !json_given(json_get(*changed, ref->name)) &&

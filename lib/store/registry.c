@@ -1,4 +1,4 @@
-/* Opening the registry: who the caller is, and which tree speaks for each org. */
+/* Opening the registry: who the caller is, and which tree each org is read from. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,8 +10,8 @@ static void forget_trees(struct registry *registry)
 {
 	for (int i = 0; i < json_length(registry->places); i++) {
 		for (int kind = 0; kind < KINDS; kind++) {
-			git_tree_free(registry->holdings[i].names[kind]);
-			git_tree_free(registry->holdings[i].published[kind]);
+			git_tree_free(registry->trees[i].names[kind]);
+			git_tree_free(registry->trees[i].published[kind]);
 		}
 	}
 	json_replace(&registry->places, jv_object());
@@ -126,7 +126,7 @@ void registry_free(struct registry *registry)
 	registry_unlock(registry);
 	forget_trees(registry);
 	jv_free(registry->places);
-	free(registry->holdings);
+	free(registry->trees);
 	git_commit_free(registry->past);
 	repo_free(registry->repo);
 	free(registry);
@@ -167,14 +167,14 @@ static int fetched_root(git_tree **out, struct registry *registry, const char *o
 	return got;
 }
 
-static int read_holdings(struct holdings *out, struct registry *registry, const char *org,
-			 struct error *err)
+static int read_org_trees(struct org_trees *out, struct registry *registry, const char *org,
+			  struct error *err)
 {
 	git_tree *fetched = NULL;
 	int got = fetched_root(&fetched, registry, org, err);
 	const git_tree *root = got ? fetched : registry->root;
 
-	*out = (struct holdings){ .is_remote = got > 0 };
+	*out = (struct org_trees){ .is_remote = got > 0 };
 	for (int kind = 0; got >= 0 && kind < KINDS; kind++) {
 		char *names = xformat("%s/%s", org, layout_folder(kind));
 		char *marks = xformat("%s/" PUBLIC_FOLDER "/%s", org, layout_folder(kind));
@@ -189,20 +189,20 @@ static int read_holdings(struct holdings *out, struct registry *registry, const 
 	return got < 0 ? -1 : 0;
 }
 
-int registry_holdings(const struct holdings **out, struct registry *registry, const char *org,
-		      struct error *err)
+int registry_org_trees(const struct org_trees **out, struct registry *registry, const char *org,
+		       struct error *err)
 {
 	int64_t place = json_get_count(registry->places, org);
 
 	if (place < 0) {
 		place = json_length(registry->places);
-		registry->holdings = xgrow(registry->holdings, &registry->capacity, (size_t)place,
-					   sizeof(*registry->holdings));
+		registry->trees = xgrow(registry->trees, &registry->capacity, (size_t)place,
+					sizeof(*registry->trees));
 		json_set(&registry->places, org, json_from_count(place));
-		if (read_holdings(&registry->holdings[place], registry, org, err) < 0)
+		if (read_org_trees(&registry->trees[place], registry, org, err) < 0)
 			return -1;
 	}
-	*out = &registry->holdings[place];
+	*out = &registry->trees[place];
 	return 0;
 }
 

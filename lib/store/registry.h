@@ -9,7 +9,7 @@
  *
  * An entry is one version, or one set: {ref, org, name, version, is_public, from}, where `from` is
  * "registry", "remote" or "catalogue". It also has `id`, its git object, or `path` in the
- * catalogue. Every function borrows its jv arguments.
+ * catalogue.
  */
 struct registry;
 
@@ -26,7 +26,7 @@ const char *registry_command(enum registry_kind kind);
 
 /* Each may be NULL. */
 struct registry_options {
-	const char *repo; /* as for repo_open */
+	const char *repo; /* its path; the default is $ASSAY_REPO or the enclosing one */
 	const char *org;  /* the caller's */
 	const char *at;	  /* a revision of the registry, which can then only be read */
 };
@@ -40,7 +40,8 @@ void registry_free(struct registry *registry);
  * caller's, and then the catalogue. */
 int registry_find(jv *out, struct registry *registry, enum registry_kind kind,
 		  const struct ref *ref, struct error *err);
-/* The same from `[org/]name[@version]`, but it fails, with advice, if there is none. */
+/* Sets *out to the entry that `[org/]name[@version]` means. Fails, with advice, if there is
+ * none. */
 int registry_get(jv *out, struct registry *registry, enum registry_kind kind, const char *reference,
 		 struct error *err);
 /* Advice for when a name is not found in a shallow clone; NULL in any other. */
@@ -57,7 +58,7 @@ int registry_read(struct buf *out, struct registry *registry, jv entry, const ch
 		  struct error *err);
 /* Writes the entry's files to `to`, which must be new or empty, and appears whole or not at all. */
 int registry_export(struct registry *registry, jv entry, const char *to, struct error *err);
-/* Puts the entry's files in the cache, as folder_cache does. */
+/* Puts the entry's files in the cache, and sets *out to their digest. */
 int registry_cache(struct digest *out, struct registry *registry, jv entry, struct error *err);
 
 /*
@@ -80,14 +81,15 @@ int registry_publish(jv *out, struct registry *registry, enum registry_kind kind
 /* Deletes a version, or a set. */
 int registry_delete(jv *out, struct registry *registry, enum registry_kind kind,
 		    const char *reference, const char *reason, struct error *err);
-/* Creates or replaces a set, which is as from task_set_parse. `subject` may be NULL. */
+/* Creates or replaces a set, given its parsed keys. `subject` may be NULL. */
 int registry_save_set(jv *out, struct registry *registry, jv set, const char *subject,
 		      const char *reason, struct error *err);
 
-/* Fails as registry_delete, or else registry_publish, would for that reference. */
+/* Checks, without changing it, that the reference could be deleted or, unless `deletes`,
+ * published. */
 int registry_check_target(struct registry *registry, enum registry_kind kind, const char *reference,
 			  bool deletes, struct error *err);
-/* Like registry_get, but only among what the caller may change. */
+/* Sets *out to the entry that the reference means. Fails unless the caller may change it. */
 int registry_get_own(jv *out, struct registry *registry, enum registry_kind kind,
 		     const char *reference, struct error *err);
 /* Keeps other writers out until the next change, so that it can rest on what is read now. */

@@ -95,7 +95,7 @@ int remotes_list(jv *out, struct registry *registry, struct error *err)
 	if (open_config(&config, registry, err) < 0)
 		return -1;
 
-	jv orgs = jv_array(), outlet = remote_of(registry, NULL), org;
+	jv orgs = jv_array(), public = remote_of(registry, NULL), org;
 
 	git_config_foreach(config, note_org, &orgs);
 	git_config_free(config);
@@ -107,8 +107,8 @@ int remotes_list(jv *out, struct registry *registry, struct error *err)
 		if (jv_is_valid(remote))
 			json_append(out, remote);
 	}
-	if (jv_is_valid(outlet))
-		json_append(out, outlet);
+	if (jv_is_valid(public))
+		json_append(out, public);
 	jv_free(orgs);
 	return 0;
 }

@@ -8,7 +8,7 @@ struct repo;
 /* Opens the one at `path`, or else at $ASSAY_REPO, or else the enclosing one. If none was named
  * and none encloses us, err->system_code is ENOENT. */
 int repo_open(struct repo **out, const char *path, struct error *err);
-/* The same, but sets *out to NULL in that case. */
+/* Opens the repository, or sets *out to NULL if none was named and none encloses us. */
 int repo_open_if_any(struct repo **out, const char *path, struct error *err);
 /* The path of a file of assay's own inside the git directory. The caller frees it. */
 char *repo_own_path(const struct repo *repo, const char *name);

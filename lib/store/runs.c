@@ -60,7 +60,7 @@ static jv place_at(struct repo *repo, const git_oid *tip, const char *branch, co
 	return place;
 }
 
-/* The standing or rival attempt that has this tree; absent if none has. Borrows place. */
+/* The standing or rival attempt that has this tree; absent if none has. */
 static jv commit_with(jv place, const git_oid *tree)
 {
 	jv id = jv_string(git_oid_tostr_s(tree)), found = jv_invalid(), other;

@@ -27,8 +27,8 @@ int runs_commit(jv *out, struct repo *repo, const char *branch, struct tree *tre
  *   latest_start   a time by which it had begun: the earliest of that commit's and its descendants'
  */
 int runs_list(jv *out, struct repo *repo, const char *name, struct error *err);
-/* Borrows a run's metadata and metrics, and returns a value for jv_cmp that is greater the further
- * the run has come. */
+/* From a run's metadata and metrics, returns a value for jv_cmp that is greater the further the run
+ * has come. */
 jv runs_progress(jv meta, jv metrics);
 
 /* Notes where a run is under way, so that it is found even if it is killed before it is recorded.

@@ -52,9 +52,9 @@ static void join_own(struct exchange *self, struct error *err)
 	}
 }
 
-/* What is there may belong to a registry that is newer than this one. To replace it would withdraw
- * what a teammate published, or bring back what they withdrew. */
-static void join_outlet(struct exchange *self, struct error *err)
+/* The public remote's branch may belong to a registry that is newer than this one. To replace it
+ * would withdraw what a teammate published, or bring back what they withdrew. */
+static void join_public_only(struct exchange *self, struct error *err)
 {
 	git_oid id;
 	const git_oid *theirs = exchange_tip(&id, self, "public");
@@ -70,7 +70,7 @@ static void join_outlet(struct exchange *self, struct error *err)
 				 self->registry->org);
 	}
 	if (got > 0)
-		got = join_outlet_public(&outgoing, self->registry, theirs, err);
+		got = join_public_remote(&outgoing, self->registry, theirs, err);
 	if (note_join(self, "public", got, err))
 		json_set(&self->substitutes, "public", outgoing);
 }
@@ -104,7 +104,7 @@ static int check_team(const struct exchange *self, struct error *err)
 	return result;
 }
 
-static int check_not_outlet(const struct exchange *self, struct error *err)
+static int check_not_public(const struct exchange *self, struct error *err)
 {
 	if (!self->is_team || !json_given(json_get(self->fetched, "public")) ||
 	    json_given(json_get(self->fetched, "registry")))
@@ -117,18 +117,18 @@ static int check_not_outlet(const struct exchange *self, struct error *err)
 }
 
 /* Fetches, joins and pushes, and starts again if somebody else pushed in between. */
-static int trade(struct exchange *self, bool is_outlet, struct error *err)
+static int sync_remote(struct exchange *self, bool is_public, struct error *err)
 {
-	const char *start = is_outlet ? "public" : "";
-	bool pushes = !self->options->fetch_only && (is_outlet || self->is_team);
+	const char *start = is_public ? "public" : "";
+	bool pushes = !self->options->fetch_only && (is_public || self->is_team);
 
 	if ((self->is_team && check_team(self, err) < 0) || exchange_fetch(self, start, err) < 0 ||
-	    check_not_outlet(self, err) < 0)
+	    check_not_public(self, err) < 0)
 		return -1;
 	for (int attempt = 1;; attempt++) {
 		struct error later;
 
-		if (join(self, is_outlet ? join_outlet : join_own, err) < 0)
+		if (join(self, is_public ? join_public_only : join_own, err) < 0)
 			return -1;
 		if (!pushes || exchange_push(self, err) == 0)
 			return 0;
@@ -143,7 +143,7 @@ static int trade(struct exchange *self, bool is_outlet, struct error *err)
 	}
 }
 
-static int follow(struct exchange *self, struct error *err)
+static int fetch_other_org(struct exchange *self, struct error *err)
 {
 	git_oid id;
 
@@ -161,8 +161,7 @@ static int follow(struct exchange *self, struct error *err)
 	return 0;
 }
 
-/* Consumes set. */
-static jv branch_names(jv set)
+static jv branch_names(owned_jv set)
 {
 	jv keys = json_sorted_keys(set), names = jv_array(), key;
 
@@ -173,13 +172,13 @@ static jv branch_names(jv set)
 	return names;
 }
 
-/* Consumes remote, and returns it with what happened. `in_step` is whether the registry is. */
-static jv visit(jv remote, struct registry *registry, const struct sync_options *options,
-		bool *in_step)
+/* Returns the remote with what happened. *is_synced tracks the registry. */
+static jv sync_one(owned_jv remote, struct registry *registry, const struct sync_options *options,
+		   bool *is_synced)
 {
 	const char *role = json_get_text(remote, "role", ""),
 		   *org = json_get_text(remote, "org", NULL);
-	bool is_origin = strcmp(role, "origin") == 0, is_outlet = strcmp(role, "public") == 0;
+	bool is_origin = strcmp(role, "origin") == 0, is_public = strcmp(role, "public") == 0;
 	struct exchange self = {
 		.registry = registry,
 		.options = options,
@@ -200,15 +199,15 @@ static jv visit(jv remote, struct registry *registry, const struct sync_options 
 
 	if (!self.url)
 		result = error_set(&err, "it has just been removed");
-	else if (is_outlet && !*in_step)
+	else if (is_public && !*is_synced)
 		result = error_set(&err, "nothing is published until the registry is synced");
 	else
-		result = strcmp(role, "other") == 0 ? follow(&self, &err)
-						    : trade(&self, is_outlet, &err);
+		result = strcmp(role, "other") == 0 ? fetch_other_org(&self, &err)
+						    : sync_remote(&self, is_public, &err);
 	if (result < 0)
 		exchange_fail(&self, &err);
 	if (self.is_team || is_origin)
-		*in_step = result == 0 && !json_given(json_get(self.held_back, "public"));
+		*is_synced = result == 0 && !json_given(json_get(self.held_back, "public"));
 	json_set(&remote, "received", branch_names(self.received));
 	json_set(&remote, "sent", branch_names(self.sent));
 	json_set(&remote, "left_behind", self.left_behind);
@@ -261,7 +260,7 @@ int sync_run(jv *out, struct registry *registry, const struct sync_options *opti
 	     struct error *err)
 {
 	jv remotes, remote;
-	bool in_step = true;
+	bool is_synced = true;
 
 	if (plan(&remotes, registry, options, err) < 0)
 		return -1;
@@ -271,7 +270,7 @@ int sync_run(jv *out, struct registry *registry, const struct sync_options *opti
 	if (lock >= 0) {
 		*out = jv_array();
 		json_each(remotes, i, remote)
-			json_append(out, visit(jv_copy(remote), registry, options, &in_step));
+			json_append(out, sync_one(jv_copy(remote), registry, options, &is_synced));
 		exchange_unlock(lock);
 	}
 	jv_free(remotes);

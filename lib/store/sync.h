@@ -18,10 +18,10 @@ struct sync_options {
 
 /*
  * Exchanges branches with each remote, through the git program. Sets *out to a list of the remotes,
- * as from remotes_list but with the role "origin" as well. Each has `received` and `sent`, which
- * list branches; `left_behind`, which describes those that it refused; `clashes`, which names what
- * both sides changed; and `error`, which is null or {message, hint}. One remote's failure does not
- * stop the others, and is no failure here.
+ * {org, role, url}, where the role may also be "origin". Each has `received` and `sent`, which list
+ * branches; `left_behind`, which describes those that it refused; `clashes`, which names what both
+ * sides changed; and `error`, which is null or {message, hint}. One remote's failure does not stop
+ * the others, and is no failure here.
  */
 int sync_run(jv *out, struct registry *registry, const struct sync_options *options,
 	     struct error *err);

@@ -9,17 +9,17 @@
 enum area {
 	LIVE,
 	MARKS,
-	GRAVES,
+	TOMBSTONES,
 };
 
 /* Where in the layout a tree lies: which of its parts have been passed on the way down. */
-struct place {
+struct layout_position {
 	const char *org, *name;
 	enum area area;
 	int kind; /* negative until it is known */
 };
 
-struct reading {
+struct unit_reader {
 	struct repo *repo;
 	const char *org, *shown;
 	size_t entries;
@@ -36,7 +36,7 @@ static int kind_of(const char *folder)
 }
 
 /* Takes over path. */
-static int add_unit(struct reading *self, char *path, const git_tree_entry *entry, char letter,
+static int add_unit(struct unit_reader *self, char *path, const git_tree_entry *entry, char letter,
 		    struct error *err)
 {
 	git_filemode_t mode = letter == UNIT_VERSION ? GIT_FILEMODE_TREE : GIT_FILEMODE_BLOB;
@@ -54,12 +54,12 @@ static int add_unit(struct reading *self, char *path, const git_tree_entry *entr
 	return result;
 }
 
-static int add_set(struct reading *self, const struct place *at, const git_tree_entry *entry,
-		   struct error *err)
+static int add_set(struct unit_reader *self, const struct layout_position *at,
+		   const git_tree_entry *entry, struct error *err)
 {
 	const char *file = git_tree_entry_name(entry);
 
-	if (!text_ends(file, SET_SUFFIX) || at->area == GRAVES)
+	if (!text_ends(file, SET_SUFFIX) || at->area == TOMBSTONES)
 		return error_set(err, "a registry has no such file");
 
 	char *name = xformat("%.*s", (int)(strlen(file) - strlen(SET_SUFFIX)), file);
@@ -73,7 +73,7 @@ static int add_set(struct reading *self, const struct place *at, const git_tree_
 }
 
 /* Returns 1 if the entry is a folder of the layout, and moves *at into it. */
-static int step(struct place *at, struct reading *self, const git_tree_entry *entry,
+static int step(struct layout_position *at, struct unit_reader *self, const git_tree_entry *entry,
 		struct error *err)
 {
 	const char *name = git_tree_entry_name(entry);
@@ -90,7 +90,7 @@ static int step(struct place *at, struct reading *self, const git_tree_entry *en
 		if (at->area == LIVE && strcmp(name, PUBLIC_FOLDER) == 0)
 			at->area = MARKS;
 		else if (at->area == LIVE && strcmp(name, DELETED_FOLDER) == 0)
-			at->area = GRAVES;
+			at->area = TOMBSTONES;
 		else if ((at->kind = kind_of(name)) < 0)
 			return error_set(err, "a registry has no such folder");
 		return 1;
@@ -99,7 +99,7 @@ static int step(struct place *at, struct reading *self, const git_tree_entry *en
 		if (version_check(name, err) < 0)
 			return -1;
 		return add_unit(self, layout_path(at->kind, at->org, at->name, name), entry,
-				at->area == GRAVES ? UNIT_DELETED : UNIT_VERSION, err);
+				at->area == TOMBSTONES ? UNIT_DELETED : UNIT_VERSION, err);
 	}
 	if (at->kind == REGISTRY_SET && at->area != MARKS)
 		return add_set(self, at, entry, err);
@@ -111,8 +111,8 @@ static int step(struct place *at, struct reading *self, const git_tree_entry *en
 	return 1;
 }
 
-static int walk(struct reading *self, const git_tree *tree, struct place at, const char *below,
-		struct error *err)
+static int walk(struct unit_reader *self, const git_tree *tree, struct layout_position at,
+		const char *below, struct error *err)
 {
 	int got = 0;
 
@@ -120,7 +120,7 @@ static int walk(struct reading *self, const git_tree *tree, struct place at, con
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
 		char *path =
 			xformat("%s%s%s", below, *below ? "/" : "", git_tree_entry_name(entry));
-		struct place inside = at;
+		struct layout_position inside = at;
 		git_tree *folder = NULL;
 
 		if (++self->entries > MOST_ENTRIES)
@@ -150,8 +150,10 @@ int units_read(jv *out, struct repo *repo, const git_oid *commit, const char *or
 	if (layout_open(&root, repo, commit, shown, err) < 0)
 		return -1;
 
-	struct reading self = { .repo = repo, .org = org, .shown = shown, .units = jv_object() };
-	int result = walk(&self, root, (struct place){ .kind = -1 }, "", err);
+	struct unit_reader self = {
+		.repo = repo, .org = org, .shown = shown, .units = jv_object()
+	};
+	int result = walk(&self, root, (struct layout_position){ .kind = -1 }, "", err);
 
 	git_tree_free(root);
 	if (result < 0)
@@ -211,7 +213,7 @@ static git_oid content_of(const char *state)
 {
 	git_oid id = id_of(state);
 
-	return *state == UNIT_VERSION ? layout_grave_id(&id) : id;
+	return *state == UNIT_VERSION ? layout_tombstone_id(&id) : id;
 }
 
 bool units_differ(const char *a, const char *b)

@@ -2,11 +2,9 @@
 #define STORE_UNITS_H
 #include "store/layout.h"
 
-/*
- * A registry's tree as the things that are compared and merged whole: versions, sets and the marks
- * of what is published. It is an object from each one's path to its state: a letter, then the id
- * of a git object. A deleted version keeps the path that it had. These borrow their jv arguments.
- */
+/* A registry's tree as the things that are compared and merged whole: versions, sets and the marks
+ * of what is published. It is an object from each one's path to its state: a letter, then the id of
+ * a git object. A deleted version keeps the path that it had. */
 #define UNIT_VERSION 'v'
 #define UNIT_DELETED 'd'
 #define UNIT_FILE 'f'
@@ -15,7 +13,7 @@
  * what does not fit the layout is refused by name. Messages call it `shown`. */
 int units_read(jv *out, struct repo *repo, const git_oid *commit, const char *org,
 	       const char *shown, struct error *err);
-/* Checks the files of each version, as tree_check does, unless `known` has it too. */
+/* Checks the names and sizes of each version's files, unless `known` has that version too. */
 int units_check(struct repo *repo, jv units, jv known, const char *shown, struct error *err);
 /* Whether two states, either of which may be NULL, give one version two contents. */
 bool units_differ(const char *a, const char *b);

@@ -4,17 +4,17 @@
 
 #define MOST_NAMED 5
 
-struct survey {
+struct size_scan {
 	git_odb *objects;
 	const git_commit *commit; /* that is being read */
-	jv seen;		  /* as a set, the trees and files that have been measured */
+	jv seen;		  /* the set of the trees and files that have been measured */
 	jv large_file;
 	size_t largest;
 };
 
 static int measure(const char *folder, const git_tree_entry *entry, void *context)
 {
-	struct survey *self = context;
+	struct size_scan *self = context;
 	const git_oid *id = git_tree_entry_id(entry);
 	git_object_t type;
 	size_t size;
@@ -33,7 +33,7 @@ static int measure(const char *folder, const git_tree_entry *entry, void *contex
 	return 0;
 }
 
-static void survey_commit(jv *runs, struct survey *self, git_repository *git, const git_oid *id)
+static void scan_commit(jv *runs, struct size_scan *self, git_repository *git, const git_oid *id)
 {
 	git_commit *commit = NULL;
 	git_tree *tree = NULL;
@@ -53,9 +53,9 @@ static void survey_commit(jv *runs, struct survey *self, git_repository *git, co
 jv unsent_describe(struct repo *repo, const char *branch, const git_oid *ours,
 		   const git_oid *theirs)
 {
-	struct survey self = { .seen = jv_object(),
-			       .large_file = jv_object(),
-			       .largest = LARGE_FILE_BYTES };
+	struct size_scan self = { .seen = jv_object(),
+				  .large_file = jv_object(),
+				  .largest = LARGE_FILE_BYTES };
 	jv runs = jv_object(), described = jv_object();
 	git_revwalk *walk = NULL;
 	git_oid id;
@@ -64,7 +64,7 @@ jv unsent_describe(struct repo *repo, const char *branch, const git_oid *ours,
 	    git_revwalk_new(&walk, repo->git) == 0 && git_revwalk_push(walk, ours) == 0 &&
 	    (!theirs || git_revwalk_hide(walk, theirs) == 0)) {
 		while (git_revwalk_next(&id, walk) == 0)
-			survey_commit(&runs, &self, repo->git, &id);
+			scan_commit(&runs, &self, repo->git, &id);
 	}
 	json_set(&described, "branch", jv_string(branch));
 	json_set(&described, "runs", json_sorted_keys(runs));

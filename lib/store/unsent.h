@@ -11,6 +11,6 @@
  */
 jv unsent_describe(struct repo *repo, const char *branch, const git_oid *ours,
 		   const git_oid *theirs);
-/* Borrows a list of those, and names them before the message in *err, which is git's. */
+/* Names the described branches before the message in *err, which is git's. */
 void unsent_explain(jv branches, struct error *err);
 #endif

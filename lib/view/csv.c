@@ -49,8 +49,7 @@ static void add_cell(struct buf *out, struct span text)
 	buf_add_text(out, quoted ? "\"" : "");
 }
 
-/* Consumes fields. */
-static void add_line(struct buf *out, jv fields)
+static void add_line(struct buf *out, owned_jv fields)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		jv text = fact_text(fields, columns[i]);

@@ -9,13 +9,14 @@ struct export_counts {
 	int64_t items, failed, errors, unscored;
 };
 
-/* Each function borrows, and appends. A new format is one of these, and a row in export.c. */
+/* An export format, whose functions append to `out`. A new format is one of these, and a row in
+ * export.c. */
 struct export_format {
 	const char *name;
 	bool counted; /* `begin` needs the counts, which cost a pass over the items */
-	/* `run` is as from history_find. */
+	/* `run` is the stored run: its metadata, with `status` and `metrics`. */
 	void (*begin)(struct buf *out, jv run, const struct export_counts *counts);
-	/* `item` is as from items_open. */
+	/* `item` is a record with its reply and its verdict. */
 	void (*item)(struct buf *out, jv run, jv item);
 	const char *end;
 };
@@ -25,6 +26,5 @@ extern const struct export_format export_csv, export_junit, export_markdown;
 int export_find(const struct export_format **out, const char *name, struct error *err);
 /* The name of the format that a file of this name should hold. `path` may be NULL. */
 const char *export_format_of(const char *path);
-/* Borrows item. */
 void export_count(struct export_counts *counts, jv item);
 #endif

@@ -2,7 +2,7 @@
 #define VIEW_FACTS_H
 #include "base/json.h"
 
-/* What every view tells of a run or an item. These borrow; the texts are new values. */
+/* What every view tells of a run or an item. */
 
 /* A member as printf takes it; -1 or NAN if it is no such number. */
 long long fact_count(jv object, const char *key);

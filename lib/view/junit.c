@@ -7,8 +7,7 @@
 
 #define MESSAGE_COLUMNS 100
 
-/* Consumes value. */
-static void add_attribute(struct buf *out, const char *name, jv value)
+static void add_attribute(struct buf *out, const char *name, owned_jv value)
 {
 	buf_format(out, " %s=\"", name);
 	markup_attribute(out, json_span(value));
@@ -37,8 +36,7 @@ static void add_mixtures(struct buf *out, jv run)
 	jv_free(about);
 }
 
-/* Consumes class and name. */
-static void open_case(struct buf *out, jv class, jv name)
+static void open_case(struct buf *out, owned_jv class, owned_jv name)
 {
 	buf_add_text(out, "    <testcase");
 	add_attribute(out, "classname", class);
@@ -46,8 +44,7 @@ static void open_case(struct buf *out, jv class, jv name)
 	buf_add_text(out, ">\n");
 }
 
-/* Consumes message. */
-static void add_outcome(struct buf *out, const char *element, const char *type, jv message)
+static void add_outcome(struct buf *out, const char *element, const char *type, owned_jv message)
 {
 	buf_format(out, "      <%s", element);
 	if (type)

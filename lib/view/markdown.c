@@ -5,8 +5,7 @@
 #include "view/markup.h"
 #include "view/summary.h"
 
-/* Consumes cells. */
-static void add_row(struct buf *out, jv cells)
+static void add_row(struct buf *out, owned_jv cells)
 {
 	jv cell;
 
@@ -19,8 +18,7 @@ static void add_row(struct buf *out, jv cells)
 	jv_free(cells);
 }
 
-/* Consumes titles. */
-static void open_table(struct buf *out, jv titles)
+static void open_table(struct buf *out, owned_jv titles)
 {
 	int columns = json_length(titles);
 

@@ -186,8 +186,7 @@ static jv fit_sections(struct page_room *room, jv item)
 	return fitted;
 }
 
-/* Consumes text. */
-static jv brief(jv text)
+static jv brief(owned_jv text)
 {
 	struct buf line = BUF_INIT;
 

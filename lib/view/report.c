@@ -6,8 +6,7 @@
 #include "view/facts.h"
 #include "view/page.h"
 
-/* Consumes title and notes. */
-static jv report_new(jv title, jv notes)
+static jv report_new(owned_jv title, owned_jv notes)
 {
 	return JV_OBJECT(jv_string("title"), title, jv_string("notes"), notes);
 }
@@ -103,7 +102,7 @@ static int gather_side(jv *found, struct page_room *room, struct repo *repo, jv 
 	return got;
 }
 
-static jv side_of(jv found, jv flip, const char *key)
+static borrowed_jv side_of(jv found, jv flip, const char *key)
 {
 	jv index = fact_text(flip, key), item = json_get_by(found, index);
 

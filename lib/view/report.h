@@ -3,10 +3,7 @@
 #include "store/registry.h"
 #include "store/repo.h"
 
-/*
- * Gathers what a report shows, as data for page_write. Its `notes` say what was left out.
- * Runs are as from history_find, and are borrowed.
- */
+/* Gathers what a report shows, as data for page_write. Its `notes` say what was left out. */
 
 /* One run with its items. `history` is a list of runs to chart beside it, or absent. */
 int report_of_run(jv *out, struct repo *repo, jv run, jv history, struct error *err);

@@ -13,8 +13,7 @@ static const struct {
 	{ "INDEX", 7 }, { "STATUS", 11 }, { "TASK", 18 }, { "TARGET", 18 }, { "ANSWER", 50 }
 };
 
-/* Consumes cells. */
-static void add_line(struct buf *out, jv cells)
+static void add_line(struct buf *out, owned_jv cells)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		table_cell(out, span_trim(json_span(json_at(cells, (int)i))), columns[i].width);

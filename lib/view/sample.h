@@ -2,14 +2,15 @@
 #define VIEW_SAMPLE_H
 #include "base/json.h"
 
-/* A run's items, for people to read. These borrow, and append printable text. */
+/* A run's items, for people to read. What is appended is safe to print. */
 
 /* A table whose columns have set widths, so that it can be written a line at a time. */
 void sample_heading(struct buf *out);
 void sample_line(struct buf *out, jv item);
 /* All of one item: prompt, reply, target and verdict. */
 void sample_in_full(struct buf *out, jv item);
-/* The same as lists of [label, text]: the short facts, and the texts in the order they arose. */
+/* An item as lists of [label, text]: its short facts, and its long texts in the order they
+ * arose. */
 jv sample_facts(jv item);
 jv sample_sections(jv item);
 /* What was scored or, if nothing was, why. */

@@ -218,7 +218,7 @@ static void add_spending(struct lines_of_run *self, jv run)
 	end_line(self, "judge");
 }
 
-/* So that the score of a part is not taken for that of the whole. */
+/* Says which rows ran, so that the score of a part is not taken for that of the whole. */
 void summary_selection(struct buf *out, jv run)
 {
 	jv selection = json_get(run, "selection");

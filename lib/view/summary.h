@@ -3,17 +3,17 @@
 #include "base/json.h"
 #include "stage/predict.h"
 
-/* A run, as from history_find, for people to read. These borrow. */
+/* A stored run, for people to read. */
 
 /* Appends printable text. `calls` is what this process did, or NULL for a run that is only read. */
 void summary_of_run(struct buf *out, jv run, const struct predict_progress *calls);
-/* Its last part: the members of the run's set that were skipped, if any were. */
+/* Appends the members of the run's set that were skipped, if any were. */
 void summary_of_skipped(struct buf *out, jv run);
 
 /* What may be published of it, as a list of [label, text]. An empty label goes on from the line
  * before. It names no endpoint and no directory. */
 jv summary_lines(jv run);
-/* A list of tables, as for table_print: the figures by check, by task and by group. */
+/* A list of tables, each a list of rows of texts: the figures by check, by task and by group. */
 jv summary_tables(jv run);
 /* Says which rows ran; nothing if all did. */
 void summary_selection(struct buf *out, jv run);

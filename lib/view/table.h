@@ -2,14 +2,14 @@
 #define VIEW_TABLE_H
 #include "base/json.h"
 
-/* Appends a list of rows, each a list of texts, in aligned columns. Borrows rows. */
+/* Appends a list of rows, each a list of texts, in aligned columns. */
 void table_print(struct buf *out, jv rows, const char *indent);
 /* Appends text as one printable line, cut or padded to `columns`. */
 void table_cell(struct buf *out, struct span text, size_t columns);
 
-/* Any value as text: a string as it is, all else as JSON, and null as "-". Borrows value. */
+/* Any value as text: a string as it is, all else as JSON, and null as "-". */
 jv cell_of(jv value);
-/* A score or the like, with four decimals; "-" for null. Borrows value. */
+/* A score or the like, with four decimals; "-" for null. */
 jv cell_of_figure(jv value);
 /* Appends "45 s", "3 min 20 s" or "2 h 5 min". */
 void view_duration(struct buf *out, double seconds);
