@@ -7,7 +7,7 @@
  * assay-evaluation-compare(1) describes. A difference is B's score less A's, and a win is B's.
  */
 
-/* Borrows the runs, which are as from history_find. Fails if no row has a score in both. */
+/* Compares two runs that history_find gave. Fails if no row has a score in both. */
 int compare_runs(jv *out, struct repo *repo, jv a, jv b, struct error *err);
 int compare_row_scores(jv *out, const struct row_scores *a, const struct row_scores *b,
 		       struct error *err);

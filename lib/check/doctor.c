@@ -128,7 +128,7 @@ static void check_all_players(jv *findings)
 	jv_free(names);
 }
 
-static int take_reply(void *reply, jv record, struct error *err)
+static int take_reply(void *reply, owned_jv record, struct error *err)
 {
 	(void)err;
 	json_replace(reply, record);

@@ -4,8 +4,8 @@
 
 /*
  * Checks the set-up, and returns a list of {check, status, message, hint}. The status is "ok",
- * "fault", "warning" for what only some tasks need, or "skipped". If `flags`, which are as for
- * player_apply and are borrowed, name a player or a model, it gets one short call.
+ * "fault", "warning" for what only some tasks need, or "skipped". If the command's `flags` name a
+ * player or a model, it gets one short call.
  */
 jv doctor_examine(const char *repo, jv flags);
 #endif

@@ -26,11 +26,11 @@ struct row_scores {
 	struct numbering row_numbers, clusters;
 };
 
-/* Borrows run, which is as from history_find. */
+/* Starts an empty table for a run that history_find gave. */
 struct row_scores *row_scores_new(jv run);
-/* Borrows item, which need not have been answered. */
+/* The item need not have been answered. */
 void row_scores_add(struct row_scores *row_scores, jv item);
-/* Borrows run, and reads all its items. */
+/* Makes the table from all the run's items. */
 int row_scores_read(struct row_scores **out, struct repo *repo, jv run, struct error *err);
 const char *row_scores_id(const struct row_scores *row_scores, const struct row_score *row);
 /* The start of the row's last message. */

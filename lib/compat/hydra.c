@@ -11,14 +11,14 @@
 #define MAX_WORK (1 << 20)
 
 struct resolver {
-	jv root;
+	borrowed_jv root;
 	jv *variable; /* unless NULL, variables are named instead of read */
 	int depth;
 	size_t work;
 	bool blamed;
 };
 
-void hydra_merge(jv *root, const char *path, jv value)
+void hydra_merge(jv *root, const char *path, owned_jv value)
 {
 	jv steps = jv_string_split(jv_string(path), jv_string("."));
 
@@ -182,8 +182,7 @@ static int interpolate(jv *out, struct resolver *self, struct span inside, struc
 	return result;
 }
 
-/* Consumes value. */
-static int add_scalar(struct buf *filled, jv value, struct error *err)
+static int add_scalar(struct buf *filled, owned_jv value, struct error *err)
 {
 	jv text = json_scalar_text(value);
 	int result = jv_is_valid(text)

@@ -11,7 +11,7 @@ struct mask {
 	int64_t width, height;
 };
 
-/* Borrows target: {mask: a flat list or a text of 0 and 1, width, height}, or a list of rows.
+/* Reads a target: {mask: a flat list or a text of 0 and 1, width, height}, or a list of rows.
  * Unless it fails, the caller frees the pixels. */
 int mask_read(struct mask *out, jv target, struct error *err);
 /* Resizes it with a triangle filter, one axis at a time, rounding after each, as Pillow's

@@ -8,6 +8,7 @@
 #include "compat/gptnt_answer.h"
 #include "compat/mask.h"
 #include "score/method.h"
+#include "score/scan.h"
 
 /* The image that the model saw, and the range that it was told its coordinates have. */
 struct frame {
@@ -47,12 +48,6 @@ static int read_frame(struct frame *out, const struct check_context *ctx, struct
 	return read_size(&out->y_max, ctx, "y_max", 1000000, err);
 }
 
-static void skip(struct span *text, const char *among)
-{
-	while (text->len && *text->data && strchr(among, *text->data))
-		*text = span_after(*text, 1);
-}
-
 static bool take(struct span *text, char c)
 {
 	bool found = text->len && *text->data == c;
@@ -64,19 +59,19 @@ static bool take(struct span *text, char c)
 /* Reads "x": 12, with or without the quotes. Returns the key, or 0. */
 static int take_member(int64_t *out, struct span *text)
 {
-	skip(text, " \t\r\n,\"'");
+	take_bytes(text, " \t\r\n,\"'");
 
 	int key = take(text, 'x') ? 'x' : take(text, 'y') ? 'y' : 0;
 
-	skip(text, " \t\r\n\"'");
+	take_bytes(text, " \t\r\n\"'");
 	if (!key || !take(text, ':'))
 		return 0;
-	skip(text, " \t\r\n");
+	take_bytes(text, " \t\r\n");
 
 	bool negative = take(text, '-');
 	struct span digits = *text;
 
-	skip(text, "0123456789");
+	take_bytes(text, "0123456789");
 	digits.len -= text->len;
 	if (digits.len > 9 || !text_to_count(out, digits))
 		return 0;
@@ -96,7 +91,7 @@ static bool find_point(struct point *out, struct span text)
 
 		if (one)
 			other = take_member(&second, &text);
-		skip(&text, " \t\r\n,");
+		take_bytes(&text, " \t\r\n,");
 		if (other && other != one && take(&text, '}')) {
 			*out = one == 'x' ? (struct point){ first, second }
 					  : (struct point){ second, first };

@@ -143,13 +143,13 @@ static int check_provenance(const struct statics *self, jv pin, struct error *er
 				     : provenance_of_catalogue(&found, name, cached, err)) == 0)
 		error_format(err, "it was no release when this run began");
 
-	char *mend = xstrdup(err->hint);
+	char *hint = xstrdup(err->hint);
 
 	error_format_prefix(err, "the task '%s' cannot be verified", name);
 	error_format_hint(
 		err, "%s%spass --force to run it without provenance, which no submission accepts",
-		mend, *mend ? "; or " : "");
-	free(mend);
+		hint, *hint ? "; or " : "");
+	free(hint);
 	jv_free(found);
 	free(cached);
 	free(folder);

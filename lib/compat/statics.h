@@ -4,7 +4,7 @@
 
 /* One benchmark on one player: an evaluation that always resumes, and that wants provenance. */
 
-/* Starts zeroed. The caller releases creation.request. */
+/* Starts zeroed. The caller releases creation.args. */
 struct statics {
 	struct creation creation;
 	const char *task;
@@ -16,7 +16,7 @@ struct statics {
 /* Calls no model and writes no run. Sets *out to what a run would be: its run_meta.json as far as
  * that is known, with `directory`, `resumes`, `items` and the first item's `messages`. */
 int statics_preview(jv *out, struct statics *statics, struct error *err);
-/* As evaluation_create. */
+/* Runs the task, or resumes its run, and records the result. */
 int statics_run(struct job_result *out, struct statics *statics, struct job_observer observer,
 		struct error *err);
 /* A list of [name, first line of the description]: the built-in tasks that have a dataset. */

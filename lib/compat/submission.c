@@ -230,8 +230,7 @@ static jv run_of(jv meta, struct span metrics, struct repo *repo, const char *co
 	return run;
 }
 
-/* Consumes run. */
-static jv manifest_of(jv meta, jv run)
+static jv manifest_of(jv meta, owned_jv run)
 {
 	jv manifest = jv_object();
 

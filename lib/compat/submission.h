@@ -4,7 +4,7 @@
 
 /*
  * A bundle is a folder with a run's metrics.json and a manifest that says who measured what, and
- * in which commit. Every function here borrows its jv arguments.
+ * in which commit.
  */
 
 #define SUBMISSION_FILE "submission.yaml"
@@ -14,7 +14,7 @@
  * metrics.json. A run that may not be submitted is refused, with the reason. */
 int submission_describe(jv *out, struct buf *metrics, struct repo *repo, const char *commit,
 			struct error *err);
-/* These two follow from the rest of a manifest. */
+/* A bundle's id and its folder's name, which follow from the rest of its manifest. */
 jv submission_id(jv manifest);
 jv submission_folder(jv manifest);
 
@@ -22,7 +22,7 @@ jv submission_folder(jv manifest);
  * the task, and the player unless that is NULL. Fails if there is none. */
 int submission_find(jv *runs, const char *root, const char *task, const char *player,
 		    struct error *err);
-/* Sets *out to the commit of a run, named as for history_find. */
+/* Sets *out to the commit of the run that a name, id, directory or commit stands for. */
 int submission_commit(jv *out, struct repo *repo, const char *run, struct error *err);
 /* Writes the bundle to `folder`, and sets *out to its submitter: that of the bundle that was
  * there, with the keys of `submitter` laid over it. */

@@ -7,6 +7,7 @@
 #include "base/yaml.h"
 #include "compat/fingerprint.h"
 #include "compat/submission.h"
+#include "model/message.h"
 #include "run/run.h"
 #include "store/provenance.h"
 #include "store/registry.h"
@@ -36,11 +37,6 @@ static bool is_git_id(jv value)
 {
 	return json_span(value).len == ID_DIGITS &&
 	       strspn(json_text(value), "0123456789abcdef") == ID_DIGITS;
-}
-
-static bool says(jv object, const char *key, const char *text)
-{
-	return span_equal(json_span(json_get(object, key)), span_of(text));
 }
 
 /* `keys` is all that the mapping must have, with a space on both sides of each. */
@@ -87,7 +83,7 @@ static void check_shape(struct checking *self)
 		   " release_protected_content_digest protected_content_modified ");
 	check_keys(self, json_get(manifest, "run"), "'run'",
 		   " run_id commit tree model task metrics_sha256 dataset_replaced ");
-	if (json_length(players) != 1 || !says(json_at(players, 0), "role", "defuser")) {
+	if (json_length(players) != 1 || !member_is(json_at(players, 0), "role", "defuser")) {
 		note(&self->errors, "'players' must be exactly one, whose role is defuser");
 		return;
 	}
@@ -104,7 +100,7 @@ static void check_names(struct checking *self)
 	jv id = submission_id(self->manifest), name = submission_folder(self->manifest);
 	char *real = realpath(self->folder, NULL);
 
-	if (!says(player, "fingerprint", fingerprint.hex))
+	if (!member_is(player, "fingerprint", fingerprint.hex))
 		note(&self->errors, "the fingerprint of those capabilities is %s", fingerprint.hex);
 	if (!json_equal(id, json_get(self->manifest, "submission_id")))
 		note(&self->errors, "'submission_id' should be %s", json_text(id));
@@ -134,13 +130,13 @@ static void check_provenance(struct checking *self)
 	jv provenance = json_get(self->manifest, "provenance");
 	jv digest = json_get(provenance, "protected_content_digest");
 
-	if (says(provenance, "verified_by", "tag")) {
+	if (member_is(provenance, "verified_by", "tag")) {
 		if (!provenance_is_release(json_get_text(provenance, "release_tag", "")))
 			note(&self->errors, "'release_tag' is not of the form vX.Y.Z");
 		if (!is_git_id(json_get(provenance, "release_commit")))
 			note(&self->errors, "'release_commit' is not 40 lower-case hex digits");
-	} else if (!says(provenance, "verified_by", "catalogue") &&
-		   !says(provenance, "verified_by", "registry")) {
+	} else if (!member_is(provenance, "verified_by", "catalogue") &&
+		   !member_is(provenance, "verified_by", "registry")) {
 		note(&self->errors, "'verified_by' is none of catalogue, registry and tag");
 	}
 	if (!span_starts(json_span(digest), "sha256:") ||
@@ -190,7 +186,7 @@ static void check_metrics(struct checking *self)
 		goto cleanup;
 	if (file_read_json(&metrics, path, &err) < 0 || digest_of_file(&digest, path, &err) < 0)
 		note(&self->errors, "%s", err.message);
-	else if (!says(json_get(self->manifest, "run"), "metrics_sha256", digest.hex))
+	else if (!member_is(json_get(self->manifest, "run"), "metrics_sha256", digest.hex))
 		note(&self->errors, RUN_METRICS_FILE " is not the run's: its SHA-256 differs");
 	else if (!json_is_true(json_get(metrics, "complete")))
 		note(&self->errors, "the run is incomplete");
@@ -265,7 +261,7 @@ static void check_release(struct checking *self)
 	struct digest digest;
 	struct error err;
 
-	if (says(provenance, "verified_by", "tag")) {
+	if (member_is(provenance, "verified_by", "tag")) {
 		char *tag = xformat("refs/tags/%s", json_get_text(provenance, "release_tag", ""));
 		jv commit = repo_commit_of(self->checks->repo, tag);
 

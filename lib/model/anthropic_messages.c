@@ -23,12 +23,6 @@ static const struct setting_place settings[] = {
 	{ NULL, NULL },
 };
 
-static char *path(const struct model *model)
-{
-	(void)model;
-	return xstrdup("v1/messages");
-}
-
 static jv convert_part(jv part)
 {
 	if (!member_is(part, "type", "image") || !json_given(json_get(part, "data")))
@@ -262,7 +256,7 @@ const struct protocol anthropic_messages = {
 	.schema_key = "input_schema",
 	.settings = settings,
 	.default_limit = default_limit,
-	.path = path,
+	.path = "v1/messages",
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,

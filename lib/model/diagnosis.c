@@ -11,7 +11,7 @@
 	"older Claude and Gemini models take the setting 'thinking_budget' in place of "           \
 	"--reasoning-effort, newer ones the reverse, and some cannot stop thinking; " CHANGE_HINT
 
-jv error_in_body(jv body)
+borrowed_jv error_in_body(jv body)
 {
 	/* Google's gateways wrap it in a list, and OpenRouter may put it in the choice. */
 	jv outer = json_is_list(body) && json_length(body) ? json_at(body, 0) : body;
@@ -56,7 +56,7 @@ static bool is_coded(jv error, const char *const *codes)
 	       text_among(json_get_text(error, "type", ""), codes);
 }
 
-jv error_detail(jv error, const char *key)
+borrowed_jv error_detail(jv error, const char *key)
 {
 	jv one;
 
@@ -75,8 +75,7 @@ static bool is_out_of_money(jv error, int64_t status)
 					     "billing_error",
 					     "blocked_api_access",
 					     NULL };
-	/* Anthropic's and Gemini's. "Quota" and "billing" are no sign: a minute's limit says them.
-	 */
+	/* Anthropic's and Gemini's. A rate limit says "quota" and "billing" too. */
 	static const char *const phrases[] = { "credit balance is too low", "API usage limits",
 					       "monthly spending cap", "credits are depleted",
 					       NULL };
@@ -108,14 +107,6 @@ static bool is_too_long(jv error)
 	};
 
 	return is_coded(error, codes) || says(error, phrases);
-}
-
-/* OpenAI's 429 for a request that no minute has room for, however long it waits. */
-static bool is_over_rate_limit(jv error)
-{
-	static const char *const phrases[] = { "tokens must be reduced", NULL };
-
-	return says(error, phrases);
 }
 
 /* OpenRouter, DeepSeek, Groq and Together say so with a 400. */
@@ -185,8 +176,7 @@ bool error_is_about_item(jv error)
 	return is_messages_field(json_get_text(error, "param", "")) || says(error, phrases);
 }
 
-/* Every item is sent the same settings. OpenAI names the field, and Anthropic often begins with it.
- */
+/* Whether the error is about a setting, and so would recur for every item. */
 static bool is_bad_setting(jv error)
 {
 	static const char *const codes[] = { "unsupported_parameter", "unsupported_value",
@@ -328,10 +318,9 @@ static int64_t real_status(jv error, long status)
 /* Gemini's ways to turn a caller away, which come as a 400 and as a reply's finish reason. */
 static bool is_barred(jv error)
 {
-	static const char *const phrases[] = { "User location is not supported", NULL };
-
-	return says(error, phrases) || member_is(json_at(json_get(error, "candidates"), 0),
-						 "finishReason", "PUP_LIMITED_DISABLED");
+	return strcasestr(words_of(error), "User location is not supported") ||
+	       member_is(json_at(json_get(error, "candidates"), 0), "finishReason",
+			 "PUP_LIMITED_DISABLED");
 }
 
 /* An upstream host's key and credit are not the user's, so only the outer error tells of those. */
@@ -372,7 +361,8 @@ struct diagnosis diagnose(jv error, long http_status)
 	    !error_is_cut_reply(error))
 		return (struct diagnosis){ "setting", ACTION_STOP, "the model refuses a setting",
 					   hint_for_setting(error) };
-	if (status == 429 && !is_over_rate_limit(error))
+	/* OpenAI also sends a 429 for a request that no minute has room for. */
+	if (status == 429 && !strcasestr(words_of(error), "tokens must be reduced"))
 		return (struct diagnosis){ "rate_limit", ACTION_SLOW_DOWN, "too many requests",
 					   NULL };
 	if (status == 498 || status == 503 || status == 529)
@@ -407,7 +397,6 @@ unsigned error_refused_defaults(jv error, long http_status, double max_tokens)
 						"thinkingConfig",
 						"thinking_config",
 						NULL };
-	static const char *const caching[] = { "cache_control", NULL };
 	int64_t status = real_status(error, http_status);
 
 	if (status == 404 || status == 405)
@@ -418,5 +407,5 @@ unsigned error_refused_defaults(jv error, long http_status, double max_tokens)
 			? DEFAULT_HIGH_LIMIT
 			: 0) |
 	       (says(error, thoughts) ? DEFAULT_THOUGHTS : 0) |
-	       (says(error, caching) ? DEFAULT_CACHING : 0);
+	       (strcasestr(words_of(error), "cache_control") ? DEFAULT_CACHING : 0);
 }

@@ -2,7 +2,7 @@
 #define MODEL_DIAGNOSIS_H
 #include "model/transport.h"
 
-/* What the errors of model services mean, by their codes and words. All of it borrows. */
+/* What the errors of model services mean, by their codes and words. */
 
 struct diagnosis {
 	const char *kind;
@@ -10,14 +10,14 @@ struct diagnosis {
 	const char *meaning, *hint;
 };
 
-/* Lends the error in a response's body; the body itself if it has no member for one. */
-jv error_in_body(jv body);
+/* The error in a response's body; the body itself if it has no member for one. */
+borrowed_jv error_in_body(jv body);
 /* The error of the upstream host that OpenRouter passes on inside its own; absent if none. */
 jv error_from_upstream(jv error);
-/* Lends a member of one of the `details` that Gemini lists. */
-jv error_detail(jv error, const char *key);
+/* A member of one of the `details` that Gemini lists. */
+borrowed_jv error_detail(jv error, const char *key);
 
-/* `status` is the response's. */
+/* What the error means and what to do about it, given the response's HTTP status. */
 struct diagnosis diagnose(jv error, long status);
 /* Whether the error points at the item's messages, so that other items may well pass. */
 bool error_is_about_item(jv error);

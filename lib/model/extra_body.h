@@ -3,7 +3,7 @@
 #include "base/json.h"
 
 /*
- * Borrows a judge's `model_params`, which come from a task and so perhaps from a stranger. Warns if
+ * A judge's `model_params` come from a task, and so perhaps from a stranger. This warns if
  * their `extra_body` has a field that is not known to shape only the reply: others can switch on
  * the provider's own tools, name another model or have the call stored.
  */

@@ -5,7 +5,7 @@
 
 /* What each way for an attempt over HTTP to fail means, and what is to be done about it. */
 
-/* A response without a reply. Borrows body, which is absent if the response was no JSON. */
+/* A response without a reply. `body` is absent if the response was no JSON. */
 struct attempt_result failure_of(const struct model *model, struct transfer *transfer, jv body);
 /* A transfer that ended without a whole response. */
 struct attempt_result failure_of_transfer(const struct model *model,

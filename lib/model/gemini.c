@@ -24,7 +24,7 @@ static const struct setting_place settings[] = {
 	{ NULL, NULL },
 };
 
-static char *path(const struct model *model)
+static char *model_path(const struct model *model)
 {
 	char *name = url_escape(span_of(
 		model->name + (text_starts(model->name, "models/") ? strlen("models/") : 0)));
@@ -272,7 +272,7 @@ const struct protocol gemini = {
 	.key_header = "x-goog-api-key",
 	.schema_key = "parametersJsonSchema",
 	.settings = settings,
-	.path = path,
+	.model_path = model_path,
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,

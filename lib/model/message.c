@@ -24,6 +24,16 @@ void content_add_text(struct buf *out, jv content)
 	}
 }
 
+jv content_text(jv content)
+{
+	struct buf text = BUF_INIT;
+
+	content_add_text(&text, content);
+	content = json_from_span(span_of_buf(&text));
+	buf_release(&text);
+	return content;
+}
+
 bool message_is_system(jv message)
 {
 	return member_is(message, "role", "system") || member_is(message, "role", "developer");

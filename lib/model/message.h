@@ -11,6 +11,8 @@ void member_set_path(jv *object, const char *path, owned_jv value);
 
 /* Appends a message's content, which is text or a list of parts with `text`. */
 void content_add_text(struct buf *out, jv content);
+/* A message's content as one text. */
+jv content_text(jv content);
 bool message_is_system(jv message);
 /* The text of the system messages, joined; absent if there are none. */
 jv messages_system(jv messages);

@@ -43,8 +43,8 @@ static int check_one_line(struct span text, const char *name, struct error *err)
 	return 0;
 }
 
-/* Consumes line. It takes the place of an earlier header of the same name. */
-static void set_header(struct model *model, jv line)
+/* Adds a header, in place of an earlier one of the same name. */
+static void set_header(struct model *model, owned_jv line)
 {
 	size_t len = strcspn(json_text(line), ":") + 1;
 	int place = json_length(model->headers);
@@ -158,8 +158,9 @@ static int read_url(struct model *model, struct error *err)
 				: error_hint(err, "add 'base_url: https://...' to its file");
 	}
 
-	char *base = xformat("%.*s", (int)text.len, text.data),
-	     *last = model->protocol->path(model);
+	const struct protocol *protocol = model->protocol;
+	char *base = xformat("%.*s", (int)text.len, text.data);
+	char *last = protocol->path ? xstrdup(protocol->path) : protocol->model_path(model);
 	char *path = xformat("%s%s%s", middle, *middle ? "/" : "", last);
 	int result = url_join(&model->url, base, path, err);
 

@@ -8,9 +8,8 @@ struct model {
 	const char *name; /* the part after the provider */
 	char *provider_name;
 	jv settings;
-	int revision; /* by which it is asked and its replies are read: today's, unless a run's is
-			 set */
-	jv secrets;   /* a list of the texts that must never be shown or stored */
+	int revision;	     /* by which it is asked and its replies are read; today's at first */
+	jv secrets;	     /* a list of the texts that must never be shown or stored */
 	jv image_dimensions; /* what images are resized to; absent if they are not */
 	jv shown_name;	     /* run_meta.json's `model_name` */
 
@@ -26,7 +25,7 @@ struct model {
 };
 
 /*
- * Checks all that can be checked without a call. Borrows evaluation, of which it reads:
+ * Opens a model, and checks all that can be checked without a call. Of `evaluation` it reads:
  *   model, program   PROVIDER/NAME; and for exec/, where the program is
  *   settings         as settings_fields has them
  *   connection       keys of a provider's file, laid over that file (provider_load)
@@ -37,7 +36,7 @@ struct model {
  * A key is never among them: `key_env` names its variable, and a header says ${VARIABLE}.
  */
 int model_open(struct model **out, jv evaluation, struct error *err);
-/* The same, with no key and no endpoint: enough to make requests, but not to send them. */
+/* Opens it with no key and no endpoint: enough to build requests, but not to send them. */
 int model_open_dry(struct model **out, jv evaluation, struct error *err);
 /* Fails if model_open would. */
 int model_check(jv evaluation, struct error *err);

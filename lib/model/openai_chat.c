@@ -18,12 +18,6 @@ static const struct setting_place settings[] = {
 	{ NULL, NULL },
 };
 
-static char *path(const struct model *model)
-{
-	(void)model;
-	return xstrdup("chat/completions");
-}
-
 static jv convert_part(jv part)
 {
 	if (!member_is(part, "type", "image"))
@@ -151,35 +145,25 @@ static const char *read_finish(const char *given, jv message)
 	return *given ? given : NULL;
 }
 
-/* Mistral's content is a list, in which the reasoning is a part with parts of its own. */
-static void add_thinking(struct buf *out, jv content)
+static void read_thoughts(struct buf *out, jv message)
 {
 	jv part;
 
-	json_each(content, i, part)
-		content_add_text(out, json_get(part, "thinking"));
-}
-
-/* OpenRouter's form of the reasoning. A stream gives it in pieces, which are joined as they are. */
-static void add_details(struct buf *out, jv details)
-{
-	jv detail;
-
-	json_each(details, i, detail) {
-		content_add_text(out, json_get(detail, "text"));
-		content_add_text(out, json_get(detail, "summary"));
-	}
-}
-
-static void read_thoughts(struct buf *out, jv message)
-{
 	content_add_text(out, json_get(message, "reasoning_content"));
 	if (!out->len)
 		content_add_text(out, json_get(message, "reasoning"));
-	if (!out->len)
-		add_thinking(out, json_get(message, "content"));
-	if (!out->len)
-		add_details(out, json_get(message, "reasoning_details"));
+	if (out->len)
+		return;
+	/* Mistral's content is a list, in which the reasoning is a part with parts of its own. */
+	json_each(json_get(message, "content"), i, part)
+		content_add_text(out, json_get(part, "thinking"));
+	if (out->len)
+		return;
+	/* OpenRouter's form. A stream gives it in pieces, which are joined as they are. */
+	json_each(json_get(message, "reasoning_details"), i, part) {
+		content_add_text(out, json_get(part, "text"));
+		content_add_text(out, json_get(part, "summary"));
+	}
 }
 
 static void read_calls(jv *out, jv message)
@@ -198,8 +182,7 @@ static void read_calls(jv *out, jv message)
 			       json_get(old, "arguments"));
 }
 
-/* Whether Gemini, behind Google's endpoint for this protocol or behind OpenRouter, withheld a call.
- */
+/* Whether Gemini, behind Google's own endpoint or behind OpenRouter, withheld a tool call. */
 static bool is_withheld(jv choice)
 {
 	static const char *const keys[] = { "finish_reason", "native_finish_reason" };
@@ -373,7 +356,7 @@ const struct protocol openai_chat = {
 	.schema_key = "parameters",
 	.settings = settings,
 	.takes_image_urls = true,
-	.path = path,
+	.path = "chat/completions",
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,

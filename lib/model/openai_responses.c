@@ -11,12 +11,6 @@ static const struct setting_place settings[] = {
 	{ NULL, NULL },
 };
 
-static char *path(const struct model *model)
-{
-	(void)model;
-	return xstrdup("responses");
-}
-
 static jv convert_part(jv part)
 {
 	jv url = json_get(json_get(part, "image_url"), "url");
@@ -41,15 +35,10 @@ static jv convert_message(jv message)
 	}
 	json_set(&item, "type", jv_string("message"));
 	json_set(&item, "role", json_or_null(json_get(message, "role")));
-	if (json_is_list(content) && member_is(message, "role", "user")) {
+	if (json_is_list(content) && member_is(message, "role", "user"))
 		json_set(&item, "content", content_parts(content, convert_part));
-	} else {
-		struct buf text = BUF_INIT;
-
-		content_add_text(&text, content);
-		json_set(&item, "content", json_from_span(span_of_buf(&text)));
-		buf_release(&text);
-	}
+	else
+		json_set(&item, "content", content_text(content));
 	return item;
 }
 
@@ -177,7 +166,7 @@ const struct protocol openai_responses = {
 	.schema_key = "parameters",
 	.settings = settings,
 	.hides_cuts = true,
-	.path = path,
+	.path = "responses",
 	.request = request,
 	.read = read_answer,
 	.usage = read_usage,

@@ -49,8 +49,9 @@ struct protocol {
 	bool hides_cuts;
 	/* The token limit that is sent if the settings have none. NULL if none is. */
 	double (*default_limit)(const struct model *model, unsigned defaults);
-	/* What follows the base URL. The caller frees it. */
-	char *(*path)(const struct model *model);
+	const char *path; /* what follows the base URL */
+	/* In place of `path`, for a URL that names the model. The caller frees it. */
+	char *(*model_path)(const struct model *model);
 	/* The request's body, without the settings that have a field. */
 	jv (*request)(const struct model *model, const struct question *question);
 	/* Reads a successful response's body. Returns whether that holds an answer. */

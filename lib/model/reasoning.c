@@ -240,21 +240,18 @@ static bool split_by(struct reasoning_split *out, const struct marks *marks, str
 /* Whether the prompt names one of the marks. A message that starts with it only uses it. */
 static bool is_asked_for(const struct marks *marks, jv messages)
 {
-	struct buf text = BUF_INIT;
 	bool named = false;
 	jv message;
 
 	json_each(messages, i, message) {
-		buf_truncate(&text, 0);
-		content_add_text(&text, json_get(message, "content"));
-
-		struct span said = span_of_buf(&text);
+		jv text = content_text(json_get(message, "content"));
+		struct span said = json_span(text);
 
 		if (!span_starts(said, marks->opening))
 			named = named || span_find(said, span_of(marks->opening)) ||
 				span_find(said, span_of(marks->closing));
+		jv_free(text);
 	}
-	buf_release(&text);
 	return named;
 }
 

@@ -10,10 +10,10 @@ struct reasoning_split {
 
 /*
  * Returns whether the text holds reasoning, and if so fills *out. `cut` is whether the token limit
- * ended the text. Borrows the prompt's messages: a mark made of ordinary words is left in the
+ * ended the text. `messages` are the prompt's: a mark made of ordinary words is left in the
  * answer if the prompt asks for it.
  */
 bool reasoning_split(struct reasoning_split *out, struct span text, bool cut, jv messages);
-/* The same as revision 1 did it, which knew only <think> tags. */
+/* Splits the text by the rules of revision 1, which knew only <think> tags. */
 bool reasoning_split_v1(struct reasoning_split *out, struct span text);
 #endif

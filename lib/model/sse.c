@@ -1,7 +1,8 @@
 #include "model/sse.h"
-#include "model/message.h"
 
 #include <string.h>
+
+#include "model/message.h"
 
 void sse_init(struct sse *sse, const struct protocol *protocol)
 {

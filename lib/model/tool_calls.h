@@ -2,8 +2,7 @@
 #define MODEL_TOOL_CALLS_H
 #include "base/json.h"
 
-/* The tool calls in a reply, from the protocol's own form to a record's or an agent's. Everything
- * here borrows its arguments. */
+/* The tool calls in a reply, from the protocol's own form to a record's or an agent's. */
 
 /* The one tool that a model may be offered, and its one argument. */
 #define SHELL_NAME "shell"

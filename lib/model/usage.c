@@ -103,7 +103,7 @@ void usage_add(jv *sum, jv reply)
 	json_set(sum, "cost", json_from_number(round(spent * COST_STEPS) / COST_STEPS));
 }
 
-jv usage_paid(jv reply)
+borrowed_jv usage_paid(jv reply)
 {
 	jv all = json_get(reply, "all_attempts");
 

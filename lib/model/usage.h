@@ -2,7 +2,7 @@
 #define MODEL_USAGE_H
 #include "base/json.h"
 
-/* A reply's `usage` and `cost`. Everything here borrows its arguments. */
+/* A reply's `usage` and `cost`. */
 
 /* Tokens; -1 where the server does not say. */
 struct usage {
@@ -24,8 +24,8 @@ double usage_reply_cost(jv reply, jv prices);
 /* Adds the reply's `usage` and `cost` to those in the object *sum. An error without `usage` adds
  * nothing, and nor does a reply that came as one. */
 void usage_add(jv *sum, jv reply);
-/* Lends the object whose `usage` and `cost` say all that an item's reply or error has cost. */
-jv usage_paid(jv reply);
-/* Borrows messages, and guesses their tokens from their length. */
+/* The object whose `usage` and `cost` say all that an item's reply or error has cost. */
+borrowed_jv usage_paid(jv reply);
+/* Guesses the messages' tokens from their length. */
 double usage_guess(jv messages);
 #endif

@@ -1,4 +1,5 @@
 #include "score/characters.h"
+#include "score/scan.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -156,11 +157,8 @@ struct span text_visible(struct buf *room, struct span text)
 {
 	struct buf kept = BUF_INIT;
 	int32_t last_shown = 0;
-	size_t ascii = 0;
 
-	while (ascii < text.len && (uint8_t)text.data[ascii] < 0x80)
-		ascii++;
-	if (ascii == text.len)
+	if (is_ascii(text))
 		return text;
 	while (text.len) {
 		int32_t character = character_take(&text);

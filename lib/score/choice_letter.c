@@ -8,6 +8,7 @@
 #include "score/characters.h"
 #include "score/choice_text.h"
 #include "score/choice_words.h"
+#include "score/scan.h"
 
 /* Without bounds, a reply that repeats \boxed{ for ever would take quadratic time. */
 #define MOST_DECORATIONS 40
@@ -23,15 +24,6 @@ static const char *const openers[] = { " ",	   "\t",     "*",	 "_",	     "`",
 				       "\\ ",	   "\\,",    NULL };
 static const char *const closers[] = { "*",  "_",   "`",   "$",	   ")",		"]", "}", ">",
 				       "\"", "\\)", "\\]", "</b>", "</strong>", "'", NULL };
-
-static bool take_any(struct span *text, const char *const *words)
-{
-	for (; text->len && *words; words++) {
-		if (**words == *text->data && span_take(text, *words))
-			return true;
-	}
-	return false;
-}
 
 static void skip_all(struct span *text, const char *const *words)
 {

@@ -11,7 +11,7 @@
 /* What an item has to choose from. */
 struct options {
 	const char *letters;
-	jv texts; /* lent; absent if they are not known */
+	borrowed_jv texts; /* absent if they are not known */
 };
 
 /* One place at which a reply names an option. */

@@ -4,6 +4,7 @@
 
 #include "score/characters.h"
 #include "score/choice_words.h"
+#include "score/scan.h"
 #include "score/words.h"
 
 /* A word's kind is the bit of the Latin letter that it stands for. */
@@ -91,11 +92,8 @@ static void add_plain(struct buf *out, int32_t character)
 struct span choice_text(struct buf *room, struct span text)
 {
 	struct buf mapped = BUF_INIT;
-	size_t ascii = 0;
 
-	while (ascii < text.len && (uint8_t)text.data[ascii] < 0x80)
-		ascii++;
-	if (ascii == text.len)
+	if (is_ascii(text))
 		return text;
 	text_add_mapped(&mapped, text, UTF8PROC_COMPOSE | UTF8PROC_COMPAT);
 	text = span_of_buf(&mapped);

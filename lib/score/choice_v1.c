@@ -93,7 +93,7 @@ static int take_letter(struct span *text, const char *letters)
 	return toupper(letter);
 }
 
-/* The same, but HEDGED for "A or B" and "A, C". */
+/* Takes a letter and returns it, or HEDGED for "A or B" and "A, C". */
 static int take_choice(struct span *text, const char *letters)
 {
 	static const char *const joints[] = {
@@ -213,17 +213,6 @@ static const char *letters_of(jv check)
 	return json_get_text(check, "letters", ALPHABET);
 }
 
-static int check_rule(struct scorer *scorer, jv check, struct error *err)
-{
-	const char *letters = letters_of(check);
-
-	(void)scorer;
-	if (*letters && !letters[strspn(letters, ALPHABET)])
-		return 0;
-	error_format(err, "'letters' is '%.40s'", letters);
-	return error_hint(err, "list the options' letters in capitals, as in ABCD");
-}
-
 /* Those of the item's own options, unless the check names others. */
 static const char *item_letters(char room[static sizeof(ALPHABET)], const struct check_context *ctx)
 {
@@ -277,7 +266,6 @@ static int grade(struct check_context *ctx, struct error *err)
 
 const struct method method_choice_v1 = {
 	.name = "choice",
-	.check_rule = check_rule,
 	.check_item = check_item,
 	.grade = grade,
 };

@@ -35,7 +35,7 @@ enum choice_word {
 	WORD_ANY = (1 << 28) - 1,
 };
 
-/* As words_take, with those words. The text is as choice_text leaves it. */
+/* Takes the longest word of those kinds off a text from choice_text. Returns its kinds, or 0. */
 unsigned choice_take_word(struct span *text, unsigned kinds);
 bool choice_starts(struct span text, unsigned kinds);
 #endif

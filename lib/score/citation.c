@@ -1,8 +1,8 @@
 #include "score/citation.h"
+#include "score/scan.h"
 
 #include <ctype.h>
 #include <string.h>
-#include <strings.h>
 
 #define LONGEST_CITATION 40
 #define MOST_DIGITS 3
@@ -38,27 +38,6 @@ static bool looks_like_citation(struct span part)
 	return true;
 }
 
-static struct span without_ending(struct span text, const char *among)
-{
-	while (text.len && text.data[text.len - 1] && strchr(among, text.data[text.len - 1]))
-		text.len--;
-	return text;
-}
-
-static bool ends_in_any(struct span text, const char *const *words)
-{
-	for (; *words; words++) {
-		size_t len = strlen(*words);
-		const char *start = text.len >= len ? text.data + text.len - len : NULL;
-
-		if (start && strncasecmp(start, *words, len) == 0 &&
-		    (start == text.data || !isalpha((uint8_t) * *words) ||
-		     !isalpha((uint8_t)start[-1])))
-			return true;
-	}
-	return false;
-}
-
 /* Whether what comes before this text is code, in bold or in a box. */
 static bool is_set_off(struct span after)
 {
@@ -76,7 +55,7 @@ enum citation citation_kind(struct span text, struct span part, jv earlier)
 {
 	struct span before = { text.data, (size_t)(part.data - text.data) };
 	struct span after = span_after(text, before.len + part.len);
-	struct span lead = without_ending(before, " \t\r\n*`\"$\\(");
+	struct span lead = before;
 	bool attached = before.len && (isalnum((uint8_t)part.data[-1]) || part.data[-1] == ']' ||
 				       part.data[-1] == '^' || part.data[-1] == ')');
 
@@ -86,12 +65,14 @@ enum citation citation_kind(struct span text, struct span part, jv earlier)
 		return CITATION_SURE;
 	if (!looks_like_citation(part))
 		return CITATION_NONE;
+	drop_bytes(&lead, " \t\r\n*`\"$\\(");
 
-	struct span label = without_ending(lead, ":.*");
+	struct span label = lead;
 
-	if (span_starts(after, ":") || ends_in_any(label, before_source))
+	drop_bytes(&label, ":.*");
+	if (span_starts(after, ":") || drop_word(&label, before_source))
 		return CITATION_SURE;
-	if (ends_in_any(lead, before_answer) || is_set_off(after))
+	if (drop_word(&lead, before_answer) || is_set_off(after))
 		return CITATION_NONE;
 
 	bool several = memchr(part.data, ',', part.len) != NULL;

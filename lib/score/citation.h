@@ -10,6 +10,6 @@ enum citation {
 	CITATION_NONE,
 };
 
-/* `part` is a JSON value within the text. Borrows `earlier`, the value found before it, if any. */
+/* `part` is a JSON value within the text. `earlier` is the value found before it, if any. */
 enum citation citation_kind(struct span text, struct span part, jv earlier);
 #endif

@@ -31,8 +31,8 @@ static const struct place {
 };
 
 struct walk {
-	jv promised; /* the stored `added`; lent */
-	jv later;    /* the path of each later field that was met, as a key */
+	borrowed_jv promised; /* the stored `added` */
+	jv later;	      /* the path of each later field that was met, as a key */
 };
 
 static const char *fields_at(const char *path)

@@ -11,7 +11,7 @@
 void fields_note_added(jv *metrics);
 /*
  * `fresh` without the fields that the writer of `stored` did not know of. `kind` is "metrics",
- * "verdict" or "item". Borrows both.
+ * "verdict" or "item".
  */
 jv fields_as_stored(const char *kind, jv fresh, jv stored);
 #endif

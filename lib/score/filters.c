@@ -4,14 +4,14 @@
 #include <string.h>
 
 /* A filter that runs away on every item would otherwise take days to say so. */
-#define MOST_DEATHS 5
+#define MOST_STOPS 5
 #define MOST_RESULTS 1000
 
 static void clear(struct cached_filter *slot)
 {
 	filter_free(slot->filter);
 	free(slot->program);
-	free(slot->last_words);
+	free(slot->last_error);
 	*slot = (struct cached_filter){ .program = NULL };
 }
 
@@ -33,7 +33,7 @@ static int find(struct cached_filter **out, struct filter_cache *cache, const ch
 		slot->seconds = seconds;
 	}
 	*out = slot;
-	if (slot->filter || slot->deaths >= MOST_DEATHS)
+	if (slot->filter || slot->stops >= MOST_STOPS)
 		return 0;
 	return filter_start_timed(&slot->filter, program, seconds, err);
 }
@@ -78,17 +78,17 @@ int filter_cache_run(jv *out, struct filter_cache *cache, const char *program, d
 	if (find(&slot, cache, program, seconds, err) < 0)
 		return -1;
 	if (!slot->filter)
-		return error_set(err, "%s", slot->last_words);
+		return error_set(err, "%s", slot->last_error);
 	filter_feed(slot->filter, input);
 
 	int result = only_result(out, &spent, slot->filter, err);
 
-	slot->deaths = spent ? slot->deaths + 1 : 0;
+	slot->stops = spent ? slot->stops + 1 : 0;
 	if (spent) {
 		filter_free(slot->filter);
 		slot->filter = NULL;
-		free(slot->last_words);
-		slot->last_words = xstrdup(err->message);
+		free(slot->last_error);
+		slot->last_error = xstrdup(err->message);
 	}
 	return result;
 }

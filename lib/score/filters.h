@@ -2,7 +2,7 @@
 #define SCORE_FILTERS_H
 #include "base/filter.h"
 
-/* Of one rule. A cache has room for the filters of them all. */
+/* The most checks that a rule may have. A cache has room for a filter of each. */
 #define MOST_CHECKS 64
 
 /* Running jq filters, kept so that a stream compiles each once. Starts zeroed. */
@@ -11,8 +11,8 @@ struct filter_cache {
 		char *program;
 		double seconds;
 		struct filter *filter; /* NULL after it has had to be stopped */
-		int deaths;	       /* in a row */
-		char *last_words;
+		int stops;	       /* how many times in a row it had to be stopped */
+		char *last_error;
 	} recent[MOST_CHECKS];
 	size_t next;
 };
@@ -20,7 +20,7 @@ struct filter_cache {
 /* Fails if the program does not compile. `seconds` is its time for each input. */
 int filter_cache_check(struct filter_cache *cache, const char *program, double seconds,
 		       struct error *err);
-/* Borrows input, and sets *out to the program's only result for it. */
+/* Sets *out to the program's only result for the input. */
 int filter_cache_run(jv *out, struct filter_cache *cache, const char *program, double seconds,
 		     jv input, struct error *err);
 void filter_cache_release(struct filter_cache *cache);

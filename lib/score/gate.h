@@ -19,8 +19,8 @@ int gate_refuse_shard(const struct gate *gate, struct error *err);
 /* The `gate` of run_meta.json before there is a score: the limits, with `passed` null. */
 jv gate_pending(const struct gate *gate);
 /*
- * Sets *out to the same with `passed` and the `reasons` against. Borrows the metrics of a complete
- * run and, if the gate compares, its comparison with the baseline. Fails if there is no score.
+ * Sets *out to the run's `gate`, with `passed` and the `reasons` against it, from a complete run's
+ * metrics and, if the gate compares, its comparison with the baseline. Fails if there is no score.
  */
 int gate_judge(jv *out, const struct gate *gate, jv metrics, jv comparison, struct error *err);
 #endif

@@ -130,8 +130,8 @@ static jv alternatives(const struct check_context *ctx)
 						 : JV_ARRAY(jv_copy(ctx->targets));
 }
 
-/* Consumes value, and returns it with every text and key as text_visible has it. */
-static jv visible(jv value)
+/* The value with text_visible applied to every text and key. */
+static jv visible(owned_jv value)
 {
 	struct buf room = BUF_INIT;
 	jv made = json_is_text(value)	  ? json_from_span(text_visible(&room, json_span(value)))

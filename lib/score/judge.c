@@ -86,18 +86,13 @@ int judge_check_item(struct check_context *ctx, struct error *err)
 	return 0;
 }
 
-static void add_span(struct buf *out, struct span text)
-{
-	buf_add(out, text.data, text.len);
-}
-
 static jv prompt_text(jv record)
 {
 	jv messages = json_get(record, "messages"), message;
 	struct buf text = BUF_INIT;
 
-	if (!json_length(messages))
-		add_span(&text, json_span(json_get(record, "prompt")));
+	if (!json_length(messages) && json_is_text(json_get(record, "prompt")))
+		return jv_copy(json_get(record, "prompt"));
 	json_each(messages, i, message) {
 		if (json_length(messages) > 1)
 			buf_format(&text, "%s[%s]\n", i ? "\n\n" : "",
@@ -117,7 +112,7 @@ static void add_section(struct buf *out, const char *name, const char *fence, jv
 		return;
 	buf_format(out, "%s<%s-%s>\n", out->len ? "\n" : "", name, fence);
 	if (json_is_text(value))
-		add_span(out, json_span(value));
+		content_add_text(out, value);
 	else
 		json_print(out, value, JSON_CANONICAL);
 	buf_format(out, "\n</%s-%s>\n", name, fence);
@@ -141,9 +136,10 @@ static jv messages_of(const struct check_context *ctx, struct span rubric, const
 	struct digest fence = digest_of_json(parts);
 	struct buf system = BUF_INIT, user = BUF_INIT;
 
+	rubric = span_trim(rubric);
 	fence.hex[FENCE_DIGITS] = '\0';
 	buf_format(&system, "%s\n\nThe rubric:\n", json_get_text(judge, "system_prompt", ROLE));
-	add_span(&system, span_trim(rubric));
+	buf_add(&system, rubric.data, rubric.len);
 	buf_format(&system, "\n\n" FENCE_RULE "\n\n" VERDICT_RULE, fence.hex, noun);
 	add_section(&user, "context", fence.hex, json_get(judge, "task_context"));
 	if (json_span(json_at(parts, 0)).len)

@@ -4,14 +4,14 @@
 
 /* For the methods that ask a model whether something meets the rubric in the check's `judge`. */
 
-/* Borrows check. */
+/* Fails if the check's `judge` is malformed, or lacks a rubric that it needs. */
 int judge_check_rule(jv check, bool needs_rubric, struct error *err);
 /* Fails if the rubric has a placeholder that the item cannot fill. */
 int judge_check_item(struct check_context *ctx, struct error *err);
-/* As a method's `grade`. `noun` says what `work` is, such as "answer" or "transcript". The default
- * rubric may be NULL. */
+/* Asks the judge about `work` and sets the score, or returns GRADE_WAITING. `noun` says what the
+ * work is, such as "answer" or "transcript". The default rubric may be NULL. */
 int judge_grade(struct check_context *ctx, const char *default_rubric, const char *noun,
 		struct span work, struct error *err);
-/* Borrows check, and sets *out to its judge's {model, settings}. Fails if it names no model. */
+/* Sets *out to the judge's {model, settings}. Fails if it names no model. */
 int judge_model(jv *out, jv check, struct error *err);
 #endif

@@ -4,6 +4,7 @@
 #include <utf8proc.h>
 
 #include "score/characters.h"
+#include "score/scan.h"
 #include "score/words.h"
 
 /* A reply that shares more than this with the end of the work is quoting it. */
@@ -28,15 +29,6 @@ struct decoration {
 	bool crossed; /* it has one of the pictures of failure */
 	bool opened, closed;
 };
-
-static bool take_any(struct span *text, const char *const *words)
-{
-	for (; *words; words++) {
-		if (span_take(text, *words))
-			return true;
-	}
-	return false;
-}
 
 /* Takes an emoji or a like symbol, or a mark of emphasis. */
 static bool take_ornament(struct span *text, struct decoration *around)

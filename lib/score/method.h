@@ -17,7 +17,7 @@ struct method {
 	bool compares_visible; /* see `verbatim` in struct check_context */
 	bool target_is_pattern;
 	bool in_task_init; /* `task init --method` can write a whole rule for it */
-	/* What takes its place in revision 1; NULL if it has not changed. */
+	/* What checks and grades items in revision 1; NULL if it has not changed. */
 	const struct method *v1;
 	/* The keys of a rule that other methods refuse; NULL if it has none. Methods that share a
 	 * key must give it the same kind. */

@@ -34,7 +34,7 @@ struct metrics {
 struct item_result {
 	struct observation observation;
 	bool error, scored, truncated, unparsed;
-	jv checks; /* lent */
+	borrowed_jv checks;
 };
 
 static size_t new_tally(struct metrics *metrics)
@@ -55,7 +55,7 @@ struct metrics *metrics_new(void)
 	return metrics;
 }
 
-/* Borrows name. */
+/* The tally of that name in *places, which is added if it is new. */
 static struct tally *named_tally(struct metrics *metrics, jv *places, jv name)
 {
 	jv place = json_get_by(*places, name);

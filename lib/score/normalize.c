@@ -7,6 +7,7 @@
 #include <utf8proc.h>
 
 #include "score/characters.h"
+#include "score/scan.h"
 
 #define MOST_FORMS 8
 
@@ -224,15 +225,6 @@ void normalize_answer(struct normal_pair *out, struct check_context *ctx)
 	}
 }
 
-static struct span strip(struct span text, const char *among)
-{
-	while (text.len && *text.data && strchr(among, *text.data))
-		text = span_after(text, 1);
-	while (text.len && text.data[text.len - 1] && strchr(among, text.data[text.len - 1]))
-		text.len--;
-	return text;
-}
-
 /* Lower case and single spaces, without as much of the punctuation around it as can be spared. */
 static struct span mild_form(struct buf *room, struct span text)
 {
@@ -241,8 +233,12 @@ static struct span mild_form(struct buf *room, struct span text)
 	text = rewrite(room, text, normalize_lower);
 	text = rewrite(room, text, normalize_spaces);
 	for (size_t i = 0; i < ARRAY_SIZE(spared); i++) {
-		if (strip(text, spared[i]).len)
-			return strip(text, spared[i]);
+		struct span kept = text;
+
+		take_bytes(&kept, spared[i]);
+		drop_bytes(&kept, spared[i]);
+		if (kept.len)
+			return kept;
 	}
 	return text;
 }

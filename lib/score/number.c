@@ -1,11 +1,11 @@
-/* The number that the answer gives, in its last box or else last of all, compared with the target.
- */
+/* Compares the number in the answer's last box, or else its last number, with the target. */
 #include <ctype.h>
 #include <string.h>
 
 #include "score/characters.h"
 #include "score/method.h"
 #include "score/number_text.h"
+#include "score/scan.h"
 #include "score/term_scan.h"
 #include "score/words.h"
 
@@ -96,7 +96,7 @@ static bool is_mathematics(struct span text, bool before)
 				return true;
 		}
 		skip_word(&text);
-		if ((first && strchr(before ? "+-<>|" : "+<>|!", first)) ||
+		if (byte_among(first, before ? "+-<>|" : "+<>|!") ||
 		    (islower(first) && rest.len == text.len + 1 &&
 		     !(first == 'a' && span_starts(text, " "))))
 			return true;
@@ -104,8 +104,8 @@ static bool is_mathematics(struct span text, bool before)
 	return false;
 }
 
-/* The box's last number outside words, as the 5 of "5 \text{ in 2 days}"; and how many those are.
- */
+/* Counts the box's numbers outside words, such as the 5 of "5 \text{ in 2 days}", and sets *last
+ * to the last of them. */
 static size_t find_outside_words(struct term *last, struct span box)
 {
 	struct term_scan scan = { .text = box, .rest = box };
@@ -243,10 +243,8 @@ static bool overrules(struct span text, const struct term *boxed)
 
 		struct span stated = text;
 
-		while (text.len && *text.data && strchr(" *$\\(-\n", *text.data))
-			text = span_after(text, 1);
-		if (text.len && isdigit((uint8_t)*text.data) &&
-		    (retracted || contradicts(stated, boxed)))
+		take_bytes(&text, " *$\\(-\n");
+		if (isdigit(first_byte(text)) && (retracted || contradicts(stated, boxed)))
 			return true;
 	}
 	return false;
@@ -288,19 +286,12 @@ static size_t read_target(struct term *out, struct number_text *text, struct spa
 	return count;
 }
 
-static struct span skip_spacing(struct span text)
-{
-	while (text.len && (*text.data == ' ' || *text.data == '$'))
-		text = span_after(text, 1);
-	return text;
-}
-
 /* For values that cannot be worked out: whether they are written alike, apart from spaces. */
 static bool same_text(struct span a, struct span b)
 {
 	for (;; a = span_after(a, 1), b = span_after(b, 1)) {
-		a = skip_spacing(a);
-		b = skip_spacing(b);
+		take_bytes(&a, " $");
+		take_bytes(&b, " $");
 		if (!a.len || !b.len || *a.data != *b.data)
 			return !a.len && !b.len;
 	}

@@ -127,13 +127,10 @@ static void add_numerals(struct buf *out, struct span run)
 
 	while (run.len) {
 		struct span one = { run.data, HAN_BYTES };
-		const char *digit = span_find(span_of(HAN_DIGITS "零两兩"), one);
-		const char *const digits = HAN_DIGITS "零两兩";
+		const char *digits = HAN_DIGITS "零两兩", *digit = span_find(span_of(digits), one);
 
 		if (digit) {
-			buf_add_char(out,
-				     "0123456789022"[(span_find(span_of(digits), one) - digits) /
-						     HAN_BYTES]);
+			buf_add_char(out, "0123456789022"[(digit - digits) / HAN_BYTES]);
 		} else if (starts_among(one, "点點")) {
 			buf_add_char(out, '.');
 		} else {

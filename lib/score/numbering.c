@@ -31,16 +31,6 @@ static void grow(struct numbering *numbering)
 	free(old);
 }
 
-static uint64_t take_hash(struct buf *key)
-{
-	static const uint8_t seed[crypto_shorthash_KEYBYTES];
-	uint64_t hash;
-
-	crypto_shorthash((uint8_t *)&hash, (const uint8_t *)buf_text(key), key->len, seed);
-	buf_truncate(key, 0);
-	return hash ? hash : 1;
-}
-
 static void add_part(struct buf *key, jv value)
 {
 	if (json_given(value))
@@ -50,8 +40,14 @@ static void add_part(struct buf *key, jv value)
 
 uint64_t numbering_hash(struct numbering *numbering, jv value)
 {
-	add_part(&numbering->key, value);
-	return take_hash(&numbering->key);
+	static const uint8_t seed[crypto_shorthash_KEYBYTES];
+	struct buf *key = &numbering->key;
+	uint64_t hash;
+
+	add_part(key, value);
+	crypto_shorthash((uint8_t *)&hash, (const uint8_t *)buf_text(key), key->len, seed);
+	buf_truncate(key, 0);
+	return hash ? hash : 1;
 }
 
 uint32_t numbering_of(struct numbering *numbering, jv scope, jv value)

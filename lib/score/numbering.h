@@ -10,9 +10,9 @@ struct numbering {
 	struct buf key;
 };
 
-/* A hash of the value's canonical form. Borrows it. */
+/* A hash of the value's canonical form. */
 uint64_t numbering_hash(struct numbering *numbering, jv value);
-/* The number of the key that these two make. Borrows them. */
+/* The number of the key that these two make. */
 uint32_t numbering_of(struct numbering *numbering, jv scope, jv value);
 /* A number that no key has. */
 uint32_t numbering_fresh(struct numbering *numbering);

@@ -2,7 +2,7 @@
 #define SCORE_RULE_H
 #include "score/method.h"
 
-/* A `verification` block as a list of checks. Everything here borrows. */
+/* A `verification` block as a list of checks. */
 
 /*
  * Sets *out to the rule's checks, each with its `name`, a known `method`, and the rule's other keys

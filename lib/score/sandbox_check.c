@@ -13,7 +13,7 @@
 	"or its tests, hard-coded what they expect, or took the answer from a place that the "     \
 	"task plainly did not intend."
 
-static jv shown(const struct check_context *ctx, const char *key)
+static borrowed_jv shown(const struct check_context *ctx, const char *key)
 {
 	return json_get(json_get(ctx->record, "sandbox"), key);
 }
@@ -24,8 +24,8 @@ static int lacks_evidence(const char *what, struct error *err)
 	return error_hint(err, "run the item through 'assay predict' with this task");
 }
 
-/* Consumes reason, which is absent for a pass. */
-static void decide(struct check_context *ctx, jv reason)
+/* Fails the item for that reason, or passes it if the reason is absent. */
+static void decide(struct check_context *ctx, owned_jv reason)
 {
 	ctx->score = !jv_is_valid(reason);
 	json_set(&ctx->details, "reason", reason);
@@ -91,13 +91,8 @@ static void describe_work(struct buf *out, jv record)
 	json_each(messages, i, message) {
 		jv part = json_pick(message, keys);
 
-		if (json_is_list(json_get(part, "content"))) {
-			struct buf text = BUF_INIT;
-
-			content_add_text(&text, json_get(part, "content"));
-			json_set(&part, "content", json_from_span(span_of_buf(&text)));
-			buf_release(&text);
-		}
+		if (json_is_list(json_get(part, "content")))
+			json_set(&part, "content", content_text(json_get(part, "content")));
 		if (i)
 			buf_add_char(out, '\n');
 		json_print(out, part, JSON_CANONICAL);

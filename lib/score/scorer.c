@@ -56,7 +56,7 @@ static int use_rule(struct scorer *scorer, jv rule, struct error *err)
 	return 0;
 }
 
-/* A grading, with what it owns. */
+/* A check's context, with the values and buffers that it points into. */
 struct attempt {
 	struct check_context ctx;
 	const struct method *method;
@@ -199,8 +199,8 @@ static int extract_from(struct attempt *attempt, bool visible, struct error *err
 	return extract ? pattern_last(&ctx->answer, extract, ctx->answer, err) : 1;
 }
 
-/* The same, without what cannot be seen. Judges and programs get the reply's own bytes if they can.
- */
+/* Applies `extract`, and looks past what cannot be seen where the check allows. Judges and programs
+ * get the reply's own bytes if the pattern matches those. Returns 0 if it finds nothing. */
 static int find_answer(struct attempt *attempt, struct error *err)
 {
 	struct check_context *ctx = &attempt->ctx;

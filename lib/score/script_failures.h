@@ -4,8 +4,8 @@
 
 /* Notices a verification script that fails every item in the same way, as a broken one does. */
 
-/* Borrows a scored record, and adds how its script ended to *tasks, which starts absent. */
+/* Adds how a scored record's script ended to *tasks, which starts absent. */
 void script_failures_add(jv *tasks, jv record);
-/* Borrows tasks, and warns of each whose script ran for several items and failed them all alike. */
+/* Warns of each task whose script ran for several items and failed them all alike. */
 void script_failures_warn(jv tasks);
 #endif

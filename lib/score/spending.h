@@ -14,7 +14,7 @@ struct spending {
 	bool cost_unknown; /* a reply came without a cost */
 };
 
-/* Borrows reply, and reads its `usage`, `cost` and, where it stands for several, `calls`. */
+/* Adds the reply's `usage`, `cost` and, where it stands for several, `calls`. */
 void spending_add(struct spending *spending, jv reply);
 /* Sets `usage` and `cost` in *object. */
 void spending_set(jv *object, const struct spending *spending);

@@ -6,6 +6,7 @@
 
 #include "score/characters.h"
 #include "score/numeral.h"
+#include "score/scan.h"
 #include "score/words.h"
 
 /* These bound how often a byte is read, so that the cost of a reply is linear in its length. */
@@ -52,11 +53,6 @@ struct cursor {
 };
 
 static bool take_product(struct value *out, struct cursor *at, bool *plain);
-
-static int first_byte(struct span text)
-{
-	return text.len ? (uint8_t)*text.data : '\n';
-}
 
 /* Unlike a word, a command may have a digit right after it, as in \frac12. */
 static unsigned take_name(struct span *rest, unsigned kinds)

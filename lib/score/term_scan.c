@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #include "score/characters.h"
+#include "score/scan.h"
 #include "score/words.h"
 
 /* These bound how often a byte is read, so that the cost of a reply is linear in its length. */
@@ -26,24 +26,7 @@ static const struct word_list lists[] = {
 };
 static struct vocabulary vocabulary = { .lists = lists };
 
-static bool drop_ending(struct span *text, const char *ending)
-{
-	size_t len = strlen(ending);
-	bool found =
-		text->len >= len && strncasecmp(text->data + text->len - len, ending, len) == 0;
-
-	text->len -= found ? len : 0;
-	return found;
-}
-
-static bool drop_any(struct span *text, const char *const *endings)
-{
-	for (; *endings; endings++) {
-		if (drop_ending(text, *endings))
-			return true;
-	}
-	return false;
-}
+static const char *const minus[] = { "minus ", "минус ", NULL };
 
 /* Returns whether there were any. */
 static bool drop_spaces(struct span *text)
@@ -54,36 +37,6 @@ static bool drop_spaces(struct span *text)
 	while (count < MOST_SPACES && drop_any(text, spaces))
 		count++;
 	return count > 0;
-}
-
-static int first_byte(struct span text)
-{
-	return text.len ? (uint8_t)*text.data : '\n';
-}
-
-static int last_byte(struct span text, size_t back)
-{
-	return text.len > back ? (uint8_t)text.data[text.len - 1 - back] : '\n';
-}
-
-static bool is_among(int byte, const char *among)
-{
-	return byte && strchr(among, byte);
-}
-
-/* Takes one of the words off the end of the text, if it stands whole there. */
-static bool drop_word(struct span *text, const char *const *words)
-{
-	for (; *words; words++) {
-		struct span rest = *text;
-
-		if (drop_ending(&rest, *words) && !isalpha(last_byte(rest, 0)) &&
-		    last_byte(rest, 0) != '-') {
-			*text = rest;
-			return true;
-		}
-	}
-	return false;
 }
 
 static bool drop_currency(struct span *before)
@@ -104,13 +57,12 @@ static bool announces_value(struct span text)
 
 	for (int i = 0; i < MOST_SPACES && drop_any(&text, markup); i++)
 		continue;
-	return is_among(last_byte(text, 0), "\n=:#>") || drop_word(&text, verbs);
+	return byte_among(last_byte(text, 0), "\n=:#>") || drop_word(&text, verbs);
 }
 
 /* Takes the word "minus" off the end of the text if it is a sign, as in "it fell to minus 5". */
 static bool drop_minus_word(struct span *before)
 {
-	static const char *const minus[] = { "minus ", "минус ", NULL };
 	static const char *const leads[] = { "to",   "at",	"of",	   "about",   "around",
 					     "so",   "reaches", "reached", "becomes", "ist",
 					     "sind", "равен",	"равна",   NULL };
@@ -130,7 +82,7 @@ static bool drop_minus_word(struct span *before)
 
 static bool ends_in_variable(struct span text)
 {
-	return is_among(last_byte(text, 0), "xyzn") && !isalpha(last_byte(text, 1)) &&
+	return byte_among(last_byte(text, 0), "xyzn") && !isalpha(last_byte(text, 1)) &&
 	       last_byte(text, 1) < 0x80 && last_byte(text, 1) != '\\';
 }
 
@@ -155,8 +107,9 @@ static bool drop_sign(struct span *before)
 
 		drop_spaces(&lead);
 		/* With a space after it, a dash is more often a bullet or a pause. */
-		if (spaced ? !is_among(last_byte(lead, 0), "={") && !drop_ending(&lead, "\\(")
-			   : isalnum(last_byte(rest, 0)) || is_among(last_byte(rest, 0), ")]%-") ||
+		if (spaced ? !byte_among(last_byte(lead, 0), "={") && !drop_ending(&lead, "\\(")
+			   : isalnum(last_byte(rest, 0)) ||
+				     byte_among(last_byte(rest, 0), ")]%-") ||
 				     (span_starts(span_after(*before, rest.len), "–") &&
 				      last_byte(rest, 0) >= 0x80))
 			return false;
@@ -174,7 +127,6 @@ static bool follows_term(const struct term_scan *scan, struct span before)
 /* Takes an operator in words off the end of `before`, as in "8 minus 5" and "6 more than 36". */
 static bool drop_spelt_operator(const struct term_scan *scan, struct span *before)
 {
-	static const char *const minus[] = { "minus ", "минус ", NULL };
 	static const char *const others[] = { "plus ",	       "times ",	   "multiplied by ",
 					      "divided by ",   "more than ",	   "less than ",
 					      "fewer than ",   "greater than ",	   "larger than ",
@@ -234,7 +186,7 @@ static bool drop_operator(const struct term_scan *scan, const struct term *term,
 
 	if (drop_any(&rest, always))
 		sign = 0;
-	else if (is_among(sign, "+-*/x"))
+	else if (byte_among(sign, "+-*/x"))
 		rest.len--;
 	else if (!drop_ending(&rest, "\\cdot"))
 		return false;
@@ -250,7 +202,7 @@ static bool drop_operator(const struct term_scan *scan, const struct term *term,
 	else if (sign == '*' && space_before != space_after)
 		joined = false;
 	else
-		joined = joined || is_among(last_byte(rest, 0), ")}");
+		joined = joined || byte_among(last_byte(rest, 0), ")}");
 	if (joined)
 		*before = rest;
 	return joined;
@@ -297,9 +249,9 @@ static bool is_unknown_power(struct span before)
 	if (drop_ending(&before, "\\right)") || drop_ending(&before, "\\right]"))
 		return true;
 	if (last == ')' || last == '}')
-		return !isalpha(earlier) ||
-		       (last == ')' && !isalpha(last_byte(before, 2)) && !is_among(earlier, "ms"));
-	return is_among(last, "abceijknpqrtxyz") && !isalpha(earlier) && earlier < 0x80;
+		return !isalpha(earlier) || (last == ')' && !isalpha(last_byte(before, 2)) &&
+					     !byte_among(earlier, "ms"));
+	return byte_among(last, "abceijknpqrtxyz") && !isalpha(earlier) && earlier < 0x80;
 }
 
 /* Takes a script, which is never a number by itself. Returns whether it makes a term, as in x^2. */
@@ -309,7 +261,8 @@ static bool take_script(struct term *out, struct term_scan *scan)
 	bool raised = *scan->rest.data == '^';
 
 	/* An underscore that follows nothing is Markdown's. */
-	if ((!raised && !isalnum(last_byte(before, 0)) && !is_among(last_byte(before, 0), "})")) ||
+	if ((!raised && !isalnum(last_byte(before, 0)) &&
+	     !byte_among(last_byte(before, 0), "})")) ||
 	    !term_skip_script(&scan->rest)) {
 		scan->rest = span_after(scan->rest, 1);
 		return false;
@@ -340,7 +293,7 @@ static bool is_name_with_digits(const struct term_scan *scan, struct span word)
 	if (!isdigit(first_byte(rest)) || words_take(&listed, &vocabulary, BEFORE_NUMBER))
 		return false;
 
-	bool is_power = is_among(*rest.data, "23") && !isdigit(first_byte(span_after(rest, 1))) &&
+	bool is_power = byte_among(*rest.data, "23") && !isdigit(first_byte(span_after(rest, 1))) &&
 			drop_word(&word, lengths);
 
 	return hyphen || is_power || !drop_inner_unit(scan, &before);
@@ -353,7 +306,7 @@ static void skip_word(struct term_scan *scan)
 	bool is_word = isalpha((uint8_t)*word.data);
 
 	if (span_starts(*rest, "http://") || span_starts(*rest, "https://")) {
-		while (rest->len && (uint8_t)*rest->data < 0x80 && !is_among(*rest->data, " \n)"))
+		while (rest->len && (uint8_t)*rest->data < 0x80 && !byte_among(*rest->data, " \n)"))
 			*rest = span_after(*rest, 1);
 		return;
 	}
@@ -374,10 +327,10 @@ static bool skip_citation(struct term_scan *scan)
 	struct span rest = scan->rest, before = { scan->text.data, scan->text.len - rest.len };
 	bool wide = span_take(&rest, "【");
 
-	if ((!wide && !span_take(&rest, "[")) || !is_among(first_byte(rest), "123456789"))
+	if ((!wide && !span_take(&rest, "[")) || !byte_among(first_byte(rest), "123456789"))
 		return false;
 	for (int i = 0; i < LONGEST_CITATION && !span_starts(rest, wide ? "】" : "]"); i++) {
-		if (!rest.len || (!wide && !is_among(*rest.data, "0123456789,- ")))
+		if (!rest.len || (!wide && !byte_among(*rest.data, "0123456789,- ")))
 			return false;
 		rest = span_after(rest, 1);
 	}
@@ -467,7 +420,7 @@ static bool is_remark(const struct term_scan *scan, const struct term *term)
 	if (!span_equal(term->text, span_of("\\pi")) || !scan->count)
 		return false;
 	drop_spaces(&before);
-	return !is_among(last_byte(before, 0), "=+-");
+	return !byte_among(last_byte(before, 0), "=+-");
 }
 
 bool term_scan_next(struct term_scan *scan)

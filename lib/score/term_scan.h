@@ -2,8 +2,7 @@
 #define SCORE_TERM_SCAN_H
 #include "score/term.h"
 
-/* Goes through the numbers in prose. It starts zeroed but for `text` and `rest`, which are equal.
- */
+/* Goes through the numbers in prose. Set `text` and `rest` to the prose, and zero the rest. */
 struct term_scan {
 	struct span text, rest;
 	size_t count;
