@@ -127,10 +127,10 @@ user_git() { git -c user.name=test -c user.email=test@localhost "$@"; }
 need_data() { [ -e "$DATA/$1" ] || skip "the public data '$1' is not in $DATA"; }
 need_program() { command -v "$1" >/dev/null || skip "$1 is not installed"; }
 # In many containers, and under some security modules, bubblewrap is there but cannot work.
+sandbox_works() { bwrap --unshare-all --unshare-user --disable-userns --ro-bind / / --proc /proc true 2>/dev/null; }
 need_sandbox() {
 	need_program bwrap
-	bwrap --unshare-all --unshare-user --disable-userns --ro-bind / / --proc /proc true 2>/dev/null ||
-		skip 'bubblewrap cannot make namespaces here'
+	sandbox_works || skip 'bubblewrap cannot make namespaces here'
 }
 # For tests that cap or measure memory, which a sanitizer multiplies.
 need_plain_build() { ! grep -q __asan_init "$ASSAY_BUILD/bin/assay" || skip 'built with a sanitizer'; }
