@@ -23,7 +23,7 @@ examples_hold() {
 
 @test "the README's commands work" {
 	serve
-	examples_hold "$ROOT/README.md"
+	LLAMA_BASE_URL=$OPENAI_BASE_URL examples_hold "$ROOT/README.md"
 	calls_reach 1
 }
 
