@@ -137,8 +137,8 @@ int task_push_folder(jv *out, struct verb *verb, const char *name, const char *v
 		return -1;
 	tell_of_files(&files, folder);
 
-	int result = registry_push_except(out, verb->registry, REGISTRY_TASK, name, version, folder,
-					  files.omitted, verb->reason, err);
+	int result = registry_push(out, verb->registry, REGISTRY_TASK, name, version, folder,
+				   files.omitted, verb->reason, err);
 
 	task_files_release(&files);
 	return result;

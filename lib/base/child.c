@@ -64,15 +64,6 @@ int child_find_program(char **out, const char *name, struct error *err)
 	return error_set(err, "the program '%s' is not on PATH", name);
 }
 
-static void drop(struct child *child, int which)
-{
-	if (child->fds[which] < 0)
-		return;
-	loop_watch(child->loop, child->fds[which], 0, NULL, NULL);
-	close(child->fds[which]);
-	child->fds[which] = -1;
-}
-
 static void send_input(struct child *child)
 {
 	ssize_t size = write(child->fds[INPUT], buf_text(&child->input) + child->sent,
@@ -81,7 +72,7 @@ static void send_input(struct child *child)
 	if (size > 0)
 		child->sent += (size_t)size;
 	if (child->sent == child->input.len || (size < 0 && errno != EAGAIN))
-		drop(child, INPUT);
+		loop_close(child->loop, &child->fds[INPUT]);
 }
 
 /* Returns whether there may be more to read at once. */
@@ -93,7 +84,7 @@ static bool receive(struct child *child, int which)
 
 	if (size <= 0) {
 		if (size == 0 || errno != EAGAIN)
-			drop(child, which);
+			loop_close(child->loop, &child->fds[which]);
 		return false;
 	}
 	buf_add(to, piece, (size_t)size);
@@ -102,7 +93,7 @@ static bool receive(struct child *child, int which)
 	} else if (to->len > MAX_RECORD_BYTES) {
 		child->result.overflowed = true;
 		kill(-child->pid, SIGKILL);
-		drop(child, which);
+		loop_close(child->loop, &child->fds[which]);
 	}
 	return true;
 }
@@ -116,7 +107,7 @@ static void finish(struct child *child)
 	waitpid(child->pid, &child->result.status, 0);
 	child->pid = 0;
 	for (int which = 0; which < DESCRIPTORS; which++)
-		drop(child, which);
+		loop_close(child->loop, &child->fds[which]);
 }
 
 static void on_ready(void *context, int fd, unsigned events)
@@ -184,7 +175,7 @@ int child_start(struct child **out, struct loop *loop, char *const argv[], char 
 		child_free(child);
 		return -1;
 	}
-	buf_add(&child->input, input.data, input.len);
+	buf_add_span(&child->input, input);
 	for (int which = 0; which < DESCRIPTORS; which++)
 		loop_watch(loop, child->fds[which], which == INPUT ? LOOP_WRITE : LOOP_READ,
 			   on_ready, child);
@@ -206,7 +197,7 @@ void child_free(struct child *child)
 		waitpid(child->pid, NULL, 0);
 	}
 	for (int which = 0; which < DESCRIPTORS; which++)
-		drop(child, which);
+		loop_close(child->loop, &child->fds[which]);
 	buf_release(&child->input);
 	buf_release(&child->result.output);
 	buf_release(&child->result.errors);

@@ -31,6 +31,22 @@ char *path_directory(const char *path)
 	return directory;
 }
 
+char *path_normalize(const char *path)
+{
+	struct buf plain = BUF_INIT;
+
+	for (size_t len = 0; *path; path += len + (path[len] == '/')) {
+		struct span part = { path, len = strcspn(path, "/") };
+		const char *slash = strrchr(buf_text(&plain), '/');
+
+		if (span_equal(part, span_of("..")) && plain.len)
+			buf_truncate(&plain, slash ? (size_t)(slash - plain.data) : 0);
+		else if (len && !span_equal(part, span_of(".")))
+			buf_format(&plain, "%s%.*s", plain.len ? "/" : "", (int)len, path);
+	}
+	return buf_detach(&plain);
+}
+
 const char *path_name(const char *path)
 {
 	const char *slash = strrchr(path, '/');
@@ -111,7 +127,7 @@ static int keep_piece(void *context, struct span piece, struct error *err)
 	if (state->seen > state->limit)
 		return error_set(err, "'%s' is larger than the limit of %zu MiB", state->path,
 				 state->limit >> 20);
-	buf_add(state->out, piece.data, piece.len);
+	buf_add_span(state->out, piece);
 	return 0;
 }
 
@@ -141,11 +157,7 @@ int file_read_json(jv *out, const char *path, struct error *err)
 	else if (result == 0 && !json_is_object(value))
 		result = error_set(err, "%s: expected a JSON object", path);
 	buf_release(&text);
-	if (result < 0)
-		jv_free(value);
-	else
-		*out = value;
-	return result;
+	return json_return(out, value, result);
 }
 
 int file_write_all(int fd, const char *name, struct span bytes, struct error *err)

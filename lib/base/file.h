@@ -7,6 +7,8 @@ char *path_join(const char *directory, const char *name);
 /* Resolves a relative path against `directory`. An absolute path is unchanged. */
 char *path_from(const char *directory, const char *path);
 char *path_directory(const char *path);
+/* The path without ".", "a/..", and slashes that are doubled or at either end. */
+char *path_normalize(const char *path);
 /* The last part of the path. It points into `path`. */
 const char *path_name(const char *path);
 

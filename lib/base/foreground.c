@@ -11,7 +11,7 @@
 static int take(void *said, struct span bytes, struct error *err)
 {
 	(void)err;
-	buf_add(said, bytes.data, bytes.len);
+	buf_add_span(said, bytes);
 	return 0;
 }
 

@@ -211,6 +211,16 @@ const char *json_get_text(jv object, const char *key, const char *fallback)
 	return text ? text : fallback;
 }
 
+bool json_has(jv object, const char *key)
+{
+	return json_given(json_get(object, key));
+}
+
+bool json_has_text(jv object, const char *key, const char *text)
+{
+	return strcmp(json_get_text(object, key, ""), text) == 0;
+}
+
 int64_t json_get_count(jv object, const char *key)
 {
 	double number = json_number(json_get(object, key));
@@ -313,6 +323,19 @@ jv json_as_list(jv value)
 	return json_given(value) ? JV_ARRAY(jv_copy(value)) : jv_array();
 }
 
+jv json_as_object(jv value)
+{
+	return json_is_object(value) ? jv_copy(value) : jv_object();
+}
+
+jv json_take_buf(struct buf *text)
+{
+	jv string = json_from_span(span_of_buf(text));
+
+	buf_release(text);
+	return string;
+}
+
 jv json_sorted_keys(jv object)
 {
 	return json_is_object(object) ? jv_keys(jv_copy(object)) : jv_array();
@@ -348,6 +371,15 @@ void json_replace(jv *slot, owned_jv value)
 {
 	jv_free(*slot);
 	*slot = value;
+}
+
+int json_return(jv *out, owned_jv value, int result)
+{
+	if (result < 0)
+		jv_free(value);
+	else
+		*out = value;
+	return result;
 }
 
 bool json_next_element(borrowed_jv *element, jv list, int index)

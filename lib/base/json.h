@@ -46,6 +46,10 @@ bool json_contains(jv list, jv value);
 borrowed_jv json_get(jv object, const char *key);
 borrowed_jv json_get_by(jv object, jv key);
 borrowed_jv json_at(jv list, int index);
+/* Whether the object has that member, and it is not null. */
+bool json_has(jv object, const char *key);
+/* Whether the object's member is that text. */
+bool json_has_text(jv object, const char *key, const char *text);
 /* The text of a string; NULL, or an empty span, for anything else. */
 const char *json_text(jv value);
 struct span json_span(jv value);
@@ -72,6 +76,10 @@ jv json_scalar_text(jv value);
 jv json_or_null(jv value);
 /* A copy of a list; a list of one for another value; an empty list for null or absent. */
 jv json_as_list(jv value);
+/* A copy of an object; an empty object for anything else. */
+jv json_as_object(jv value);
+/* The buffer's text. Releases the buffer. */
+jv json_take_buf(struct buf *text);
 /* The object's keys, sorted by their bytes. */
 jv json_sorted_keys(jv object);
 /* A new object with those of the NULL-terminated keys that `object` has. */
@@ -83,6 +91,10 @@ void json_set(jv *object, const char *key, owned_jv value);
 void json_append(jv *list, owned_jv value);
 /* Frees what *slot holds, and stores the value there. */
 void json_replace(jv *slot, owned_jv value);
+
+/* Ends a function that builds a value: stores it in *out if `result` is not negative, and else
+ * frees it. Returns `result`. */
+int json_return(jv *out, owned_jv value, int result);
 
 /* Loops over members, which must not be freed. They do nothing if the value is of another kind. */
 #define json_each(list, i, element) for (int(i) = 0; json_next_element(&(element), list, i); (i)++)
@@ -113,6 +125,8 @@ enum json_style {
 
 /* Appends the value. No control character, C1 included, is left unescaped. */
 void json_print(struct buf *out, jv value, enum json_style style);
+/* The printed value, as a string. */
+jv json_printed(jv value, enum json_style style);
 /* Appends the value, cut to about 60 columns, for a message. */
 void json_print_brief(struct buf *out, jv value);
 /* Appends "\n  PATH: was OLD, now NEW" for each difference, up to a handful. */

@@ -167,16 +167,17 @@ void json_print_brief(struct buf *out, jv value)
 	buf_release(&whole);
 }
 
-jv json_scalar_text(jv value)
+jv json_printed(jv value, enum json_style style)
 {
 	struct buf text = BUF_INIT;
 
-	if (json_is_text(value))
-		return jv_copy(value);
+	json_print(&text, value, style);
+	return json_take_buf(&text);
+}
+
+jv json_scalar_text(jv value)
+{
 	if (!json_given(value) || json_is_list(value) || json_is_object(value))
 		return jv_invalid();
-	json_print(&text, value, JSON_COMPACT);
-	value = json_from_span(span_of_buf(&text));
-	buf_release(&text);
-	return value;
+	return json_is_text(value) ? jv_copy(value) : json_printed(value, JSON_COMPACT);
 }

@@ -61,6 +61,15 @@ void loop_watch(struct loop *loop, int fd, unsigned events, loop_handler *handle
 	loop->watches[fd] = (struct watch){ events ? handler : NULL, context };
 }
 
+void loop_close(struct loop *loop, int *fd)
+{
+	if (*fd < 0)
+		return;
+	loop_watch(loop, *fd, 0, NULL, NULL);
+	close(*fd);
+	*fd = -1;
+}
+
 void loop_turn(struct loop *loop, double seconds)
 {
 	struct epoll_event ready[256];

@@ -77,7 +77,7 @@ static int compile(struct pattern **out, struct span source, bool untranslated, 
 	(*out)->regex = regex;
 	(*out)->region = onig_region_new();
 	(*out)->groups = groups;
-	buf_add(&(*out)->source, source.data, source.len);
+	buf_add_span(&(*out)->source, source);
 	return 0;
 }
 
@@ -136,7 +136,7 @@ int pattern_last(struct span *out, struct pattern *pattern, struct span text, st
 	return got < 0 ? -1 : found;
 }
 
-void pattern_free(struct pattern *pattern)
+static void pattern_free(struct pattern *pattern)
 {
 	if (!pattern)
 		return;

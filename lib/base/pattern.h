@@ -10,7 +10,6 @@ struct pattern;
 int pattern_test(struct pattern *pattern, struct span text, struct error *err);
 /* Sets *out to the last match's first group that took part, or to all of it if none did. */
 int pattern_last(struct span *out, struct pattern *pattern, struct span text, struct error *err);
-void pattern_free(struct pattern *pattern);
 
 /* Compiled patterns, kept while they are in use so that a stream compiles each once. */
 struct pattern_cache {

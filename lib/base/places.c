@@ -75,3 +75,14 @@ int place_in_cache(char **out, const char *name, struct error *err)
 	free(root);
 	return result;
 }
+
+int place_in_cache_folder(char **out, const char *folder, const char *name, struct error *err)
+{
+	char *directory;
+
+	if (place_in_cache(&directory, folder, err) < 0)
+		return -1;
+	*out = path_join(directory, name);
+	free(directory);
+	return 0;
+}

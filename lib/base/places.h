@@ -12,6 +12,8 @@ char *place_in_share(const char *name);
 char *place_cache_root(void);
 /* The cache's folder `name`, made if need be: under $ASSAY_CACHE, or the user's cache. */
 int place_in_cache(char **out, const char *name, struct error *err);
+/* The path of `name` in that folder of the cache. */
+int place_in_cache_folder(char **out, const char *folder, const char *name, struct error *err);
 
 /* The file by which backups, and task folders, know a cache and leave it out. */
 #define PLACE_CACHE_TAG "CACHEDIR.TAG"

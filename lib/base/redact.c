@@ -71,14 +71,10 @@ static jv blanked(struct span text, jv marks)
 			clean.len >= cut && memcmp(clean.data + clean.len - cut, CUT_END, cut) == 0;
 		size_t len = secret_at(&kept, text, marks, after_cut);
 
-		buf_add(&clean, kept.data, kept.len);
+		buf_add_span(&clean, kept);
 		text = span_after(text, len ? len : 1);
 	}
-
-	jv made = json_from_span(span_of_buf(&clean));
-
-	buf_release(&clean);
-	return made;
+	return json_take_buf(&clean);
 }
 
 jv redact(owned_jv value, jv marks, bool numbers_too)

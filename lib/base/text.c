@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 #include <utf8proc.h>
@@ -15,6 +16,16 @@ struct span span_of(const char *text)
 struct span span_of_buf(const struct buf *buf)
 {
 	return (struct span){ buf_text(buf), buf->len };
+}
+
+char *span_dup(struct span text)
+{
+	return xformat("%.*s", (int)text.len, text.data);
+}
+
+void buf_add_span(struct buf *buf, struct span text)
+{
+	buf_add(buf, text.data, text.len);
 }
 
 struct span span_after(struct span text, size_t count)
@@ -105,6 +116,20 @@ bool text_among(const char *word, const char *const *list)
 	while (*list && strcmp(*list, word) != 0)
 		list++;
 	return *list != NULL;
+}
+
+bool span_among_any_case(struct span word, const char *const *list)
+{
+	while (*list && (strlen(*list) != word.len || strncasecmp(*list, word.data, word.len) != 0))
+		list++;
+	return *list != NULL;
+}
+
+bool text_fits_any(const char *text, const char *const *globs)
+{
+	while (*globs && fnmatch(*globs, text, FNM_CASEFOLD) != 0)
+		globs++;
+	return *globs != NULL;
 }
 
 bool text_to_count(int64_t *out, struct span text)

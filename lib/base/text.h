@@ -16,6 +16,9 @@ struct span {
 
 struct span span_of(const char *text);
 struct span span_of_buf(const struct buf *buf);
+/* A NUL-terminated copy, for the caller to free. */
+char *span_dup(struct span text);
+void buf_add_span(struct buf *buf, struct span text);
 /* What follows the first `count` bytes. */
 struct span span_after(struct span text, size_t count);
 /* Without Unicode white space at either end. */
@@ -31,6 +34,10 @@ bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
 /* Whether the NULL-terminated list holds word. */
 bool text_among(const char *word, const char *const *list);
+/* Whether the NULL-terminated list holds word, in either case. */
+bool span_among_any_case(struct span word, const char *const *list);
+/* Whether text fits one of the NULL-terminated globs, in either case. */
+bool text_fits_any(const char *text, const char *const *globs);
 /* Reads a whole number written in decimal digits alone. */
 bool text_to_count(int64_t *out, struct span text);
 

@@ -71,7 +71,7 @@ int writer_add(void *context, struct span bytes, struct error *err)
 {
 	struct writer *writer = context;
 
-	buf_add(&writer->pending, bytes.data, bytes.len);
+	buf_add_span(&writer->pending, bytes);
 	return writer->pending.len < FLUSH_BYTES ? 0 : writer_flush(writer, err);
 }
 

@@ -279,11 +279,7 @@ static int load_container(jv *out, struct loader *loader, int depth, struct erro
 	if (json_length(inherited))
 		container = jv_object_merge(jv_copy(inherited), container);
 	jv_free(inherited);
-	if (result < 0)
-		jv_free(container);
-	else
-		*out = container;
-	return result;
+	return json_return(out, container, result);
 }
 
 static const char *anchor_of(const yaml_event_t *event)

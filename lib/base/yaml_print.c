@@ -5,19 +5,17 @@
 #include <strings.h>
 #include <yaml.h>
 
+#include "base/writer.h"
+
 /* Whether some YAML reader would take the text, unquoted, for something else. */
 static bool needs_quotes(const char *text)
 {
-	static const char *const words[] = { "",   "~",	  "null", "true", "false",
-					     "on", "off", "yes",  "no",	  "<<" };
+	static const char *const words[] = { "",    "~",   "null", "true", "false", "on",
+					     "off", "yes", "no",   "<<",   NULL };
 	char *end;
 
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (strcasecmp(text, words[i]) == 0)
-			return true;
-	}
 	(void)strtod(text, &end);
-	return !*end;
+	return !*end || span_among_any_case(span_of(text), words);
 }
 
 static int add_scalar(yaml_document_t *document, jv value)
@@ -88,4 +86,16 @@ void yaml_print(struct buf *out, jv value)
 	if (!yaml_emitter_dump(&emitter, &document))
 		out_of_memory();
 	yaml_emitter_delete(&emitter);
+}
+
+int yaml_save(const char *path, jv value, struct error *err)
+{
+	struct buf text = BUF_INIT;
+
+	yaml_print(&text, value);
+
+	int result = writer_save(path, span_of_buf(&text), false, err);
+
+	buf_release(&text);
+	return result;
 }

@@ -131,7 +131,7 @@ static int attempt(jv *out, const struct smoke *self, bool solved, struct error 
 		environment_new(self->loop, self->spec, self->item, self->secrets);
 	jv reply = JV_OBJECT(jv_string("output"), jv_string(""));
 
-	if (await(self, environment) && json_given(json_get(self->spec->task, "provision")))
+	if (await(self, environment) && json_has(self->spec->task, "provision"))
 		check_placeholders(self, environment);
 	if (await(self, environment) && solved)
 		json_set(&reply, "output", solve(self, environment));

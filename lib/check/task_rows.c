@@ -73,8 +73,7 @@ static int narrow_styles(struct row_checker *self, jv row, const char *answer, s
 
 	struct buf value = BUF_INIT;
 
-	json_print_brief(&value,
-			 json_given(json_get(row, answer)) ? json_get(row, answer) : jv_null());
+	json_print_brief(&value, json_has(row, answer) ? json_get(row, answer) : jv_null());
 	error_format(err, "'%s' is %s, which names none of the options as the rows so far do",
 		     answer, buf_text(&value));
 	buf_release(&value);

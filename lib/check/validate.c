@@ -96,9 +96,9 @@ static bool has_rows_at_hand(jv task)
 {
 	jv shots = json_get(task, "few_shot");
 
-	if (json_given(json_get(shots, "source")) && !file_of(task, "few_shot"))
+	if (json_has(shots, "source") && !file_of(task, "few_shot"))
 		return false;
-	return file_of(task, "dataset") || json_given(json_get(json_get(task, "dataset"), "rows"));
+	return file_of(task, "dataset") || json_has(json_get(task, "dataset"), "rows");
 }
 
 /* Takes the task as far as a run does before its first call. */

@@ -27,27 +27,13 @@ static char *from_top(const struct row_source *from, const char *name)
 	return xformat("%.*s%s", (int)(path_name(origin) - origin), origin, name);
 }
 
-/* The path without "." and "..", as the Hub lists it. */
-static void add_plain_path(struct buf *out, const char *path)
-{
-	for (size_t len = 0; *path; path += len + (path[len] == '/')) {
-		struct span part = { path, len = strcspn(path, "/") };
-		const char *slash = strrchr(buf_text(out), '/');
-
-		if (span_equal(part, span_of("..")) && out->len)
-			buf_truncate(out, slash ? (size_t)(slash - out->data) : 0);
-		else if (len && !span_equal(part, span_of(".")))
-			buf_format(out, "%s%.*s", out->len ? "/" : "", (int)len, path);
-	}
-}
-
 static int find_on_hub(char **out, const struct row_source *from, const char *path,
 		       struct error *err)
 {
 	static const char *const keys[] = { "source", "resolved_revision", NULL };
 	struct image_reader *self = from->image_reader;
 	jv source = json_pick(from->pin, keys);
-	struct buf plain = BUF_INIT;
+	char *plain = path_normalize(path);
 	int result = 0;
 
 	if (!self->hub || !json_equal(source, self->source)) {
@@ -57,10 +43,9 @@ static int find_on_hub(char **out, const struct row_source *from, const char *pa
 				  json_get_text(source, "resolved_revision", ""), err);
 	}
 	json_replace(&self->source, source);
-	add_plain_path(&plain, path);
 	if (result == 0)
-		result = hub_file(out, self->hub, buf_text(&plain), err);
-	buf_release(&plain);
+		result = hub_file(out, self->hub, plain, err);
+	free(plain);
 	return result;
 }
 
@@ -104,7 +89,7 @@ static int read_named(struct buf *out, const struct row_source *from, const char
 	}
 
 	char *relative = from_top(from, name), *path = NULL;
-	int result = json_given(json_get(from->pin, "resolved_revision"))
+	int result = json_has(from->pin, "resolved_revision")
 			     ? find_on_hub(&path, from, relative, err)
 			     : find_here(&path, from, relative, err);
 
@@ -125,13 +110,13 @@ static int attach_one(jv *out, const struct row_source *from, jv value, struct e
 		*out = json_is_object(value) ? jv_copy(value) : jv_null();
 		return 0;
 	}
-	if (!given.len || json_given(json_get(value, "bytes"))) {
+	if (!given.len || json_has(value, "bytes")) {
 		error_format(err,
 			     "it holds neither a file's name nor a PNG, JPEG, GIF or WebP image");
 		return error_hint(err, "correct the row, or 'images.fields'");
 	}
 
-	char *name = xformat("%.*s", (int)given.len, given.data);
+	char *name = span_dup(given);
 	struct buf bytes = BUF_INIT;
 	int result = 0;
 

@@ -70,7 +70,7 @@ static int check_supported(jv settings, enum file_kind kind, struct error *err)
 
 static const char *first_given(jv settings, const char *key, const char *other)
 {
-	return json_given(json_get(settings, key)) ? key : other;
+	return json_has(settings, key) ? key : other;
 }
 
 static int add_delimiter(jv *made, jv settings, struct error *err)
@@ -98,7 +98,7 @@ static int add_header(jv *made, jv settings, struct error *err)
 	struct field columns = { .key = key, .kind = FIELD_TEXTS };
 	jv texts;
 
-	if (skipped < 0 && json_given(json_get(settings, "skiprows")))
+	if (skipped < 0 && json_has(settings, "skiprows"))
 		return refuse_setting(settings, "skiprows", advice, err);
 	if (line < 0 && !is_inferred && (json_given(header) || !json_given(names)))
 		return refuse_setting(settings, "header", advice, err);
@@ -115,19 +115,15 @@ static int add_header(jv *made, jv settings, struct error *err)
 	return 0;
 }
 
-static bool has(jv block, const char *key)
-{
-	return json_given(json_get(block, key));
-}
-
 static int add_table_keys(jv *made, jv block, jv settings, struct error *err)
 {
 	if (json_get_count(settings, "quoting") == QUOTE_NONE)
 		json_set(made, "quoted", jv_false());
-	if (!has(block, "delimiter") && add_delimiter(made, settings, err) < 0)
+	if (!json_has(block, "delimiter") && add_delimiter(made, settings, err) < 0)
 		return -1;
-	return has(block, "columns") || has(block, "header_line") ? 0
-								  : add_header(made, settings, err);
+	return json_has(block, "columns") || json_has(block, "header_line")
+		       ? 0
+		       : add_header(made, settings, err);
 }
 
 int card_apply(jv *out, jv block, jv settings, const char *name, struct error *err)
@@ -159,17 +155,12 @@ int card_apply(jv *out, jv block, jv settings, const char *name, struct error *e
 
 int card_overlay(jv *card, const char *path, const char *name, struct error *err)
 {
-	struct document document = { .name = NULL };
-	struct buf text = BUF_INIT;
-	int result = file_read(&text, path, MAX_YAML_BYTES, err);
+	struct document document;
 
-	if (result == 0)
-		result = yaml_parse(&document, span_of_buf(&text), name, err);
-	if (result == 0 && json_is_object(document.value))
-		json_replace(card,
-			     jv_object_merge(json_is_object(*card) ? jv_copy(*card) : jv_object(),
-					     jv_copy(document.value)));
+	if (yaml_load(&document, path, name, err) < 0)
+		return -1;
+	if (json_is_object(document.value))
+		json_replace(card, jv_object_merge(json_as_object(*card), jv_copy(document.value)));
 	document_release(&document);
-	buf_release(&text);
-	return result;
+	return 0;
 }

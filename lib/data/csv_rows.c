@@ -163,15 +163,9 @@ static jv make_row(const struct csv_rows *self)
 /* Whether the row looks like a spreadsheet's row of sums. */
 static bool starts_with_total(jv cells)
 {
-	static const char *const words[] = { "total", "totals", "grand total", "sum" };
-	struct span first = span_trim(json_span(json_at(cells, 0)));
+	static const char *const words[] = { "total", "totals", "grand total", "sum", NULL };
 
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
-		if (first.len == strlen(words[i]) &&
-		    strncasecmp(first.data, words[i], first.len) == 0)
-			return true;
-	}
-	return false;
+	return span_among_any_case(span_trim(json_span(json_at(cells, 0))), words);
 }
 
 static int next_row(jv *out, struct stream *base, struct error *err)
@@ -257,7 +251,7 @@ static int settle_dialect(struct csv_rows *self, jv block, struct error *err)
 {
 	struct dialect *dialect = &self->dialect;
 	const char *name = self->base.name;
-	bool is_placed = json_given(json_get(block, "header_line"));
+	bool is_placed = json_has(block, "header_line");
 	struct span head = input_peek(self->input, HEAD_BYTES);
 
 	if (read_delimiter(&dialect->delimiter, json_get_text(block, "delimiter", ""), err) < 0)

@@ -21,7 +21,8 @@ static int open_rows(struct stream **out, const char *path, const char *name, jv
 {
 	int fd = file_open(path, err);
 
-	return fd < 0 ? -1 : format_open(out, fd, name, reading, err);
+	return fd < 0 ? -1
+		      : format_open(out, fd, name, (struct row_reading){ .block = reading }, err);
 }
 
 static int note_file(void *files, const char *relative, const char *path, bool executable,
@@ -133,7 +134,7 @@ static jv format_of(const char *name)
 
 static void set_default(jv *description, const char *key, owned_jv value)
 {
-	if (json_given(json_get(*description, key)))
+	if (json_has(*description, key))
 		jv_free(value);
 	else
 		json_set(description, key, value);
@@ -186,11 +187,7 @@ static jv name_like(struct span text)
 		buf_add_char(
 			&name,
 			(char)(strchr(" _", text.data[i]) ? '-' : tolower((uint8_t)text.data[i])));
-
-	jv made = json_from_span(span_of_buf(&name));
-
-	buf_release(&name);
-	return made;
+	return json_take_buf(&name);
 }
 
 static int settle_name(jv *description, const char *path, struct error *err)
@@ -202,7 +199,7 @@ static int settle_name(jv *description, const char *path, struct error *err)
 
 	const char *name = path_name(real);
 	size_t len = file_is_directory(real) ? strlen(name) : strcspn(name, ".");
-	bool named = json_given(json_get(*description, "name"));
+	bool named = json_has(*description, "name");
 
 	set_default(description, "name", name_like((struct span){ name, len }));
 	set_default(description, "version", jv_string("0.1.0"));
@@ -230,11 +227,8 @@ int dataset_inspect(jv *out, const char *path, jv given, struct error *err)
 			? -1
 			: measure(&description, root, err);
 
-	if (result == 0)
-		*out = jv_copy(description);
-	jv_free(description);
 	free(root);
-	return result;
+	return json_return(out, description, result);
 }
 
 static int copy_file(const char *from, const char *root, const char *name, struct error *err)
@@ -248,26 +242,23 @@ static int copy_file(const char *from, const char *root, const char *name, struc
 
 int dataset_scratch(char **out, struct error *err)
 {
-	char *cache;
+	char *folder;
 
-	if (place_in_cache(&cache, "drafts", err) < 0)
+	if (place_in_cache_folder(&folder, "drafts", "XXXXXX", err) < 0)
 		return -1;
-
-	char *folder = path_join(cache, "XXXXXX");
-	int result = mkdtemp(folder) ? 0 : error_system(err, "cannot write to '%s'", cache);
-
-	if (result == 0)
-		*out = xstrdup(folder);
+	if (mkdtemp(folder)) {
+		*out = folder;
+		return 0;
+	}
+	error_format_system(err, "cannot write '%s'", folder);
 	free(folder);
-	free(cache);
-	return result;
+	return -1;
 }
 
 static int stage(const char *to, const char *path, jv description, struct error *err)
 {
 	jv files = jv_invalid(), beside = directory_names(path), name;
 	char *root = root_of(path), *file = path_join(to, DATASET_FILE);
-	struct buf text = BUF_INIT;
 	int result = datasets_files(&files, description, jv_invalid(), err);
 
 	json_each(beside, i, name) {
@@ -286,10 +277,8 @@ static int stage(const char *to, const char *path, jv description, struct error 
 			result = copy_file(from, to, json_text(name), err);
 		free(from);
 	}
-	yaml_print(&text, description);
 	if (result == 0)
-		result = writer_save(file, span_of_buf(&text), false, err);
-	buf_release(&text);
+		result = yaml_save(file, description, err);
 	free(file);
 	free(root);
 	jv_free(beside);
@@ -311,7 +300,7 @@ int dataset_push(jv *out, struct registry *registry, const char *path, jv descri
 			     : registry_push(out, registry, REGISTRY_DATASET,
 					     json_get_text(description, "name", ""),
 					     json_get_text(description, "version", ""), folder,
-					     reason, err);
+					     jv_invalid(), reason, err);
 
 	directory_remove(folder, &ignored);
 	free(folder);

@@ -5,12 +5,12 @@
 #include "base/file.h"
 #include "base/yaml_print.h"
 #include "data/dataset_folder.h"
+#include "data/hub.h"
 #include "data/image.h"
 #include "data/pin.h"
 #include "data/rows.h"
 #include "spec/item.h"
 
-#define HUB_SCHEME "hf://"
 #define ROWS_FILE "rows.jsonl"
 
 static bool holds_image(jv value)
@@ -84,7 +84,6 @@ static int save_description(const char *folder, jv block, jv pin, struct error *
 	const char *source = json_get_text(block, "source", "");
 	char *path = path_join(folder, DATASET_FILE), *name = xstrdup(path_name(source));
 	jv description = jv_object();
-	struct buf text = BUF_INIT;
 
 	for (char *c = name; *c; c++)
 		*c = (char)(*c == '_' || *c == '.' ? '-' : tolower((uint8_t)*c));
@@ -93,11 +92,9 @@ static int save_description(const char *folder, jv block, jv pin, struct error *
 		 jv_string_fmt("%s@%s", source, json_get_text(pin, "resolved_revision", "")));
 	json_set(&description, "splits",
 		 JV_OBJECT(jv_copy(json_at(json_get(block, "split"), 0)), jv_string(ROWS_FILE)));
-	yaml_print(&text, description);
 
-	int result = writer_save(path, span_of_buf(&text), false, err);
+	int result = yaml_save(path, description, err);
 
-	buf_release(&text);
 	jv_free(description);
 	free(name);
 	free(path);

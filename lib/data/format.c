@@ -165,13 +165,8 @@ static int open_yaml(struct stream **out, struct input *input, const char *name,
 	return result;
 }
 
-int format_open(struct stream **out, int fd, const char *name, jv block, struct error *err)
-{
-	return format_open_as(out, fd, name, (struct row_reading){ .block = block }, err);
-}
-
-int format_open_as(struct stream **out, int fd, const char *name, struct row_reading how,
-		   struct error *err)
+int format_open(struct stream **out, int fd, const char *name, struct row_reading how,
+		struct error *err)
 {
 	enum format format = format_by_name(name);
 	struct input *input;

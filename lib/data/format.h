@@ -8,16 +8,9 @@
 
 /* Whether the name ends as that of a file of rows does: .jsonl, .csv.gz, .parquet and so on. */
 bool format_is_known(const char *name);
-/*
- * Opens the rows of one file, and takes over fd. `name`, which must outlive the stream, is for
- * messages, and its ending says which format to expect. `block` is a `dataset` block, for its
- * `encoding`, `columns` and so on.
- */
-int format_open(struct stream **out, int fd, const char *name, jv block, struct error *err);
-
 /* How a file is read. */
 struct row_reading {
-	jv block;
+	jv block;	  /* a `dataset` block, for its `encoding`, `columns` and so on */
 	jv task;	  /* that reads it, by its own revision; absent for none */
 	bool is_counting; /* only the rows' places are wanted, so they may come as null */
 };
@@ -28,9 +21,10 @@ static inline int format_revision(struct row_reading how)
 	return jv_is_valid(how.task) ? revision_of(how.task) : REVISION_CURRENT;
 }
 
-/* The same as format_open, which reads for no task. */
-int format_open_as(struct stream **out, int fd, const char *name, struct row_reading how,
-		   struct error *err);
+/* Opens the rows of one file, and takes over fd. `name`, which must outlive the stream, is for
+ * messages, and its ending says which format to expect. */
+int format_open(struct stream **out, int fd, const char *name, struct row_reading how,
+		struct error *err);
 /* The rows in a list. `name` must outlive the stream. */
 struct stream *format_list(jv list, const char *name);
 /* Fails, saying what to install, unless a duckdb that can read Parquet for assay is on PATH. */

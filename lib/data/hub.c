@@ -75,11 +75,11 @@ static int add_page(jv *files, const struct hub *hub, jv page, struct error *err
 	jv entry;
 
 	json_each(page, i, entry) {
-		jv content = json_given(json_get(entry, "lfs")) ? json_get(entry, "lfs") : entry;
+		jv content = json_has(entry, "lfs") ? json_get(entry, "lfs") : entry;
 		const char *oid = json_get_text(content, "oid", "");
 		int64_t size = json_get_count(content, "size");
 
-		if (strcmp(json_get_text(entry, "type", ""), "file") != 0)
+		if (!json_has_text(entry, "type", "file"))
 			continue;
 		if (*oid == '*') /* the Hub masks the checksums of a gated dataset */
 			return hub_refuse_gated(&hub->client, err);
@@ -238,7 +238,7 @@ int hub_choose(jv *out, struct hub *hub, jv wanted, int revision, bool warn, str
 	char *name = xformat(HUB_SCHEME "%s", hub->id);
 	struct repository repository = { name, json_sorted_keys(files),
 					 jv_copy(json_get(hub->listing, "card")), revision, warn };
-	int result = revision >= REVISION_2 && json_given(json_get(files, CARD_FILE))
+	int result = revision >= REVISION_2 && json_has(files, CARD_FILE)
 			     ? overlay_card(&repository.card, hub, name, err)
 			     : 0;
 

@@ -17,14 +17,10 @@
 
 bool hub_is_offline(void)
 {
-	static const char *const words[] = { "1", "on", "yes", "true" };
+	static const char *const words[] = { "1", "on", "yes", "true", NULL };
 	const char *value = env_value("HF_HUB_OFFLINE");
 
-	for (size_t i = 0; value && i < ARRAY_SIZE(words); i++) {
-		if (strcasecmp(value, words[i]) == 0)
-			return true;
-	}
-	return false;
+	return value && span_among_any_case(span_of(value), words);
 }
 
 /* Where the Hub's own tools keep the token. */
@@ -60,7 +56,7 @@ static int read_token(struct hub_client *client, struct error *err)
 		result = error_hint(err, "leave only the token there");
 	}
 	if (result == 0 && token.len)
-		client->token = xformat("%.*s", (int)token.len, token.data);
+		client->token = span_dup(token);
 	buf_release(&text);
 	free(path);
 	return result;

@@ -11,23 +11,17 @@
 
 bool image_is_part(jv value)
 {
-	return json_is_object(value) && strcmp(json_get_text(value, "type", ""), "image") == 0 &&
+	return json_is_object(value) && json_has_text(value, "type", "image") &&
 	       digest_is_valid(json_get_text(value, "digest", NULL));
 }
 
 int image_path(char **out, jv part, struct error *err)
 {
-	char *cache;
-
 	if (!image_is_part(part)) {
 		error_format(err, "an image has no 'digest' that is a SHA-256");
 		return error_hint(err, "let 'assay expand' read the image from its row");
 	}
-	if (place_in_cache(&cache, "images", err) < 0)
-		return -1;
-	*out = path_join(cache, json_get_text(part, "digest", ""));
-	free(cache);
-	return 0;
+	return place_in_cache_folder(out, "images", json_get_text(part, "digest", ""), err);
 }
 
 int image_read(struct buf *out, jv part, struct error *err)
@@ -169,9 +163,5 @@ int image_keep(jv *out, struct span bytes, struct error *err)
 		result = writer_save(path, bytes, false, err);
 	buf_release(&kept);
 	free(path);
-	if (result < 0)
-		jv_free(part);
-	else
-		*out = part;
-	return result;
+	return json_return(out, part, result);
 }

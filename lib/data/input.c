@@ -158,7 +158,7 @@ void input_free(struct input *input)
 	free(input);
 }
 
-int64_t input_count_lines(struct span text)
+static int64_t input_count_lines(struct span text)
 {
 	int64_t count = 0;
 

@@ -24,8 +24,6 @@ void input_free(struct input *input);
 bool input_name_ends(const char *name, const char *ending);
 /* The length of the first line with its LF, CRLF or CR; all of the text if it has no end. */
 size_t input_line_length(struct span text);
-/* How many lines end in the text. */
-int64_t input_count_lines(struct span text);
 /* Fails unless text is UTF-8, and then adds to *line the lines that end before the fault. */
 int input_check_text(int64_t *line, struct span text, struct error *err);
 /* Says that the file is not UTF-8, and what to do. Always -1. */

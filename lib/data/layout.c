@@ -228,7 +228,7 @@ static void add_shards(jv *splits, jv files, jv config)
 
 jv layout_splits(const struct repository *repository, jv config)
 {
-	if (json_given(json_get(config, "data_files")))
+	if (json_has(config, "data_files"))
 		return declared_splits(json_get(config, "data_files"));
 
 	jv files = row_files(fitting(repository->paths, config, "**")), splits = jv_array();
@@ -345,11 +345,9 @@ static jv keys_of(jv set)
 
 static bool has_script(const struct repository *repository)
 {
-	jv script = jv_string_fmt("%s.py", path_name(repository->name)), path;
-	bool found = false;
+	jv script = jv_string_fmt("%s.py", path_name(repository->name));
+	bool found = json_contains(repository->paths, script);
 
-	json_each(repository->paths, i, path)
-		found = found || json_equal(path, script);
 	jv_free(script);
 	return found;
 }
@@ -439,7 +437,7 @@ int layout_files(jv *out, const struct repository *repository, jv config, jv spl
 	jv set = jv_object(), files = jv_invalid(), pattern;
 	int result = 0;
 
-	if (json_given(json_get(config, "data_files"))) {
+	if (json_has(config, "data_files")) {
 		json_each(json_get(split, "patterns"), i, pattern) {
 			if (result == 0)
 				result = add_declared(
@@ -450,9 +448,6 @@ int layout_files(jv *out, const struct repository *repository, jv config, jv spl
 	} else {
 		result = inferred_files(&files, repository, config, splits, split, err);
 	}
-	if (result == 0)
-		*out = jv_copy(files);
-	jv_free(files);
 	jv_free(set);
-	return result;
+	return json_return(out, files, result);
 }

@@ -66,7 +66,7 @@ int local_add(jv *files, const char *name, const char *path, jv chosen, struct e
 	char *real = is_stdin ? NULL : realpath(path, NULL);
 	struct digest digest;
 	struct stat info;
-	jv file = json_is_object(chosen) ? jv_copy(chosen) : jv_object();
+	jv file = json_as_object(chosen);
 
 	if (real && stat(real, &info) == 0 && S_ISREG(info.st_mode)) {
 		json_set(&file, "stamp", stamp_of(fd));
@@ -172,18 +172,15 @@ int local_pin(jv *out, const char *name, const char *path, jv wanted, int revisi
 		free(whole);
 		free(shown);
 	}
-	if (result == 0)
-		*out = jv_copy(files);
 	jv_free(chosen);
-	jv_free(files);
-	return result;
+	return json_return(out, files, result);
 }
 
 jv local_digest(jv files)
 {
 	static const char *const keys[] = { "sha256", "config", "settings", NULL };
 
-	if (json_length(files) == 1 && !json_given(json_get(json_at(files, 0), "settings")))
+	if (json_length(files) == 1 && !json_has(json_at(files, 0), "settings"))
 		return jv_copy(json_get(json_at(files, 0), "sha256"));
 
 	jv all = jv_array(), file;

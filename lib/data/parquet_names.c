@@ -19,7 +19,7 @@ static bool clashes(jv *seen, const char *name)
 	for (char *c = lower; *c; c++)
 		*c = (char)tolower((uint8_t)*c);
 
-	bool was_there = json_given(json_get(*seen, lower));
+	bool was_there = json_has(*seen, lower);
 
 	json_set(seen, lower, jv_true());
 	free(lower);
@@ -58,7 +58,7 @@ static borrowed_jv field_of(jv node, int index)
 
 static bool is_type(jv node, const char *type)
 {
-	return strcmp(json_get_text(node, "type", ""), type) == 0;
+	return json_has_text(node, "type", type);
 }
 
 /* A list is a group around a repeated group, which is the element or else has it as its one

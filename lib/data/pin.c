@@ -242,12 +242,12 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct search_
 	int result = 0;
 
 	json_set(&pin, "source", jv_copy(json_get(block, "source")));
-	if (!source && json_given(block) && !json_given(json_get(block, "rows"))) {
+	if (!source && json_given(block) && !json_has(block, "rows")) {
 		error_format(err, "'dataset' has neither 'source' nor 'rows'");
 		result = error_hint(err, "add one of them, or pass --dataset FILE");
 	} else if (source && text_starts(source, HUB_SCHEME)) {
 		result = pin_hub(&pin, pinning, block, err);
-	} else if (json_given(json_get(block, "revision"))) {
+	} else if (json_has(block, "revision")) {
 		error_format(err, "'%s' has no revisions, so '%s' cannot be asked for",
 			     source ? source : "dataset.rows",
 			     json_get_text(block, "revision", ""));
@@ -266,10 +266,7 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct search_
 	} else {
 		result = pin_path(&pin, pinning, block, dirs, err);
 	}
-	if (result == 0)
-		*out = jv_copy(pin);
-	jv_free(pin);
-	return result;
+	return json_return(out, pin, result);
 }
 
 /* Pins a source, and caches the pin, since many rows may name one task. */
@@ -284,7 +281,7 @@ static int pin_once(jv *out, struct pinning *pinning, jv block, struct search_di
 	json_print(&key, wanted, JSON_CANONICAL);
 	buf_format(&key, "%d\n%s\n%s", dirs.is_confined, dirs.directory ? dirs.directory : "",
 		   dirs.cached ? dirs.cached : "");
-	if (json_given(json_get(pinning->made, buf_text(&key))))
+	if (json_has(pinning->made, buf_text(&key)))
 		*out = jv_copy(json_get(pinning->made, buf_text(&key)));
 	else if ((result = pin_source(out, pinning, block, dirs, err)) == 0)
 		remember(pinning, buf_text(&key), *out);
@@ -298,9 +295,9 @@ static jv with_flags(const struct pinning *pinning, jv block, struct search_dirs
 {
 	if (!pinning->source && !pinning->revision && !pinning->split)
 		return jv_copy(block);
-	block = json_is_object(block) ? jv_copy(block) : jv_object();
+	block = json_as_object(block);
 	if (pinning->source) {
-		if (strcmp(json_get_text(block, "source", ""), pinning->source) != 0)
+		if (!json_has_text(block, "source", pinning->source))
 			json_set(&block, "revision", jv_invalid());
 		json_set(&block, "source", jv_string(pinning->source));
 		*dirs = (struct search_dirs){ .directory = ".", .is_confined = !dirs->directory };
@@ -329,17 +326,15 @@ static int pin_shots(jv *pin, struct pinning *pinning, jv task, struct search_di
 	const char *given = pinning->source;
 	jv own = json_get(task, "dataset"), shots = jv_invalid();
 
-	follows_flags = follows_flags &&
-			!json_given(json_get(json_get(task, "few_shot"), "source")) &&
-			!json_given(json_get(json_get(task, "few_shot"), "rows")) &&
+	follows_flags = follows_flags && !json_has(json_get(task, "few_shot"), "source") &&
+			!json_has(json_get(task, "few_shot"), "rows") &&
 			(!given || strstr(given, "://") || file_is_directory(given));
 
 	jv dataset = follows_flags ? with_flags(pinning, own, &dirs) : jv_copy(own);
 	jv block = dataset_shots_block(task, dataset);
 	int result = pin_once(&shots, pinning, block, dirs, err);
 
-	if (result == 0 && json_given(json_get(block, "split")) &&
-	    !jv_is_valid(json_get(shots, "split"))) {
+	if (result == 0 && json_has(block, "split") && !jv_is_valid(json_get(shots, "split"))) {
 		error_format(err, "'%s' is one file, and has no splits",
 			     json_get_text(block, "source", ""));
 		result = error_hint(err, "give 'few_shot' a 'source' in place of its 'split'");
@@ -377,11 +372,11 @@ static jv pin_of_row(jv rows, jv found)
 {
 	jv pin = jv_copy(rows), local = jv_copy(json_get(rows, "local"));
 
-	if (!json_given(json_get(json_get(found, "task"), "images"))) {
+	if (!json_has(json_get(found, "task"), "images")) {
 		json_replace(&local, jv_invalid());
 	} else if (json_is_object(local)) {
 		json_set(&local, "files", jv_invalid());
-		if (!json_given(json_get(found, "folder")) && !json_given(json_get(local, "root")))
+		if (!json_has(found, "folder") && !json_has(local, "root"))
 			json_set(&local, "root", jv_copy(json_get(local, "directory")));
 	}
 	json_set(&pin, "local", local);

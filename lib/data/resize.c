@@ -119,13 +119,10 @@ static int resize_part(jv *out, jv part, struct image_size to, struct error *err
 		else
 			result = writer_save_json(note, made, err);
 	}
-	if (result == 0)
-		*out = jv_copy(made);
-	jv_free(made);
 	buf_release(&bytes);
 	free(note);
 	free(path);
-	return result;
+	return json_return(out, made, result);
 }
 
 static int resize_content(jv *message, jv dimensions, struct error *err)

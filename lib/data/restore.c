@@ -25,13 +25,13 @@ static jv block_at(owned_jv block, jv stored)
 {
 	static const char *const keys[] = { "source", "config", "split" };
 
-	if (!json_given(json_get(stored, "source")))
+	if (!json_has(stored, "source"))
 		return block;
 	if (!json_is_object(block))
 		json_replace(&block, jv_object());
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		json_set(&block, keys[i], jv_copy(json_get(stored, keys[i])));
-	if (json_given(json_get(stored, "ref")))
+	if (json_has(stored, "ref"))
 		json_set(&block, "source", jv_copy(json_get(stored, "ref")));
 	json_set(&block, "revision", jv_copy(json_get(stored, "resolved_revision")));
 	return block;
@@ -94,7 +94,7 @@ int images_restore(jv item, jv *seen, struct error *err)
 		error_format(err, "its dataset does not have them");
 	error_format_prefix(err, "the images of item %lld are not in the cache",
 			    (long long)json_get_count(item, "index"));
-	if (json_given(json_get(stored, "resolved_revision")) && *err->hint)
+	if (json_has(stored, "resolved_revision") && *err->hint)
 		return -1;
 	return error_hint(err, "put them there with: assay resolve --task TASK --dataset FILE | "
 			       "assay expand >/dev/null");

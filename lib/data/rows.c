@@ -71,7 +71,7 @@ static int open_rows(struct source_rows *self, jv file, int fd, struct error *er
 
 	how.is_counting = self->is_counting && !field;
 
-	int result = format_open_as(&self->rows, fd, self->name, how, err);
+	int result = format_open(&self->rows, fd, self->name, how, err);
 
 	if (result == 0 && field)
 		result = open_field(self, field, err);
@@ -107,17 +107,6 @@ static int open_next(struct source_rows *self, struct error *err)
 		fd = local_open(file, err);
 	}
 	return fd < 0 ? -1 : open_rows(self, file, fd, err);
-}
-
-static int check_columns(jv row, jv required, struct error *err)
-{
-	jv name;
-
-	json_each(required, i, name) {
-		if (!jv_is_valid(json_get_by(row, name)))
-			return dataset_refuse_column(row, json_text(name), err);
-	}
-	return 0;
 }
 
 /* The next row as its file has it. */
@@ -163,8 +152,8 @@ static int next_row(jv *out, struct stream *base, struct error *err)
 
 	if (field && json_given(config))
 		json_set(&row, field, jv_copy(config));
-	if ((json_given(json_get(file, "has_images")) && add_images(&row, self, err) < 0) ||
-	    check_columns(row, json_get(self->block, "requires"), err) < 0) {
+	if ((json_has(file, "has_images") && add_images(&row, self, err) < 0) ||
+	    dataset_require_columns(row, json_get(self->block, "requires"), err) < 0) {
 		jv_free(row);
 		return stream_blame(base, err);
 	}
@@ -234,8 +223,7 @@ static int find_files(struct source_rows *self, jv pin, const char *name, struct
 {
 	const char *source = json_get_text(pin, "source", NULL);
 	const char *commit = json_get_text(pin, "resolved_revision", NULL);
-	int revision = json_given(json_get(pin, "layout")) ? (int)json_get_count(pin, "layout")
-							   : REVISION_1;
+	int revision = json_has(pin, "layout") ? (int)json_get_count(pin, "layout") : REVISION_1;
 
 	if (!source) {
 		self->name = xstrdup(name);
@@ -268,7 +256,7 @@ int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *na
 	self->base = (struct stream){ .next = next_row, .release = release };
 	self->fd = -1;
 	self->task = jv_copy(task);
-	self->block = json_is_object(reading) ? jv_copy(reading) : jv_object();
+	self->block = json_as_object(reading);
 	if (json_is_object(block))
 		self->block = jv_object_merge(self->block, jv_copy(block));
 	self->pin = jv_copy(pin);

@@ -6,7 +6,7 @@
  * have changed, or the block's own if the pin has no source. The stream says where each row came
  * from; `name` is what it calls the block's own. */
 int rows_open(struct stream **out, jv block, jv pin, const char *name, struct error *err);
-/* The same for a task, which is borrowed: by its revision, and with the images that it uses. */
+/* Opens the rows for a task, which decides the revision of the rules and which images are read. */
 int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *name,
 		  struct error *err);
 /*

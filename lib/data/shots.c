@@ -17,16 +17,12 @@
 static int group_of(jv *out, jv shots, jv row, struct error *err)
 {
 	const char *field = json_get_text(shots, "by", NULL);
-	struct buf text = BUF_INIT;
 
 	if (field && !jv_is_valid(json_get(row, field)))
 		return dataset_refuse_column(row, field, err);
 	*out = field ? json_scalar_text(json_get(row, field)) : jv_string("");
-	if (!jv_is_valid(*out)) {
-		json_print(&text, json_get(row, field), JSON_CANONICAL);
-		*out = json_from_span(span_of_buf(&text));
-	}
-	buf_release(&text);
+	if (!jv_is_valid(*out))
+		*out = json_printed(json_get(row, field), JSON_CANONICAL);
 	return 0;
 }
 
@@ -134,7 +130,7 @@ static int read_groups(jv *groups, jv task, struct stream *rows, struct error *e
 		jv_free(row);
 		if (got < 0)
 			return stream_blame(rows, err);
-		if (seed < 0 && !json_given(json_get(shots, "by")) &&
+		if (seed < 0 && !json_has(shots, "by") &&
 		    json_is_true(json_get(json_get(*groups, ""), "is_full")))
 			return 0;
 	}

@@ -37,7 +37,7 @@ static int refuse_choice(jv all, const char *what, const char *name, struct erro
 static bool is_default(jv config)
 {
 	return json_is_true(json_get(config, "default")) ||
-	       strcmp(json_get_text(config, "name", ""), "default") == 0;
+	       json_has_text(config, "name", "default");
 }
 
 /* Returns how many fit the pattern. None is added twice. */

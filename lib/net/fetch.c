@@ -25,7 +25,7 @@ static size_t on_body(const char *bytes, size_t size, size_t count, void *contex
 			     MAX_RECORD_BYTES >> 20);
 		attempt->refused = true;
 	} else {
-		buf_add(&fetch->body, piece.data, piece.len);
+		buf_add_span(&fetch->body, piece);
 	}
 	return attempt->refused ? 0 : piece.len;
 }

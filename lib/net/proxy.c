@@ -14,18 +14,6 @@
 static const char *const variables[] = { "https_proxy", "HTTPS_PROXY", "http_proxy",
 					 "HTTP_PROXY",	"all_proxy",   "ALL_PROXY" };
 
-/* Adds the credentials, and the password alone. Without a colon they are a token, secret as a
- * whole. */
-static void add_both(jv *secrets, struct span credentials)
-{
-	const char *colon = span_find(credentials, span_of(":"));
-
-	json_append(secrets, json_from_span(credentials));
-	if (colon)
-		json_append(secrets, json_from_span(span_after(
-					     credentials, (size_t)(colon - credentials.data) + 1)));
-}
-
 /* A program that misreads the URL parts the password at these characters, and may show a piece. */
 static void add_pieces(jv *secrets, struct span credentials)
 {
@@ -70,9 +58,11 @@ jv proxy_secrets(void)
 		 * password. */
 		json_append(&secrets, jv_string(url));
 		url_add_decoded(&decoded, credentials);
-		add_both(&secrets, credentials);
+		/* Without a colon the credentials are a token, which is secret as a whole. */
+		json_append(&secrets, json_from_span(credentials));
+		json_append(&secrets, json_from_span(span_of_buf(&decoded)));
+		url_add_password(&secrets, credentials);
 		add_pieces(&secrets, credentials);
-		add_both(&secrets, span_of_buf(&decoded));
 		json_append(&secrets, basic_token(&decoded));
 		buf_release(&decoded);
 	}

@@ -113,17 +113,11 @@ static bool run_hook(struct environment *self, const char *name)
 	return true;
 }
 
-static void stop(struct sandbox *sandbox)
-{
-	if (sandbox)
-		sandbox_stop(sandbox);
-}
-
 static void stop_all(struct environment *self)
 {
-	stop(self->network);
-	stop(self->agent);
-	stop(self->services);
+	sandbox_stop(self->network);
+	sandbox_stop(self->agent);
+	sandbox_stop(self->services);
 	self->phase = STOP;
 }
 
@@ -132,7 +126,7 @@ static void tear_down(struct environment *self)
 	bool can = self->services && !sandbox_failure(self->services) &&
 		   !sandbox_is_busy(self->services);
 
-	stop(self->agent);
+	sandbox_stop(self->agent);
 	if (can && run_hook(self, "teardown"))
 		self->phase = TEARDOWN;
 	else
@@ -163,7 +157,7 @@ static void build(struct environment *self)
 		self->agent = sandbox_new(self->loop, &spec->limits, self->network);
 		sandbox_put(self->agent, spec->agent_bundle);
 	}
-	stop(self->network);
+	sandbox_stop(self->network);
 	self->phase = PROVISION;
 }
 
@@ -224,7 +218,7 @@ static int read_provided(struct environment *self, struct error *err)
 /* A flag that cannot be known is found out before the model is paid. */
 static int check_flag_is_known(const struct environment *self, struct error *err)
 {
-	if (!json_given(json_get(self->spec->rule, "value")))
+	if (!json_has(self->spec->rule, "value"))
 		return 0;
 
 	jv variables =
@@ -242,8 +236,7 @@ static void end_provision(struct environment *self)
 	struct error err = ERROR_INIT;
 
 	self->phase = WORKING;
-	if ((json_given(json_get(self->spec->task, "provision")) &&
-	     read_provided(self, &err) < 0) ||
+	if ((json_has(self->spec->task, "provision") && read_provided(self, &err) < 0) ||
 	    check_flag_is_known(self, &err) < 0)
 		environment_fail(self, "provision", err.message, false);
 }

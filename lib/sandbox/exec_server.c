@@ -21,11 +21,7 @@ static void on_connection(void *context, int fd, unsigned events);
 
 static void await_client(struct exec_server *server)
 {
-	if (server->client >= 0) {
-		loop_watch(server->loop, server->client, 0, NULL, NULL);
-		close(server->client);
-	}
-	server->client = -1;
+	loop_close(server->loop, &server->client);
 	wire_close(&server->files);
 	loop_watch(server->loop, server->listener, LOOP_READ, on_connection, server);
 }
@@ -126,11 +122,9 @@ void exec_server_free(struct exec_server *server)
 {
 	if (!server)
 		return;
-	if (server->listener >= 0) {
-		await_client(server);
-		loop_watch(server->loop, server->listener, 0, NULL, NULL);
-		close(server->listener);
-	}
+	loop_close(server->loop, &server->client);
+	loop_close(server->loop, &server->listener);
+	wire_close(&server->files);
 	free(server->address);
 	free(server);
 }

@@ -56,7 +56,7 @@ int flag_is_right(jv rule, jv row, jv shown, struct error *err)
 
 	if (!json_given(checked))
 		return compare(rule, row, shown, err);
-	if (strcmp(json_get_text(checked, "against", ""), digest_of_wanted(rule).hex) == 0)
+	if (json_has_text(checked, "against", digest_of_wanted(rule).hex))
 		return json_is_true(json_get(checked, "right"));
 	error_format(err, "the flag was stored without its secrets, and cannot be held against "
 			  "another value");

@@ -38,15 +38,6 @@ struct sandbox {
 	struct sandbox_result result;
 };
 
-static void drop(struct sandbox *sandbox, int *fd)
-{
-	if (*fd < 0)
-		return;
-	loop_watch(sandbox->loop, *fd, 0, NULL, NULL);
-	close(*fd);
-	*fd = -1;
-}
-
 static void fail(struct sandbox *sandbox, const char *what, struct span why)
 {
 	why = span_trim(why);
@@ -98,7 +89,7 @@ static void on_reply(void *context, int fd, unsigned events)
 	if (got > 0)
 		take_reply(sandbox, &reply, &files);
 	else if (got == 0 || errno != EAGAIN)
-		drop(sandbox, &sandbox->socket);
+		loop_close(sandbox->loop, &sandbox->socket);
 	wire_close(&files);
 }
 
@@ -116,8 +107,8 @@ static void on_exit_seen(void *context, int fd, unsigned events)
 	fail(sandbox, sandbox->answered ? "the sandbox ended early" : "a sandbox cannot be started",
 	     span_of_buf(&said));
 	buf_release(&said);
-	drop(sandbox, &sandbox->exit);
-	drop(sandbox, &sandbox->socket);
+	loop_close(sandbox->loop, &sandbox->exit);
+	loop_close(sandbox->loop, &sandbox->socket);
 }
 
 static int launch(struct sandbox *sandbox, struct bwrap_plan *plan, struct error *err)
@@ -289,10 +280,12 @@ void sandbox_run(struct sandbox *sandbox, const struct sandbox_command *command)
 /* Its first process ends when the socket closes, and bubblewrap once the rest have gone. */
 void sandbox_stop(struct sandbox *sandbox)
 {
+	if (!sandbox)
+		return;
 	sandbox->stopping = true;
 	if (sandbox->socket >= 0)
 		shutdown(sandbox->socket, SHUT_RDWR);
-	drop(sandbox, &sandbox->socket);
+	loop_close(sandbox->loop, &sandbox->socket);
 }
 
 bool sandbox_is_busy(const struct sandbox *sandbox)
@@ -324,9 +317,9 @@ void sandbox_free(struct sandbox *sandbox)
 			kill(sandbox->pid, SIGKILL);
 		TEMP_FAILURE_RETRY(waitpid(sandbox->pid, NULL, 0));
 	}
-	drop(sandbox, &sandbox->exit);
-	drop(sandbox, &sandbox->log);
-	drop(sandbox, &sandbox->network);
+	loop_close(sandbox->loop, &sandbox->exit);
+	loop_close(sandbox->loop, &sandbox->log);
+	loop_close(sandbox->loop, &sandbox->network);
 	buf_release(&sandbox->reply);
 	free(sandbox->failure);
 	free(sandbox);

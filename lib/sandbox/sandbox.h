@@ -73,7 +73,7 @@ void sandbox_run(struct sandbox *sandbox, const struct sandbox_command *command)
 void sandbox_kill_processes(struct sandbox *sandbox);
 /* Reads a regular file of at most `limit` bytes. */
 void sandbox_read(struct sandbox *sandbox, const char *path, size_t limit);
-/* Ends every process in it. It is busy until they are gone. */
+/* Ends every process in it. It is busy until they are gone. NULL is allowed. */
 void sandbox_stop(struct sandbox *sandbox);
 
 /* These two take NULL as a sandbox that is idle and has not failed. */

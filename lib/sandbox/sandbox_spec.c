@@ -70,12 +70,11 @@ static int read_settings(struct sandbox_spec *spec, struct error *err)
 		sandbox_spec_number(block, "command_timeout", DEFAULT_COMMAND_TIMEOUT);
 	spec->output_bytes =
 		(size_t)sandbox_spec_number(block, "output_bytes", DEFAULT_OUTPUT_BYTES);
-	spec->check_by_agent =
-		scripted && strcmp(json_get_text(spec->rule, "where", ""), "agent") == 0;
+	spec->check_by_agent = scripted && json_has_text(spec->rule, "where", "agent");
 	spec->has_agent = spec->check_by_agent || strcmp(task_solver(spec->task), "agent") == 0;
 	spec->has_environment = (scripted && !spec->check_by_agent) ||
-				json_given(json_get(spec->task, "provision")) ||
-				json_given(json_get(spec->task, "teardown"));
+				json_has(spec->task, "provision") ||
+				json_has(spec->task, "teardown");
 	return read_scripts(spec, err) < 0 ? -1 : find_programs(json_get(block, "requires"), err);
 }
 

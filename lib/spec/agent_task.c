@@ -38,11 +38,6 @@ static const struct {
 	{ "flag_and_judge", OUTCOME_FLAG | OUTCOME_JUDGE },
 };
 
-static bool has(jv object, const char *key)
-{
-	return json_given(json_get(object, key));
-}
-
 unsigned verification_parts(jv rule)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
@@ -50,11 +45,6 @@ unsigned verification_parts(jv rule)
 			return methods[i].parts;
 	}
 	return 0;
-}
-
-bool verification_is_sandboxed(jv rule)
-{
-	return verification_parts(rule) != 0;
 }
 
 int verification_script_checked(jv rule, jv script, struct error *err)
@@ -97,8 +87,7 @@ const char *verification_hash(const char **hex, const char *hash)
 
 jv task_variables(jv row, jv provided)
 {
-	return jv_object_merge(json_is_object(provided) ? jv_copy(provided) : jv_object(),
-			       json_is_object(row) ? jv_copy(row) : jv_object());
+	return jv_object_merge(json_as_object(provided), json_as_object(row));
 }
 
 /* Only a whole value can be a placeholder, since flags are full of braces. */
@@ -141,9 +130,9 @@ static int check_flag(jv rule, struct error *err)
 	if (need(rule, "path", "add the file that the agent writes, as in 'path: /tmp/result.txt'",
 		 err) < 0)
 		return -1;
-	if (!has(rule, "hash"))
+	if (!json_has(rule, "hash"))
 		return need(rule, "value", "add the flag as 'value', or its digest as 'hash'", err);
-	if (has(rule, "value")) {
+	if (json_has(rule, "value")) {
 		error_format(err, "'verification' has both 'value' and 'hash'");
 		return error_hint(err, "keep one of them");
 	}
@@ -179,7 +168,7 @@ int verification_check_parts(jv rule, struct error *err)
 	unsigned parts = verification_parts(rule);
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		if (!has(rule, keys[i].key) || (parts & keys[i].part))
+		if (!json_has(rule, keys[i].key) || (parts & keys[i].part))
 			continue;
 		error_format(err, "the method '%s' would not use '%s'",
 			     json_get_text(rule, "method", ""), keys[i].key);
@@ -199,9 +188,9 @@ int verification_check_parts(jv rule, struct error *err)
 
 static int respell(jv *rule, const char *other, const char *usual, struct error *err)
 {
-	if (!has(*rule, other))
+	if (!json_has(*rule, other))
 		return 0;
-	if (has(*rule, usual)) {
+	if (json_has(*rule, usual)) {
 		error_format(err, "'%s' and '%s' are two spellings of one key", usual, other);
 		return error_hint(err, "keep one of them");
 	}
@@ -213,11 +202,11 @@ static int respell(jv *rule, const char *other, const char *usual, struct error 
 /* The sandbox is asked once, for the rule as a whole. */
 static int check_stands_alone(jv rule, struct error *err)
 {
-	bool listed = has(rule, "checks") && verification_is_sandboxed(rule);
+	bool listed = json_has(rule, "checks") && verification_parts(rule);
 	jv check;
 
 	json_each(json_get(rule, "checks"), i, check)
-		listed = listed || verification_is_sandboxed(check);
+		listed = listed || verification_parts(check);
 	if (!listed)
 		return 0;
 	error_format(err, "a flag, a script or an outcome judge cannot be one of several 'checks'");
@@ -230,22 +219,23 @@ static int settle_rule(jv *rule, struct error *err)
 	    respell(rule, "submission_path", "path", err) < 0)
 		return -1;
 
-	bool flag = has(*rule, "path") || has(*rule, "value") || has(*rule, "hash");
-	unsigned parts = has(*rule, "judge") ? OUTCOME_JUDGE : 0;
+	bool flag = json_has(*rule, "path") || json_has(*rule, "value") || json_has(*rule, "hash");
+	unsigned parts = json_has(*rule, "judge") ? OUTCOME_JUDGE : 0;
 
-	if (has(*rule, "script"))
+	if (json_has(*rule, "script"))
 		parts |= OUTCOME_SCRIPT;
 	else if (parts && flag)
 		parts |= OUTCOME_FLAG;
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
-		if (methods[i].parts == parts && !has(*rule, "method") && !has(*rule, "checks"))
+		if (methods[i].parts == parts && !json_has(*rule, "method") &&
+		    !json_has(*rule, "checks"))
 			json_set(rule, "method", jv_string(methods[i].name));
 	}
-	if (flag && !has(*rule, "method")) {
+	if (flag && !json_has(*rule, "method")) {
 		error_format(err, "'verification' has a flag's keys but no 'method'");
 		return error_hint(err, "add 'method: flag'");
 	}
-	return verification_is_sandboxed(*rule) ? verification_check_parts(*rule, err) : 0;
+	return verification_parts(*rule) ? verification_check_parts(*rule, err) : 0;
 }
 
 static bool is_agents_file(const char *path)
@@ -283,8 +273,8 @@ static int check_combinations(jv task, const struct document *document, struct e
 {
 	static const char *const rendered[] = { "messages", "options", "images", "few_shot" };
 
-	for (size_t i = 0; has(task, "provision") && i < ARRAY_SIZE(rendered); i++) {
-		if (!has(task, rendered[i]))
+	for (size_t i = 0; json_has(task, "provision") && i < ARRAY_SIZE(rendered); i++) {
+		if (!json_has(task, rendered[i]))
 			continue;
 		error_format(err, "a task with 'provision' cannot have '%s'", rendered[i]);
 		error_format_hint(err, "write its whole prompt in 'system' and 'instruction'");
@@ -300,7 +290,7 @@ static int check_combinations(jv task, const struct document *document, struct e
 
 int agent_task_normalize(jv *task, const struct document *document, struct error *err)
 {
-	if (has(*task, "verification")) {
+	if (json_has(*task, "verification")) {
 		jv rule = jv_copy(json_get(*task, "verification"));
 		int result = settle_rule(&rule, err);
 
@@ -315,15 +305,15 @@ int agent_task_normalize(jv *task, const struct document *document, struct error
 
 const char *task_solver(jv task)
 {
-	bool sandboxed = verification_is_sandboxed(json_get(task, "verification"));
+	bool sandboxed = verification_parts(json_get(task, "verification"));
 
 	return json_get_text(task, "solver", sandboxed ? "agent" : "reply");
 }
 
 bool task_needs_sandbox(jv task)
 {
-	return strcmp(task_solver(task), "agent") == 0 || has(task, "provision") ||
-	       has(task, "teardown") || json_length(json_get(task, "ports")) ||
+	return strcmp(task_solver(task), "agent") == 0 || json_has(task, "provision") ||
+	       json_has(task, "teardown") || json_length(json_get(task, "ports")) ||
 	       (verification_parts(json_get(task, "verification")) & OUTCOME_SCRIPT);
 }
 

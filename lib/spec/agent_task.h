@@ -17,7 +17,6 @@ enum outcome_part {
 	OUTCOME_JUDGE = 4,
 };
 unsigned verification_parts(jv rule);
-bool verification_is_sandboxed(jv rule);
 /* Checks the keys of such a rule. The error names no place. */
 int verification_check_parts(jv rule, struct error *err);
 /* Fails if a record's `sandbox.script` has the rule's `error_exit_code`. */

@@ -26,9 +26,9 @@ static int gather(jv *texts, jv from, jv row, struct error *err)
 	jv field, option;
 	int count = 0;
 
+	if (dataset_require_columns(row, from, err) < 0)
+		return -1;
 	json_each(from, i, field) {
-		if (!jv_is_valid(json_get_by(row, field)))
-			return dataset_refuse_column(row, json_text(field), err);
 
 		jv value = json_get_by(row, field);
 
@@ -58,13 +58,9 @@ static int gather(jv *texts, jv from, jv row, struct error *err)
 int choices_texts(jv *out, jv options, jv row, struct error *err)
 {
 	jv texts = jv_array();
+	int result = gather(&texts, json_get(options, "from"), row, err);
 
-	if (gather(&texts, json_get(options, "from"), row, err) < 0) {
-		jv_free(texts);
-		return -1;
-	}
-	*out = texts;
-	return 0;
+	return json_return(out, texts, result);
 }
 
 /* Without the ".0" that pandas gives whole numbers in a column with gaps. */
@@ -262,16 +258,13 @@ static jv lettered(owned_jv texts, jv answer)
 		struct span shown = span_trim(json_span(text));
 
 		buf_format(&lines, "%s%c. ", i ? "\n" : "", 'A' + i);
-		buf_add(&lines, shown.data, shown.len);
+		buf_add_span(&lines, shown);
 		if (jv_is_valid(answer) && span_equal(shown, span_trim(json_span(answer))))
 			json_append(&letters, jv_string_fmt("%c", 'A' + i));
 	}
 
-	jv made = JV_OBJECT(jv_string("texts"), texts, jv_string("lines"),
-			    json_from_span(span_of_buf(&lines)), jv_string("letters"), letters);
-
-	buf_release(&lines);
-	return made;
+	return JV_OBJECT(jv_string("texts"), texts, jv_string("lines"), json_take_buf(&lines),
+			 jv_string("letters"), letters);
 }
 
 int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err)

@@ -8,15 +8,6 @@
 
 #define MOST_NAMED 8
 
-static bool fits_any(const char *name, const char *const *patterns)
-{
-	for (; *patterns; patterns++) {
-		if (fnmatch(*patterns, name, FNM_CASEFOLD) == 0)
-			return true;
-	}
-	return false;
-}
-
 static bool describes_environment(const char *name)
 {
 	static const char *const patterns[] = { "dockerfile",	       "dockerfile[._-]*",
@@ -32,7 +23,7 @@ static bool describes_environment(const char *name)
 	static const char *const others[] = { "*.py",  "*.sh",		 "*.md", "*.jsonl",
 					      "*.csv", "*.dockerignore", NULL };
 
-	return fits_any(name, patterns) && !fits_any(name, others);
+	return text_fits_any(name, patterns) && !text_fits_any(name, others);
 }
 
 static int note_file(void *context, const char *relative, const char *path, bool executable,

@@ -97,16 +97,14 @@ void credentials_load(jv secrets)
 	for (char **entry = environ; *entry; entry++) {
 		size_t len = strcspn(*entry, "=");
 		struct span trimmed = span_trim(span_of(*entry + len + ((*entry)[len] != '\0')));
-		char *name = xformat("%.*s", (int)len, *entry),
-		     *value = xformat("%.*s", (int)trimmed.len, trimmed.data);
-		bool is_key = json_given(json_get(of_providers, name))
-				      ? secret_is_plausible(value)
-				      : secret_is_named(name, value);
+		char *name = xformat("%.*s", (int)len, *entry), *value = span_dup(trimmed);
+		bool is_key = json_has(of_providers, name) ? secret_is_plausible(value)
+							   : secret_is_named(name, value);
 
 		if (is_key || (trimmed.len >= SHORTEST_SECRET && is_among(name, secrets) &&
 			       !secret_is_stand_in(value)))
 			add_secret(name, value);
-		add_url_secrets(name, value, json_given(json_get(endpoints, name)));
+		add_url_secrets(name, value, json_has(endpoints, name));
 		free(value);
 		free(name);
 	}

@@ -61,20 +61,16 @@ const struct field few_shot_fields[] = {
 	{ .key = NULL },
 };
 
-static bool has(jv block, const char *key)
-{
-	return json_given(json_get(block, key));
-}
-
 static int check_options(jv options, struct error *err)
 {
-	bool by_index = has(options, "answer_index"), by_text = has(options, "answer_text");
+	bool by_index = json_has(options, "answer_index"),
+	     by_text = json_has(options, "answer_text");
 
 	if (by_index && by_text) {
 		error_format(err, "'options' has both 'answer_index' and 'answer_text'");
 		return error_hint(err, "keep one of them");
 	}
-	if (has(options, "count_from") && !by_index) {
+	if (json_has(options, "count_from") && !by_index) {
 		error_format(err, "'count_from' has no use without 'answer_index'");
 		return error_hint(err, "name the field with the answer's number as 'answer_index'");
 	}
@@ -148,16 +144,16 @@ static int check_few_shot(jv task, struct error *err)
 
 	if (!json_given(shots))
 		return 0;
-	if (has(shots, "rows") == (has(shots, "split") || has(shots, "source"))) {
+	if (json_has(shots, "rows") == (json_has(shots, "split") || json_has(shots, "source"))) {
 		error_format(err, "'few_shot' needs either a 'split' or 'source', or else 'rows'");
 		return error_hint(err, "say where the examples come from, as in 'split: train'");
 	}
-	if (has(shots, "split") && !has(shots, "source") &&
-	    !has(json_get(task, "dataset"), "source")) {
+	if (json_has(shots, "split") && !json_has(shots, "source") &&
+	    !json_has(json_get(task, "dataset"), "source")) {
 		error_format(err, "'few_shot' names a split, but the task's dataset has no source");
 		return error_hint(err, "give 'few_shot' a 'source' of its own");
 	}
-	if (!has(shots, "answer") && !has(task, "verification")) {
+	if (!json_has(shots, "answer") && !json_has(task, "verification")) {
 		error_format(err, "the examples of 'few_shot' have no answer to show");
 		return error_hint(err, "add its template there, as in: answer: '{{answer}}'");
 	}
@@ -181,13 +177,13 @@ jv dataset_shots_block(jv task, jv dataset)
 	static const char *const inline_keys[] = { "rows", NULL };
 	jv shots = json_get(task, "few_shot");
 
-	if (has(shots, "rows"))
+	if (json_has(shots, "rows"))
 		return json_pick(shots, inline_keys);
 
-	jv block = json_is_object(dataset) ? jv_copy(dataset) : jv_object();
+	jv block = json_as_object(dataset);
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (has(shots, places[i]) || has(shots, "source"))
+		if (json_has(shots, places[i]) || json_has(shots, "source"))
 			json_set(&block, places[i], jv_copy(json_get(shots, places[i])));
 	}
 	json_set(&block, "rows", jv_invalid());
@@ -258,4 +254,15 @@ void dataset_format_missing(jv row, const char *name, struct error *err)
 	else
 		error_format_hint(err, "its columns are %s", all.len ? buf_text(&all) : "none");
 	buf_release(&all);
+}
+
+int dataset_require_columns(jv row, jv names, struct error *err)
+{
+	jv name;
+
+	json_each(names, i, name) {
+		if (!jv_is_valid(json_get_by(row, name)))
+			return dataset_refuse_column(row, json_text(name), err);
+	}
+	return 0;
 }

@@ -15,6 +15,8 @@ jv dataset_shots_block(jv task, jv dataset);
 bool dataset_map_mentions(jv block, const char *name);
 /* Whether the task's templates, `map` or other keys name that field of its rows. */
 bool dataset_uses_field(jv task, const char *name);
+/* Fails unless the row has each column in the list. */
+int dataset_require_columns(jv row, jv names, struct error *err);
 /* Says that the row lacks a column, and which it has. */
 void dataset_format_missing(jv row, const char *name, struct error *err);
 /* Calls dataset_format_missing, and is always -1. */

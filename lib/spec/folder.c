@@ -119,8 +119,7 @@ static int visit_name(void *context, const char *name, struct error *err)
 {
 	struct folder_walk *walk = context;
 	char *relative = path_from(walk->below, name), *path = path_join(walk->root, relative);
-	bool is_omitted =
-		is_left_out(relative, name) || json_given(json_get(walk->omitted, relative));
+	bool is_omitted = is_left_out(relative, name) || json_has(walk->omitted, relative);
 	int result = is_omitted ? 0 : visit_path(walk, relative, path, err);
 
 	free(path);
@@ -213,11 +212,6 @@ static int digest_except(struct digest *out, const char *root, jv omitted, struc
 	return result;
 }
 
-int folder_digest(struct digest *out, const char *root, struct error *err)
-{
-	return digest_except(out, root, jv_invalid(), err);
-}
-
 static int copy_file(void *to, const char *relative, const char *path, bool executable,
 		     struct error *err)
 {
@@ -257,18 +251,8 @@ static bool has_digest(const char *root, const struct digest *wanted)
 	struct error ignored = ERROR_INIT;
 	struct digest found;
 
-	return folder_digest(&found, root, &ignored) == 0 && strcmp(found.hex, wanted->hex) == 0;
-}
-
-static int cache_path(char **out, const char *digest, struct error *err)
-{
-	char *cache;
-
-	if (place_in_cache(&cache, "tasks", err) < 0)
-		return -1;
-	*out = path_join(cache, digest);
-	free(cache);
-	return 0;
+	return digest_except(&found, root, jv_invalid(), &ignored) == 0 &&
+	       strcmp(found.hex, wanted->hex) == 0;
 }
 
 int folder_cache(struct digest *out, const char *root, struct error *err)
@@ -281,7 +265,8 @@ int folder_cache_except(struct digest *out, const char *root, jv omitted, struct
 	char *path;
 	int result = 0;
 
-	if (digest_except(out, root, omitted, err) < 0 || cache_path(&path, out->hex, err) < 0)
+	if (digest_except(out, root, omitted, err) < 0 ||
+	    place_in_cache_folder(&path, "tasks", out->hex, err) < 0)
 		return -1;
 
 	bool present = file_exists(path);
@@ -309,7 +294,7 @@ int folder_cached(char **out, const char *digest, struct error *err)
 		error_format(err, "the record names no pinned task");
 		return error_hint(err, "pipe it from 'assay resolve'");
 	}
-	if (cache_path(&path, digest, err) < 0)
+	if (place_in_cache_folder(&path, "tasks", digest, err) < 0)
 		return -1;
 	if (file_is_directory(path)) {
 		*out = path;

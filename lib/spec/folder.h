@@ -9,7 +9,7 @@
 typedef int folder_visitor(void *context, const char *relative, const char *path, bool executable,
 			   struct error *err);
 int folder_each(const char *root, folder_visitor *visit, void *context, struct error *err);
-/* The _except functions borrow `omitted`, an object whose keys are paths below root to pass
+/* For the _except functions, `omitted` is an object whose keys are paths below root to pass
  * over. */
 int folder_each_except(const char *root, jv omitted, folder_visitor *visit, void *context,
 		       struct error *err);
@@ -19,7 +19,6 @@ jv folder_paths(const char *root);
 /* Whether the folder is a copy that assay keeps, in a run or in the cache. */
 bool folder_is_stored(const char *root);
 
-int folder_digest(struct digest *out, const char *root, struct error *err);
 /* Copies the files to the new directory `to`, which appears whole or not at all. */
 int folder_copy(const char *root, const char *to, struct error *err);
 

@@ -34,11 +34,10 @@ static bool is_invisible(const char *text)
 static bool starts_reserved(const char *part)
 {
 	static const char *const patterns[] = {
-		".git",		"git~1",    ".gitmodules",  "gitmod~[1-4]",
-		"gi7eba~[1-9]", ATTRIBUTES, "gitatt~[1-4]", "gi7d29~[1-9]",
+		".git",	    "git~1",	    ".gitmodules",  "gitmod~[1-4]", "gi7eba~[1-9]",
+		ATTRIBUTES, "gitatt~[1-4]", "gi7d29~[1-9]", NULL,
 	};
 	struct buf plain = BUF_INIT;
-	bool found = false;
 
 	while (*part && !strchr(":\\", *part)) {
 		if (is_invisible(part))
@@ -48,8 +47,9 @@ static bool starts_reserved(const char *part)
 	}
 	while (plain.len && strchr(". ", plain.data[plain.len - 1]))
 		buf_truncate(&plain, plain.len - 1);
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++)
-		found = found || fnmatch(patterns[i], buf_text(&plain), FNM_CASEFOLD) == 0;
+
+	bool found = text_fits_any(buf_text(&plain), patterns);
+
 	buf_release(&plain);
 	return found;
 }

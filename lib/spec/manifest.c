@@ -60,7 +60,7 @@ static int join_spellings(struct manifest *manifest, struct error *err)
 	const char *used = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++) {
-		if (!json_given(json_get(manifest->keys, spellings[i])))
+		if (!json_has(manifest->keys, spellings[i]))
 			continue;
 		if (used) {
 			error_format(err, "'%s' and '%s' are two spellings of one key", used,

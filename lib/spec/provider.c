@@ -112,10 +112,10 @@ static bool is_variable_name(struct span name)
 /* What stands where a variable's name belongs may be a key, so it is never quoted. */
 static int check_keys(jv provider, const struct document *document, struct error *err)
 {
-	const char *wrong = json_given(json_get(provider, "api_key")) ? "api_key" : NULL;
+	const char *wrong = json_has(provider, "api_key") ? "api_key" : NULL;
 	jv name;
 
-	if (json_given(json_get(provider, "api_key_env")))
+	if (json_has(provider, "api_key_env"))
 		wrong = "api_key_env";
 	json_each(json_get(provider, "key_env"), i, name) {
 		if (!is_variable_name(json_span(name)))
@@ -178,8 +178,7 @@ static int lay_over(jv *provider, jv connection, struct error *err)
 	if (read_keys(&keys, &document, false, err) < 0)
 		return -1;
 
-	bool elsewhere = json_given(json_get(keys, "base_url")) ||
-			 json_given(json_get(keys, "base_url_env"));
+	bool elsewhere = json_has(keys, "base_url") || json_has(keys, "base_url_env");
 
 	for (size_t i = 0; elsewhere && i < ARRAY_SIZE(own); i++)
 		json_set(provider, own[i], jv_invalid());
@@ -200,13 +199,13 @@ int provider_load(jv *out, const char *name, jv connection, struct error *err)
 
 	if (path)
 		result = read_provider(&provider, path, true, err);
-	else if (json_given(json_get(connection, "protocol")))
+	else if (json_has(connection, "protocol"))
 		provider = jv_object();
 	else
 		result = unknown_provider(name, files, err);
 	if (result == 0 && json_length(connection))
 		result = lay_over(&provider, connection, err);
-	if (result == 0 && !json_given(json_get(provider, "protocol"))) {
+	if (result == 0 && !json_has(provider, "protocol")) {
 		error_format(err, "%s: 'protocol' is missing", path);
 		result = error_hint(err, "add the line 'protocol: openai-chat'");
 	}
@@ -249,12 +248,12 @@ int provider_fill_header(struct buf *out, jv *secrets, struct span value, struct
 			return -1;
 		}
 		buf_add(out, value.data, (size_t)(start - value.data));
-		buf_add(out, filled.data, filled.len);
+		buf_add_span(out, filled);
 		json_append(secrets, json_from_span(filled));
 		value = span_after(value, (size_t)(start - value.data) + strlen(name) + 3);
 		free(name);
 	}
-	buf_add(out, value.data, value.len);
+	buf_add_span(out, value);
 	return 0;
 }
 

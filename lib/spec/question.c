@@ -28,11 +28,8 @@ static jv plain_text(struct span text)
 		after_space = is_space;
 	}
 
-	jv made = json_from_span(span_of_buf(&plain));
-
-	buf_release(&plain);
 	free(composed);
-	return made;
+	return json_take_buf(&plain);
 }
 
 /* Adds the texts and images of a message's content, or of a field of images. */
@@ -54,24 +51,19 @@ static void add_content(jv *parts, jv content)
 static jv sorted_options(jv options, jv row)
 {
 	struct error ignored = ERROR_INIT;
-	struct buf lines = BUF_INIT;
-	jv texts, text, set = jv_object();
+	jv texts, text;
 
-	if (choices_texts(&texts, options, row, &ignored) < 0) {
-		jv_free(set);
+	if (choices_texts(&texts, options, row, &ignored) < 0)
 		return jv_invalid();
-	}
+
+	jv set = jv_object();
+
 	json_each(texts, i, text)
 		set = jv_object_set(set, plain_text(json_span(text)), jv_true());
 	json_replace(&set, json_sorted_keys(set));
-	json_print(&lines, set, JSON_COMPACT);
-
-	jv sorted = json_from_span(span_of_buf(&lines));
-
-	buf_release(&lines);
-	jv_free(set);
+	json_replace(&set, json_printed(set, JSON_COMPACT));
 	jv_free(texts);
-	return sorted;
+	return set;
 }
 
 struct digest question_digest(jv task, jv row)
@@ -81,7 +73,7 @@ struct digest question_digest(jv task, jv row)
 	jv values = jv_copy(row), parts = jv_array(), unfilled = jv_object(), message;
 
 	json_each(history, i, message) {
-		if (strcmp(json_get_text(message, "role", ""), "system") != 0)
+		if (!json_has_text(message, "role", "system"))
 			add_content(&parts, json_get(message, "content"));
 	}
 	json_each(json_get(json_get(task, "images"), "fields"), i, field)

@@ -85,6 +85,16 @@ int version_compare(const char *a, const char *b)
 	}
 }
 
+struct ref ref_make(const char *org, const char *name, const char *version)
+{
+	struct ref ref;
+
+	snprintf(ref.org, sizeof(ref.org), "%s", org);
+	snprintf(ref.name, sizeof(ref.name), "%s", name);
+	snprintf(ref.version, sizeof(ref.version), "%s", version);
+	return ref;
+}
+
 static int take_parts(struct ref *out, char *text, struct error *err)
 {
 	char *version = strrchr(text, '@'), *name;
@@ -100,9 +110,7 @@ static int take_parts(struct ref *out, char *text, struct error *err)
 	    name_check("name", name ? name : text, err) < 0 ||
 	    (*version && version_check(version, err) < 0))
 		return -1;
-	snprintf(out->org, sizeof(out->org), "%s", name ? text : "");
-	snprintf(out->name, sizeof(out->name), "%s", name ? name : text);
-	snprintf(out->version, sizeof(out->version), "%s", version);
+	*out = ref_make(name ? text : "", name ? name : text, version);
 	return 0;
 }
 
@@ -113,7 +121,7 @@ int ref_parse(struct ref *out, const char *text, struct error *err)
 	while (trimmed.len && trimmed.data[trimmed.len - 1] == '/')
 		trimmed.len--;
 
-	char *copy = xformat("%.*s", (int)trimmed.len, trimmed.data);
+	char *copy = span_dup(trimmed);
 	int result = take_parts(out, copy, err);
 
 	if (result < 0 && strpbrk(text, "/@"))

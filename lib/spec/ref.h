@@ -16,6 +16,8 @@ struct ref {
 /* Whether a task reference is a path, and so not for ref_parse. */
 bool ref_is_path(const char *text);
 int ref_parse(struct ref *out, const char *text, struct error *err);
+/* A reference of those parts, which are not checked. */
+struct ref ref_make(const char *org, const char *name, const char *version);
 /* The reference in its plainest spelling, as a string. */
 jv ref_text(const struct ref *ref);
 

@@ -68,11 +68,7 @@ static int read_texts(jv *out, jv value, struct error *err)
 		json_append(&list, text);
 	}
 	jv_free(given);
-	if (result < 0)
-		jv_free(list);
-	else
-		*out = list;
-	return result;
+	return json_return(out, list, result);
 }
 
 static int read_number(jv *out, const struct field *field, jv value, struct error *err)
@@ -106,17 +102,13 @@ static int read_number(jv *out, const struct field *field, jv value, struct erro
 /* Where only a boolean can stand, YAML's other spellings of one are not ambiguous. */
 static int read_boolean(jv *out, jv value, struct error *err)
 {
-	static const char *const words[] = { "false", "true", "no", "yes", "off", "on" };
-	jv text = json_scalar_text(value);
-	size_t i = 0;
+	static const char *const yes[] = { "true", "yes", "on", NULL };
+	static const char *const no[] = { "false", "no", "off", NULL };
+	bool is_true = json_is_true(value) || span_among_any_case(json_span(value), yes);
 
-	while (i < ARRAY_SIZE(words) &&
-	       !(json_is_text(text) && strcasecmp(json_text(text), words[i]) == 0))
-		i++;
-	jv_free(text);
-	if (i == ARRAY_SIZE(words))
+	if (!is_true && !json_is_false(value) && !span_among_any_case(json_span(value), no))
 		return mismatch("true or false", value, err);
-	*out = jv_bool(i % 2 == 1);
+	*out = jv_bool(is_true);
 	return 0;
 }
 
@@ -220,7 +212,7 @@ static int check_required(const struct document *document, const char *path, jv 
 			  const struct field *field, struct error *err)
 {
 	for (; field->key; field++) {
-		if (!field->required || json_given(json_get(known, field->key)))
+		if (!field->required || json_has(known, field->key))
 			continue;
 		error_format(err, "'%s%s%s' is missing", path, *path ? "." : "", field->key);
 		error_format_hint(err, "%s", field->hint ? field->hint : "add that key");

@@ -18,18 +18,13 @@ static bool is_filler(struct span word)
 		"key",	    "lm",    "local",	 "me",	    "needed",	   "no",	 "none",
 		"not",	    "null",  "ollama",	 "openai",  "placeholder", "required",	 "sk",
 		"studio",   "test",  "token",	 "unset",   "unused",	   "used",	 "value",
-		"vllm",	    "your",
+		"vllm",	    "your",  NULL,
 	};
 	size_t same = 1;
 
-	for (size_t i = 0; i < ARRAY_SIZE(fillers); i++) {
-		if (strlen(fillers[i]) == word.len &&
-		    strncasecmp(fillers[i], word.data, word.len) == 0)
-			return true;
-	}
 	while (same < word.len && word.data[same] == word.data[0])
 		same++;
-	return same >= word.len;
+	return same >= word.len || span_among_any_case(word, fillers);
 }
 
 bool secret_is_stand_in(const char *value)

@@ -18,10 +18,10 @@ const struct field settings_fields[] = {
 void settings_apply(jv *evaluation, jv flags)
 {
 	jv given = json_get(*evaluation, "settings"), key, value;
-	jv settings = json_is_object(given) ? jv_copy(given) : jv_object();
+	jv settings = json_as_object(given);
 
 	/* These belong to the model that the flag replaces, and may be a stranger's. */
-	if (json_given(json_get(flags, "model"))) {
+	if (json_has(flags, "model")) {
 		json_set(evaluation, "program", jv_invalid());
 		json_set(evaluation, "connection", jv_invalid());
 	}

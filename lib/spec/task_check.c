@@ -14,8 +14,7 @@ void finding_add(jv *findings, const char *level, const char *format, ...)
 	buf_vformat(&message, format, args);
 	va_end(args);
 	json_append(findings, JV_OBJECT(jv_string("level"), jv_string(level), jv_string("message"),
-					json_from_span(span_of_buf(&message))));
-	buf_release(&message);
+					json_take_buf(&message)));
 }
 
 static void check_scripts(jv *findings, jv task, const char *folder)
@@ -47,7 +46,7 @@ static void check_sandbox(jv *findings, jv task, const char *folder)
 	json_each(doubts, i, doubt)
 		finding_add(findings, "warning", "%s", json_text(doubt));
 	jv_free(doubts);
-	if (!json_given(json_get(task, "solution")))
+	if (!json_has(task, "solution"))
 		finding_add(findings, "warning",
 			    "there is no 'solution', so --smoke cannot show that the task can be "
 			    "passed");
@@ -65,10 +64,10 @@ jv task_findings(jv task, const char *folder)
 	if (task_needs_sandbox(task))
 		check_sandbox(&findings, task, folder);
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++) {
-		if (!json_given(json_get(task, wanted[i][0])))
+		if (!json_has(task, wanted[i][0]))
 			finding_add(&findings, wanted[i][1], "there is no '%s'", wanted[i][0]);
 	}
-	if (!json_given(json_get(task, "author")) && !json_given(json_get(task, "author_name")))
+	if (!json_has(task, "author") && !json_has(task, "author_name"))
 		finding_add(&findings, "info", "there is no 'author'");
 	return findings;
 }

@@ -97,7 +97,7 @@ static int read_member(jv *out, const struct document *document, const char *pat
 		error_format(err, "a member is %s", json_given(given) ? "a list" : "empty");
 		error_format_hint(err, "write ORG/TASK there");
 		return document_blame(document, path, err);
-	} else if (json_given(json_get(given, "version"))) {
+	} else if (json_has(given, "version")) {
 		/* To ignore it, as other unknown keys are, would unpin the member. */
 		error_format(err, "a member has no key 'version'");
 		error_format_hint(err, "write 'task_version', or ORG/TASK@VERSION");
@@ -168,7 +168,7 @@ static int read_set(jv *set, const struct document *document, bool warn, struct 
 		return document_blame(document, "name", err);
 	if (task_set_check_size(*set, err) < 0)
 		return document_blame(document, "members", err);
-	if (warn && json_given(json_get(*set, "is_public")))
+	if (warn && json_has(*set, "is_public"))
 		warning("%s: line %d: 'is_public' has no effect: only 'assay task-set publish' and "
 			"'unpublish' change who sees a set",
 			document->name, document_line(document, "is_public"));
@@ -214,13 +214,11 @@ void task_set_print(struct buf *out, jv set)
 
 static int pin_path(char **out, const char *digest, struct error *err)
 {
-	char *cache;
+	char *name = xformat("%s.json", digest);
+	int result = place_in_cache_folder(out, "task-sets", name, err);
 
-	if (place_in_cache(&cache, "task-sets", err) < 0)
-		return -1;
-	*out = xformat("%s/%s.json", cache, digest);
-	free(cache);
-	return 0;
+	free(name);
+	return result;
 }
 
 int task_set_pin(jv *out, jv resolved, struct error *err)

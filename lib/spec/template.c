@@ -132,7 +132,7 @@ static void add_images(struct filling *self, jv value)
 	json_each(value, i, element) {
 		if (json_is_text(element) && i && json_is_text(json_at(value, i - 1)))
 			buf_add_char(&self->text, '\n');
-		buf_add(&self->text, json_span(element).data, json_span(element).len);
+		buf_add_span(&self->text, json_span(element));
 		add_images(self, element);
 	}
 }
@@ -143,13 +143,13 @@ static void fill_one(struct filling *self, struct span braces)
 	jv value = template_is_name(inside(braces)) ? json_get_by(self->row, name) : jv_invalid();
 
 	if (json_is_text(value)) {
-		buf_add(&self->text, json_span(value).data, json_span(value).len);
+		buf_add_span(&self->text, json_span(value));
 	} else if (json_is_integer(value)) {
 		json_print(&self->text, value, JSON_COMPACT);
 	} else if (self->takes_images && holds_images(value)) {
 		add_images(self, value);
 	} else if (json_kind(value) != JV_KIND_NULL) {
-		buf_add(&self->text, braces.data, braces.len);
+		buf_add_span(&self->text, braces);
 		if (!jv_is_valid(json_get_by(*self->unfilled, name))) {
 			jv why = why_unfilled(name, self->row,
 					      json_length(*self->unfilled) < SUGGESTIONS);
@@ -178,7 +178,7 @@ static jv fill(struct filling *self, struct span text)
 			buf_add_char(&self->text, '{');
 		text = span_after(text, len ? len : 1);
 	}
-	buf_add(&self->text, text.data, text.len);
+	buf_add_span(&self->text, text);
 	if (jv_is_valid(self->parts))
 		end_text(self);
 

@@ -122,11 +122,6 @@ static void mark_ancestors(struct attempts *self, jv positions)
 	}
 }
 
-static jv id_text(const git_oid *id)
-{
-	return jv_string(git_oid_tostr_s(id));
-}
-
 jv runs_progress(jv meta, jv metrics)
 {
 	return JV_ARRAY(jv_number(json_length(json_get(meta, "retried_failed"))),
@@ -139,7 +134,7 @@ jv runs_progress(jv meta, jv metrics)
 /* Returns {commit, tree, complete, outcome}, and sets *progress to a value that orders attempts. */
 static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 {
-	jv commit = id_text(&node->id), meta = jv_invalid(), metrics = jv_invalid(),
+	jv commit = oid_text(&node->id), meta = jv_invalid(), metrics = jv_invalid(),
 	   attempt = jv_object();
 	struct error ignored;
 
@@ -147,10 +142,10 @@ static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 	repo_read_json(&metrics, repo, json_text(commit), "metrics.json", &ignored);
 	*progress = runs_progress(meta, metrics);
 	json_set(&attempt, "commit", commit);
-	json_set(&attempt, "tree", id_text(&node->tree));
+	json_set(&attempt, "tree", oid_text(&node->tree));
 	json_set(&attempt, "complete", jv_bool(json_is_true(json_get(metrics, "complete"))));
 	json_set(&attempt, "outcome",
-		 json_given(json_get(metrics, "mean"))
+		 json_has(metrics, "mean")
 			 ? jv_string_fmt("%.4f on %lld of %lld items",
 					 json_number(json_get(metrics, "mean")),
 					 (long long)json_get_count(metrics, "scored"),
@@ -197,7 +192,7 @@ static jv heads_of(struct attempts *self, jv positions)
 	json_each(positions, i, position) {
 		const struct node *node = &self->nodes[(size_t)json_number(position)];
 
-		if (node->is_reached || json_given(json_get(trees, git_oid_tostr_s(&node->tree))))
+		if (node->is_reached || json_has(trees, git_oid_tostr_s(&node->tree)))
 			continue;
 		json_set(&trees, git_oid_tostr_s(&node->tree), jv_true());
 		json_append(&heads, jv_copy(position));
@@ -218,11 +213,11 @@ static void describe(jv *place, struct attempts *self, jv positions)
 		const struct node *node = &self->nodes[(size_t)json_number(position)];
 
 		if (node != standing)
-			json_append(&others, id_text(&node->id));
+			json_append(&others, oid_text(&node->id));
 	}
 	json_set(place, "run_id", jv_copy(standing->run_id));
-	json_set(place, "commit", id_text(&standing->id));
-	json_set(place, "tree", id_text(&standing->tree));
+	json_set(place, "commit", oid_text(&standing->id));
+	json_set(place, "tree", oid_text(&standing->tree));
 	json_set(place, "branch", jv_copy(standing->branch));
 	json_set(place, "others", others);
 	jv_free(heads);
@@ -324,7 +319,7 @@ int attempts_merge(struct repo *repo, const struct branch *branch, const git_oid
 		   struct error *err)
 {
 	struct attempts *self = attempts_new(repo);
-	git_oid tree;
+	git_oid tree, made;
 
 	attempts_add(self, theirs, branch->name);
 	attempts_add(self, &branch->tip, branch->name);
@@ -333,5 +328,5 @@ int attempts_merge(struct repo *repo, const struct branch *branch, const git_oid
 		return git_failure(err, "cannot read '%s'", branch->name);
 	}
 	shown_tree(&tree, self);
-	return branch_merge(repo, branch, theirs, &tree, "Merge the team's runs\n", err);
+	return branch_commit(&made, repo, branch, theirs, &tree, "Merge the team's runs\n", err);
 }

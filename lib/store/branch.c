@@ -149,25 +149,11 @@ int repo_commit(git_oid *out, struct repo *repo, const git_oid *parent, const gi
 	return result;
 }
 
-static int commit(git_oid *out, struct repo *repo, const struct branch *branch,
+int branch_commit(git_oid *out, struct repo *repo, const struct branch *branch,
 		  const git_oid *other, const git_oid *tree, const char *message, struct error *err)
 {
 	if (repo_commit(out, repo, branch->has_tip ? &branch->tip : NULL, other, tree, message,
 			err) < 0)
 		return -1;
 	return branch_move(repo, branch, out, err);
-}
-
-int branch_commit(git_oid *out, struct repo *repo, const struct branch *branch, const git_oid *tree,
-		  const char *message, struct error *err)
-{
-	return commit(out, repo, branch, NULL, tree, message, err);
-}
-
-int branch_merge(struct repo *repo, const struct branch *branch, const git_oid *other,
-		 const git_oid *tree, const char *message, struct error *err)
-{
-	git_oid made;
-
-	return commit(&made, repo, branch, other, tree, message, err);
 }

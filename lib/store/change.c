@@ -130,8 +130,8 @@ static int commit(struct change *change, struct error *err)
 	if (variable)
 		result = credentials_refuse(err, variable, "the commit's message");
 	else if (edits_apply(&tree, &change->edits, registry->repo, registry->root, err) < 0 ||
-		 branch_commit(&made, registry->repo, &registry->branch, &tree, buf_text(&message),
-			       err) < 0 ||
+		 branch_commit(&made, registry->repo, &registry->branch, NULL, &tree,
+			       buf_text(&message), err) < 0 ||
 		 registry_refresh(registry, err) < 0)
 		result = -1;
 	jv_free(name);
@@ -176,9 +176,7 @@ static int name_change(struct change *change, const char *name, const char *vers
 	free(what);
 	if (result < 0 || (version && version_check(version, err) < 0))
 		return -1;
-	snprintf(change->ref.org, sizeof(change->ref.org), "%s", change->registry->org);
-	snprintf(change->ref.name, sizeof(change->ref.name), "%s", name);
-	snprintf(change->ref.version, sizeof(change->ref.version), "%s", version ? version : "");
+	change->ref = ref_make(change->registry->org, name, version ? version : "");
 	return check_writable(change->registry, err);
 }
 
@@ -227,7 +225,7 @@ static size_t list_differences(struct buf *out, git_repository *git, const git_o
 	for (size_t i = 0; is_read && i < git_diff_num_deltas(diff); i++) {
 		const git_diff_delta *delta = git_diff_get_delta(diff, i);
 
-		if (!json_given(json_get(omitted, delta->old_file.path)) && count++ < MOST_NAMED)
+		if (!json_has(omitted, delta->old_file.path) && count++ < MOST_NAMED)
 			buf_format(out, "\n  %.200s  (%s)", delta->new_file.path,
 				   difference_of(delta));
 	}
@@ -270,15 +268,8 @@ static int plan_push(struct change *change, const git_oid *tree, jv omitted, str
 }
 
 int registry_push(jv *out, struct registry *registry, enum registry_kind kind, const char *name,
-		  const char *version, const char *folder, const char *reason, struct error *err)
-{
-	return registry_push_except(out, registry, kind, name, version, folder, jv_invalid(),
-				    reason, err);
-}
-
-int registry_push_except(jv *out, struct registry *registry, enum registry_kind kind,
-			 const char *name, const char *version, const char *folder, jv omitted,
-			 const char *reason, struct error *err)
+		  const char *version, const char *folder, jv omitted, const char *reason,
+		  struct error *err)
 {
 	struct change change = { .registry = registry, .kind = kind, .reason = reason };
 	git_oid tree;

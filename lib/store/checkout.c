@@ -41,7 +41,7 @@ static jv describe(git_repository *git)
 	bool is_known = git_status_foreach_ext(git, &options, note_change, &changes) == 0;
 
 	if (git_reference_name_to_id(&head, git, "HEAD") == 0)
-		commit = jv_string(git_oid_tostr_s(&head));
+		commit = oid_text(&head);
 	json_set(&checkout, "commit", commit);
 	json_set(&checkout, "dirty", is_known ? jv_bool(json_length(changes.files)) : jv_null());
 	if (is_known && json_length(changes.files))

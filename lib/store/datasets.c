@@ -45,18 +45,16 @@ static int check_splits(jv keys, const struct document *document, struct error *
 int datasets_parse(jv *out, struct span text, const char *name, bool warn, struct error *err)
 {
 	struct document document;
-	jv keys = jv_object();
+	jv keys = jv_invalid();
 	int result = 0;
 
-	if (yaml_parse(&document, text, name, err) < 0) {
-		jv_free(keys);
+	if (yaml_parse(&document, text, name, err) < 0)
 		return -1;
-	}
 	/* Every key is optional, so the file may be empty. */
-	if (json_given(document.value)) {
-		json_replace(&keys, jv_invalid());
+	if (json_given(document.value))
 		result = schema_read(&keys, &document, "", document.value, fields, warn, err);
-	}
+	else
+		keys = jv_object();
 	if (result == 0 && (result = check_splits(keys, &document, err)) == 0)
 		*out = jv_copy(keys);
 	jv_free(keys);
@@ -114,7 +112,7 @@ int datasets_files(jv *out, jv description, jv split, struct error *err)
 	int result = 0;
 
 	if (!json_length(wanted) || (span_equal(json_span(json_at(wanted, 0)), span_of("all")) &&
-				     !json_given(json_get(splits, "all")))) {
+				     !json_has(splits, "all"))) {
 		json_replace(&wanted, jv_invalid());
 		json_each_member(splits, name, path)
 			json_append(&files, jv_copy(path));
@@ -128,11 +126,8 @@ int datasets_files(jv *out, jv description, jv split, struct error *err)
 		else
 			result = unknown_split(description, name, err);
 	}
-	if (result == 0)
-		*out = jv_copy(files);
-	jv_free(files);
 	jv_free(wanted);
-	return result;
+	return json_return(out, files, result);
 }
 
 /* The names may be a stranger's. */

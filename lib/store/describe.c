@@ -28,7 +28,7 @@ static int read_task(jv *out, struct registry *registry, jv entry, struct error 
 
 static const char *resolution_of(jv task)
 {
-	return json_given(json_get(task, "verification")) ? "resolved" : "no_verifier";
+	return json_has(task, "verification") ? "resolved" : "no_verifier";
 }
 
 /*
@@ -77,12 +77,11 @@ static jv text_or_null(jv value)
 
 static jv tags_of(jv keys)
 {
-	jv given = json_get(keys, "tags"), tags = jv_array(), tag;
+	jv given = json_as_list(json_get(keys, "tags")), tags = jv_array(), tag;
 
-	if (json_given(given) && !json_is_list(given))
-		json_append(&tags, text_or_null(given));
 	json_each(given, i, tag)
 		json_append(&tags, text_or_null(tag));
+	jv_free(given);
 	return tags;
 }
 
@@ -100,7 +99,7 @@ int describe_task(jv *out, struct registry *registry, jv entry, struct error *er
 		return -1;
 	}
 
-	jv author = json_get(task, json_given(json_get(task, "author")) ? "author" : "author_name");
+	jv author = json_get(task, json_has(task, "author") ? "author" : "author_name");
 
 	*out = shown_entry(entry);
 	json_set(out, "versions", versions);
@@ -167,7 +166,7 @@ static int resolve_member(jv *out, struct registry *registry, jv member, struct 
 		strcmp(ref.org, registry_org(registry)) != 0 && strcmp(ref.org, CATALOGUE_ORG) != 0;
 
 	/* Another org's member has two outcomes only: it can be run and scored, or is not found. */
-	if (foreign && (got == 0 || !json_given(json_get(task, "verification"))))
+	if (foreign && (got == 0 || !json_has(task, "verification")))
 		json_replace(&entry, jv_invalid());
 	if (got >= 0)
 		*out = shown_member(member, &ref, entry,

@@ -73,7 +73,7 @@ static int note_branch(const char *name, void *context)
 	git_oid id;
 
 	if (git_reference_name_to_id(&id, listing->git, name) == 0)
-		json_set(&listing->found, name + listing->skip, jv_string(git_oid_tostr_s(&id)));
+		json_set(&listing->found, name + listing->skip, oid_text(&id));
 	return 0;
 }
 
@@ -128,7 +128,7 @@ static jv due_branches(const struct exchange *self)
 			strcmp(branch, "registry") == 0 || text_starts(branch, RUN_BRANCHES);
 
 		if ((is_private ? self->is_team : strcmp(branch, "public") == 0) &&
-		    json_given(commit) && !json_given(json_get(self->held_back, branch)) &&
+		    json_given(commit) && !json_has(self->held_back, branch) &&
 		    !json_equal(commit, json_get(self->fetched, branch)))
 			json_set(&due, branch, jv_copy(commit));
 	}
@@ -192,7 +192,7 @@ static bool push_in_turn(struct exchange *self, jv due, struct error *err)
 	struct error later;
 
 	/* assay/public must never be ahead of the registry that it was made from. */
-	if (json_given(json_get(due, "registry")) && !push_one(self, due, "registry", err))
+	if (json_has(due, "registry") && !push_one(self, due, "registry", err))
 		json_set(&self->held_back, "public", jv_true());
 	json_each(names, i, name) {
 		if (strcmp(json_text(name), "registry") != 0 &&

@@ -61,7 +61,7 @@ int registry_read(struct buf *out, struct registry *registry, jv entry, const ch
 		return 0;
 	if (got < 0 || git_object_lookup(&blob, registry->repo->git, &id, GIT_OBJECT_BLOB) < 0)
 		return git_failure(err, "cannot read '%s'", json_get_text(entry, "ref", ""));
-	buf_add(out, blob_span(blob).data, blob_span(blob).len);
+	buf_add_span(out, blob_span(blob));
 	git_object_free(blob);
 	return 1;
 }

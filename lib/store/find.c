@@ -66,20 +66,10 @@ static int find_in_org(jv *out, struct registry *registry, enum registry_kind ki
 	}
 	if (found) {
 		*out = registry_entry(&ref, is_public, trees->is_remote ? "remote" : "registry");
-		json_set(out, "id", jv_string(git_oid_tostr_s(git_tree_entry_id(found))));
+		json_set(out, "id", oid_text(git_tree_entry_id(found)));
 	}
 	git_tree_free(versions);
 	return found != NULL;
-}
-
-static struct ref ref_in(const char *org, const char *name, const char *version)
-{
-	struct ref ref;
-
-	snprintf(ref.org, sizeof(ref.org), "%s", org);
-	snprintf(ref.name, sizeof(ref.name), "%s", name);
-	snprintf(ref.version, sizeof(ref.version), "%s", version);
-	return ref;
 }
 
 int registry_find(jv *out, struct registry *registry, enum registry_kind kind,
@@ -95,14 +85,14 @@ int registry_find(jv *out, struct registry *registry, enum registry_kind kind,
 		return find_in_org(out, registry, kind, *ref, err);
 
 	/* The caller's name hides the catalogue's whole, so that it never means two things. */
-	int got = find_in_org(&own, registry, kind, ref_in(registry->org, ref->name, ""), err);
+	int got = find_in_org(&own, registry, kind, ref_make(registry->org, ref->name, ""), err);
 
 	if (got < 0)
 		return -1;
 	if (got)
 		jv_free(own);
 	return find_in_org(out, registry, kind,
-			   ref_in(got ? registry->org : CATALOGUE_ORG, ref->name, ref->version),
+			   ref_make(got ? registry->org : CATALOGUE_ORG, ref->name, ref->version),
 			   err);
 }
 
@@ -133,7 +123,7 @@ static int list_org(jv *list, struct registry *registry, enum registry_kind kind
 	if (visible_names(&names, registry, kind, org, err) < 0)
 		return -1;
 	json_each(names, i, name) {
-		got = find_in_org(&entry, registry, kind, ref_in(org, json_text(name), ""), err);
+		got = find_in_org(&entry, registry, kind, ref_make(org, json_text(name), ""), err);
 		if (got < 0)
 			break;
 		if (got)
@@ -153,11 +143,7 @@ int registry_list(jv *out, struct registry *registry, enum registry_kind kind, s
 			result = list_org(&list, registry, kind, json_text(org), err);
 	}
 	jv_free(orgs);
-	if (result < 0)
-		jv_free(list);
-	else
-		*out = list;
-	return result;
+	return json_return(out, list, result);
 }
 
 static int highest_first(const void *a, const void *b)
@@ -172,7 +158,7 @@ int registry_versions(jv *out, struct registry *registry, enum registry_kind kin
 	git_tree *tree;
 	size_t count = 0;
 
-	if (json_given(json_get(entry, "path"))) {
+	if (json_has(entry, "path")) {
 		*out = JV_ARRAY(jv_copy(json_get(entry, "version")));
 		return 0;
 	}
@@ -201,7 +187,7 @@ int registry_versions(jv *out, struct registry *registry, enum registry_kind kin
 static bool suggest_version(struct registry *registry, enum registry_kind kind,
 			    const struct ref *ref, struct error *err)
 {
-	struct ref bare = ref_in(ref->org, ref->name, "");
+	struct ref bare = ref_make(ref->org, ref->name, "");
 	struct error ignored = ERROR_INIT;
 	jv entry;
 

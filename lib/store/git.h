@@ -49,6 +49,11 @@ int tree_check(struct repo *repo, const git_oid *tree, const char *shown, struct
 /* Checks the tree, and writes it to the new directory `to`, which appears whole or not at all. */
 int tree_unpack(struct repo *repo, const git_oid *tree, const char *shown, const char *to,
 		struct error *err);
+/* An object's id as a string; null for NULL. */
+jv oid_text(const git_oid *id);
+/* The folder's path from the top of the work tree, with a slash at its end unless it is empty; NULL
+ * if it lies outside. The caller frees it. */
+char *work_tree_prefix(git_repository *git, const char *folder);
 struct span blob_span(const git_object *blob);
 
 /* Makes a commit that is on no branch yet. `parent` and `other`, its second, may be NULL. */
@@ -80,13 +85,11 @@ enum relation branch_relate(struct repo *repo, const struct branch *ours, const 
 int branch_lock(struct repo *repo, struct error *err);
 /* Fails if the branch could not be moved. */
 int branch_check(struct repo *repo, const char *name, struct error *err);
-/* Commits the tree on the branch's tip, and moves the branch unless that has moved since it was
- * read. The caller holds the lock. */
-int branch_commit(git_oid *out, struct repo *repo, const struct branch *branch, const git_oid *tree,
-		  const char *message, struct error *err);
-/* Commits the tree as a merge of the branch's tip and `other`. The caller holds the lock. */
-int branch_merge(struct repo *repo, const struct branch *branch, const git_oid *other,
-		 const git_oid *tree, const char *message, struct error *err);
+/* Commits the tree on the branch's tip, with `other` as a second parent unless it is NULL. Moves
+ * the branch, unless that has moved since it was read. The caller holds the lock. */
+int branch_commit(git_oid *out, struct repo *repo, const struct branch *branch,
+		  const git_oid *other, const git_oid *tree, const char *message,
+		  struct error *err);
 /* Moves the branch to a commit, unless it has moved since it was read. The caller holds the
  * lock. */
 int branch_move(struct repo *repo, const struct branch *branch, const git_oid *to,

@@ -7,25 +7,12 @@
 
 struct work_tree {
 	git_repository *git;
-	char *prefix; /* the folder as seen from the top, with a slash at its end unless it is empty
-		       */
+	char *prefix;	/* the folder, from the top of the work tree */
 	jv directories; /* from each one asked about to whether it is ignored */
 	bool has_read_tracked;
 	git_index *index;
 	git_object *head; /* its tree, in place of an index that libgit2 cannot read */
 };
-
-static bool lies_in(struct work_tree *self, const char *folder)
-{
-	const char *top = git_repository_workdir(self->git);
-	char *real = realpath(folder, NULL), *below = xformat("%s/", real ? real : "");
-
-	if (top && text_starts(below, top))
-		self->prefix = xstrdup(below + strlen(top));
-	free(below);
-	free(real);
-	return self->prefix;
-}
 
 /* Returns whether the folder is in a work tree: the one around it, or else GIT_WORK_TREE. */
 static bool find_work_tree(struct work_tree *self, const char *folder)
@@ -38,7 +25,8 @@ static bool find_work_tree(struct work_tree *self, const char *folder)
 		warning("the git repository around '%s' cannot be read, so files that it ignores "
 			"are not left out",
 			folder);
-	return code == 0 && lies_in(self, folder);
+	self->prefix = code == 0 ? work_tree_prefix(self->git, folder) : NULL;
+	return self->prefix;
 }
 
 /* libgit2 drops a negation unless the rule that it negates comes with it. */
@@ -72,7 +60,7 @@ static bool is_in_ignored_directory(struct work_tree *self, const char *path)
 	     !is_ignored && (slash = strchr(slash, '/')); slash++) {
 		char *directory = xformat("%.*s/", (int)(slash - path), path);
 
-		if (!json_given(json_get(self->directories, directory)))
+		if (!json_has(self->directories, directory))
 			json_set(&self->directories, directory,
 				 jv_bool(matches_rule(self, directory)));
 		is_ignored = json_is_true(json_get(self->directories, directory));

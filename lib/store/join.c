@@ -89,7 +89,7 @@ static int commit_merge(const struct merging *self, struct registry *registry,
 			const git_oid *theirs, struct error *err)
 {
 	struct buf message = BUF_INIT;
-	git_oid tree;
+	git_oid tree, made;
 	int result = 0;
 
 	buf_add_text(&message, "Merge the team's registry");
@@ -99,8 +99,8 @@ static int commit_merge(const struct merging *self, struct registry *registry,
 	list_names(&message, *self->clashes, json_length(*self->clashes));
 	buf_add_char(&message, '\n');
 	if (units_write(&tree, registry->repo, self->merged, err) < 0 ||
-	    branch_merge(registry->repo, &registry->branch, theirs, &tree, buf_text(&message),
-			 err) < 0)
+	    branch_commit(&made, registry->repo, &registry->branch, theirs, &tree,
+			  buf_text(&message), err) < 0)
 		result = -1;
 	buf_release(&message);
 	return result;
@@ -228,7 +228,7 @@ int join_public_remote(jv *outgoing, struct registry *registry, const git_oid *t
 		return -1;
 	public_read(&branch, registry);
 	if (!discloses) {
-		*outgoing = json_from_text(branch.has_tip ? git_oid_tostr_s(&branch.tip) : NULL);
+		*outgoing = oid_text(branch.has_tip ? &branch.tip : NULL);
 		return received;
 	}
 
@@ -236,7 +236,7 @@ int join_public_remote(jv *outgoing, struct registry *registry, const git_oid *t
 	 * own. */
 	int got = public_commit(&made, registry, theirs, NULL, err);
 
-	*outgoing = json_from_text(got > 0 ? git_oid_tostr_s(&made) : NULL);
+	*outgoing = oid_text(got > 0 ? &made : NULL);
 	return got < 0 ? -1 : received;
 }
 

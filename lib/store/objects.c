@@ -12,7 +12,7 @@ int objects_read(struct buf *out, struct repo *repo, const char *commit, const c
 
 	if (got <= 0)
 		return got < 0 ? -1 : error_set(err, "the commit %.12s has no %s", commit, path);
-	buf_add(out, blob_span(blob).data, blob_span(blob).len);
+	buf_add_span(out, blob_span(blob));
 	git_object_free(blob);
 	return 0;
 }
@@ -21,9 +21,8 @@ jv objects_tree_id(struct repo *repo, const char *commit)
 {
 	char *revision = xformat("%s^{tree}", commit);
 	git_object *tree = NULL;
-	jv id = git_revparse_single(&tree, repo->git, revision) == 0
-			? jv_string(git_oid_tostr_s(git_object_id(tree)))
-			: jv_invalid();
+	jv id = git_revparse_single(&tree, repo->git, revision) == 0 ? oid_text(git_object_id(tree))
+								     : jv_invalid();
 
 	git_object_free(tree);
 	free(revision);

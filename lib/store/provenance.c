@@ -31,7 +31,7 @@ static int check_sum(void *sums, const char *relative, const char *path, bool ex
 	(void)executable;
 	if (digest_of_file(&digest, path, err) < 0)
 		return -1;
-	if (strcmp(json_get_text(*(jv *)sums, relative, ""), digest.hex) != 0)
+	if (!json_has_text(*(jv *)sums, relative, digest.hex))
 		return error_set(err, "its '%s' is not as it was when assay was built", relative);
 	json_set(sums, relative, jv_invalid());
 	return 0;
@@ -122,20 +122,17 @@ static int find_release(struct release *release, struct error *err)
 
 static int find_tree(struct release *release, struct error *err)
 {
-	const char *top = git_repository_workdir(release->git);
-	char *real = realpath(release->folder, NULL), *below = xformat("%s/", real ? real : "");
+	char *prefix = work_tree_prefix(release->git, release->folder);
 	git_object *tree = NULL;
 	int code = -1;
 
-	if (top && text_starts(below, top)) {
-		char *revision =
-			xformat("%s:%s", git_oid_tostr_s(&release->commit), below + strlen(top));
+	if (prefix) {
+		char *revision = xformat("%s:%s", git_oid_tostr_s(&release->commit), prefix);
 
 		code = git_revparse_single(&tree, release->git, revision);
 		free(revision);
 	}
-	free(below);
-	free(real);
+	free(prefix);
 	if (code == 0 && git_object_type(tree) == GIT_OBJECT_TREE) {
 		release->tree = (git_tree *)tree;
 		return 0;
@@ -248,7 +245,7 @@ int provenance_of_path(jv *out, const char *folder, const char *copy, struct err
 	} else if ((result = compare_release(&release, copy, err)) == 0) {
 		*out = verified_by("tag");
 		json_set(out, "release_tag", jv_string(release.tag));
-		json_set(out, "release_commit", jv_string(git_oid_tostr_s(&release.commit)));
+		json_set(out, "release_commit", oid_text(&release.commit));
 	}
 	free(release.tag);
 	git_tree_free(release.tree);

@@ -39,7 +39,7 @@ static void add_name(struct public_tree *part, enum registry_kind kind, const ch
 		  GIT_FILEMODE_BLOB);
 	part->names = jv_object_set(part->names,
 				    jv_string_fmt("%s %s/%s", registry_noun(kind), org, name),
-				    jv_string(git_oid_tostr_s(git_tree_entry_id(held))));
+				    oid_text(git_tree_entry_id(held)));
 }
 
 static int add_kind(struct public_tree *part, const git_tree *root, enum registry_kind kind,

@@ -70,7 +70,7 @@ static int plan(jv *entries, jv *changed, struct change *change, const char *ref
 	if (change_set_target(change, reference, false, err) < 0)
 		return -1;
 
-	bool changes = !json_given(json_get(*changed, ref->name)) &&
+	bool changes = !json_has(*changed, ref->name) &&
 		       json_is_true(json_get(change->entry, "is_public")) != is_public;
 
 	json_set(&change->entry, "is_public", jv_bool(is_public));

@@ -67,13 +67,11 @@ int registry_cache(struct digest *out, struct registry *registry, jv entry, stru
  * false if there was nothing to do.
  */
 
-/* Adds a folder as a version. Other content under a version that there is, or was, is refused. */
+/* Adds a folder as a version, without the files that are keys of `omitted`, which may be absent.
+ * Other content under a version that there is, or was, is refused. */
 int registry_push(jv *out, struct registry *registry, enum registry_kind kind, const char *name,
-		  const char *version, const char *folder, const char *reason, struct error *err);
-/* Adds a folder without the `omitted` files, which are as for folder_each_except. */
-int registry_push_except(jv *out, struct registry *registry, enum registry_kind kind,
-			 const char *name, const char *version, const char *folder, jv omitted,
-			 const char *reason, struct error *err);
+		  const char *version, const char *folder, jv omitted, const char *reason,
+		  struct error *err);
 /* Publishes or unpublishes the NULL-terminated names, with all their versions. *out is a list. */
 int registry_publish(jv *out, struct registry *registry, enum registry_kind kind,
 		     const char *const *references, bool is_public, const char *reason,

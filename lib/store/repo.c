@@ -97,7 +97,7 @@ jv repo_commit_of(struct repo *repo, const char *revision)
 
 	if (git_revparse_single(&named, repo->git, revision) == 0 &&
 	    git_object_peel(&commit, named, GIT_OBJECT_COMMIT) == 0)
-		id = jv_string(git_oid_tostr_s(git_object_id(commit)));
+		id = oid_text(git_object_id(commit));
 	git_object_free(commit);
 	git_object_free(named);
 	return id;
@@ -156,6 +156,22 @@ int repo_commit_tree(git_tree **out, struct repo *repo, const git_oid *commit, s
 		result = git_failure(err, "cannot read the commit %.12s", git_oid_tostr_s(commit));
 	git_commit_free(found);
 	return result;
+}
+
+jv oid_text(const git_oid *id)
+{
+	return json_from_text(id ? git_oid_tostr_s(id) : NULL);
+}
+
+char *work_tree_prefix(git_repository *git, const char *folder)
+{
+	const char *top = git_repository_workdir(git);
+	char *real = realpath(folder, NULL), *below = xformat("%s/", real ? real : "");
+	char *prefix = top && text_starts(below, top) ? xstrdup(below + strlen(top)) : NULL;
+
+	free(below);
+	free(real);
+	return prefix;
 }
 
 struct span blob_span(const git_object *blob)

@@ -31,8 +31,7 @@ static void note_base(struct repo *repo, const char *branch)
 	struct branch state;
 
 	branch_read(&state, repo, branch);
-	json_set(&repo->bases, branch,
-		 json_from_text(state.has_tip ? git_oid_tostr_s(&state.tip) : NULL));
+	json_set(&repo->bases, branch, oid_text(state.has_tip ? &state.tip : NULL));
 }
 
 int runs_check(struct repo *repo, const char *branch, struct error *err)
@@ -63,7 +62,7 @@ static jv place_at(struct repo *repo, const git_oid *tip, const char *branch, co
 /* The standing or rival attempt that has this tree; absent if none has. */
 static jv commit_with(jv place, const git_oid *tree)
 {
-	jv id = jv_string(git_oid_tostr_s(tree)), found = jv_invalid(), other;
+	jv id = oid_text(tree), found = jv_invalid(), other;
 
 	json_each(json_get(place, "rivals"), i, other) {
 		if (json_equal(json_get(other, "tree"), id))
@@ -94,7 +93,7 @@ static int commit_attempt(git_oid *out, struct repo *repo, const struct branch *
 
 	jv_free(then);
 	if (!has_diverged)
-		return branch_commit(out, repo, branch, tree, message, err);
+		return branch_commit(out, repo, branch, NULL, tree, message, err);
 	if (repo_commit(out, repo, base, NULL, tree, message, err) < 0)
 		return -1;
 	own.tip = *out;
@@ -126,7 +125,7 @@ int runs_commit(jv *out, struct repo *repo, const char *branch, struct tree *tre
 		*out = known;
 	} else if ((result = commit_attempt(&commit, repo, &state, &root, message, place, err)) ==
 		   0) {
-		*out = jv_string(git_oid_tostr_s(&commit));
+		*out = oid_text(&commit);
 		note_base(repo, branch);
 	}
 	jv_free(place);

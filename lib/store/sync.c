@@ -106,8 +106,8 @@ static int check_team(const struct exchange *self, struct error *err)
 
 static int check_not_public(const struct exchange *self, struct error *err)
 {
-	if (!self->is_team || !json_given(json_get(self->fetched, "public")) ||
-	    json_given(json_get(self->fetched, "registry")))
+	if (!self->is_team || !json_has(self->fetched, "public") ||
+	    json_has(self->fetched, "registry"))
 		return 0;
 	error_format(err,
 		     "it holds " PUBLIC_BRANCH " and no registry, as a public repository does, "
@@ -207,7 +207,7 @@ static jv sync_one(owned_jv remote, struct registry *registry, const struct sync
 	if (result < 0)
 		exchange_fail(&self, &err);
 	if (self.is_team || is_origin)
-		*is_synced = result == 0 && !json_given(json_get(self.held_back, "public"));
+		*is_synced = result == 0 && !json_has(self.held_back, "public");
 	json_set(&remote, "received", branch_names(self.received));
 	json_set(&remote, "sent", branch_names(self.sent));
 	json_set(&remote, "left_behind", self.left_behind);
@@ -236,14 +236,14 @@ static int plan(jv *out, struct registry *registry, const struct sync_options *o
 		return -1;
 	*out = jv_array();
 	json_each(remotes, i, remote)
-		has_team = has_team || strcmp(json_get_text(remote, "role", ""), "team") == 0;
+		has_team = has_team || json_has_text(remote, "role", "team");
 	if (!has_team && git_remote_lookup(&origin, registry->repo->git, "origin") == 0 &&
 	    git_remote_url(origin))
 		json_append(out, JV_OBJECT(jv_string("org"), jv_string(registry->org),
 					   jv_string("role"), jv_string("origin"), jv_string("url"),
 					   remotes_shown_url(git_remote_url(origin))));
 	json_each(remotes, i, remote) {
-		if (!options->fetch_only || json_given(json_get(remote, "org")))
+		if (!options->fetch_only || json_has(remote, "org"))
 			json_append(out, jv_copy(remote));
 	}
 	git_remote_free(origin);

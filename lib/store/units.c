@@ -45,7 +45,7 @@ static int add_unit(struct unit_reader *self, char *path, const git_tree_entry *
 	if (git_tree_entry_filemode(entry) != mode)
 		result = error_set(err, "it is no %s",
 				   letter == UNIT_VERSION ? "folder" : "plain file");
-	else if (json_given(json_get(self->units, path)))
+	else if (json_has(self->units, path))
 		result = error_set(err, "it is there twice");
 	else
 		json_set(&self->units, path,
@@ -156,11 +156,7 @@ int units_read(jv *out, struct repo *repo, const git_oid *commit, const char *or
 	int result = walk(&self, root, (struct layout_position){ .kind = -1 }, "", err);
 
 	git_tree_free(root);
-	if (result < 0)
-		jv_free(self.units);
-	else
-		*out = self.units;
-	return result;
+	return json_return(out, self.units, result);
 }
 
 static git_oid id_of(const char *state)

@@ -19,14 +19,13 @@ static int measure(const char *folder, const git_tree_entry *entry, void *contex
 	git_object_t type;
 	size_t size;
 
-	if (json_given(json_get(self->seen, git_oid_tostr_s(id))))
+	if (json_has(self->seen, git_oid_tostr_s(id)))
 		return 1;
 	json_set(&self->seen, git_oid_tostr_s(id), jv_true());
 	if (git_odb_read_header(&size, &type, self->objects, id) < 0 || size <= self->largest)
 		return 0;
 	self->largest = size;
-	json_set(&self->large_file, "commit",
-		 jv_string(git_oid_tostr_s(git_commit_id(self->commit))));
+	json_set(&self->large_file, "commit", oid_text(git_commit_id(self->commit)));
 	json_set(&self->large_file, "path",
 		 jv_string_fmt("%s%s", folder, git_tree_entry_name(entry)));
 	json_set(&self->large_file, "bytes", json_from_count((int64_t)size));
@@ -107,8 +106,7 @@ void unsent_explain(jv branches, struct error *err)
 	json_each(branches, i, described) {
 		if (i < MOST_NAMED)
 			add_branch(&names, described);
-		if (json_given(json_get(described, "large_file")) &&
-		    json_length(json_get(described, "runs")))
+		if (json_has(described, "large_file") && json_length(json_get(described, "runs")))
 			too_large = json_get_text(described, "branch", "");
 	}
 	if (json_length(branches) > MOST_NAMED)

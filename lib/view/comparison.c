@@ -71,10 +71,10 @@ static void add_differences(struct buf *out, jv differences)
 
 static void add_test(struct buf *out, jv comparison)
 {
-	bool exact = strcmp(json_get_text(comparison, "test", ""), "mcnemar") == 0;
+	bool exact = json_has_text(comparison, "test", "mcnemar");
 	double p = fact_figure(comparison, "p_value");
 
-	if (!json_given(json_get(comparison, "p_value"))) {
+	if (!json_has(comparison, "p_value")) {
 		buf_add_text(out, "  p-value     none: there are too few items to test\n");
 		return;
 	}

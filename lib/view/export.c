@@ -29,7 +29,7 @@ static void begin_stream(struct buf *out, jv run, const struct export_counts *co
 static void add_to_stream(struct buf *out, jv run, jv item)
 {
 	(void)run;
-	if (json_given(json_get(item, "output")) || json_given(json_get(item, "error")))
+	if (json_has(item, "output") || json_has(item, "error"))
 		add_record(out, item);
 }
 

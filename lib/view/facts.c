@@ -29,7 +29,7 @@ jv fact_date(jv run)
 
 bool fact_has_status(jv item, const char *status)
 {
-	return strcmp(json_get_text(item, "status", ""), status) == 0;
+	return json_has_text(item, "status", status);
 }
 
 bool fact_is_unfinished(jv item)
@@ -40,29 +40,21 @@ bool fact_is_unfinished(jv item)
 
 jv fact_text(jv object, const char *key)
 {
-	return json_given(json_get(object, key)) ? cell_of(json_get(object, key)) : jv_string("");
-}
-
-static jv take_text(struct buf *text)
-{
-	jv value = json_from_span(span_of_buf(text));
-
-	buf_release(text);
-	return value;
+	return json_has(object, key) ? cell_of(json_get(object, key)) : jv_string("");
 }
 
 static void add_content(struct buf *out, jv content)
 {
 	jv part;
 
-	buf_add(out, json_span(content).data, json_span(content).len);
+	buf_add_span(out, json_span(content));
 	json_each(content, i, part) {
 		struct span text = json_span(json_get(part, "text"));
 
 		if (i && out->len && out->data[out->len - 1] != '\n')
 			buf_add_char(out, '\n');
 		if (json_is_text(json_get(part, "text")))
-			buf_add(out, text.data, text.len);
+			buf_add_span(out, text);
 		else
 			buf_format(out, "[%s %.12s]", json_get_text(part, "type", "part"),
 				   json_get_text(part, "digest", "not shown"));
@@ -74,7 +66,7 @@ jv fact_content(jv message)
 	struct buf text = BUF_INIT;
 
 	add_content(&text, json_get(message, "content"));
-	return take_text(&text);
+	return json_take_buf(&text);
 }
 
 jv fact_prompt(jv item)
@@ -88,7 +80,7 @@ jv fact_prompt(jv item)
 				   json_get_text(message, "role", ""));
 		add_content(&text, json_get(message, "content"));
 	}
-	return take_text(&text);
+	return json_take_buf(&text);
 }
 
 jv fact_error(jv item)

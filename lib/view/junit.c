@@ -18,7 +18,7 @@ static void add_attribute(struct buf *out, const char *name, owned_jv value)
 static void add_properties(struct buf *out, jv object, const char *const *keys)
 {
 	for (; *keys; keys++) {
-		if (!json_given(json_get(object, *keys)))
+		if (!json_has(object, *keys))
 			continue;
 		buf_format(out, "      <property name=\"%s\"", *keys);
 		add_attribute(out, "value", fact_text(object, *keys));
@@ -91,7 +91,7 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 
 static jv failure_message(jv item)
 {
-	bool narrowed = json_given(json_get(item, "scored_output"));
+	bool narrowed = json_has(item, "scored_output");
 	jv target = fact_text(item, "target");
 	jv answer = fact_text(item, narrowed ? "scored_output" : "output");
 	struct buf text = BUF_INIT;
@@ -103,10 +103,9 @@ static jv failure_message(jv item)
 	}
 	buf_add_text(&text, narrowed || !json_span(target).len ? "got " : "found no answer in ");
 	text_add_line(&text, json_span(answer), MESSAGE_COLUMNS);
-	json_replace(&answer, json_from_span(span_of_buf(&text)));
-	buf_release(&text);
+	jv_free(answer);
 	jv_free(target);
-	return answer;
+	return json_take_buf(&text);
 }
 
 /* By row_id, which stays the same from run to run, so that CI can follow a case over time. */

@@ -24,7 +24,7 @@ jv listing_status(jv run)
 	jv_free(mixtures);
 	if (skipped)
 		cell = jv_string_concat(cell, jv_string_fmt(", %d skipped", skipped));
-	if (json_given(json_get(run, "rescore")))
+	if (json_has(run, "rescore"))
 		cell = jv_string_append_str(cell, ", rescored");
 	if (json_is_false(json_get(json_get(run, "gate"), "passed")))
 		cell = jv_string_append_str(cell, ", gate failed");

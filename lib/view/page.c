@@ -142,11 +142,7 @@ static jv shorten(struct span text, size_t most)
 	buf_add(&kept, text.data, head);
 	buf_format(&kept, "\n[... %zu bytes left out ...]\n", tail - head);
 	buf_add(&kept, text.data + tail, text.len - tail);
-
-	jv value = json_from_span(span_of_buf(&kept));
-
-	buf_release(&kept);
-	return value;
+	return json_take_buf(&kept);
 }
 
 /* The bytes of the sections, if none had more than `most`. */
@@ -191,9 +187,8 @@ static jv brief(owned_jv text)
 	struct buf line = BUF_INIT;
 
 	text_add_line(&line, span_trim(json_span(text)), BRIEF_COLUMNS);
-	json_replace(&text, json_from_span(span_of_buf(&line)));
-	buf_release(&line);
-	return text;
+	jv_free(text);
+	return json_take_buf(&line);
 }
 
 jv page_item(struct page_room *room, jv item)

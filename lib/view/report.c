@@ -168,10 +168,7 @@ int report_of_comparison(jv *out, struct repo *repo, jv runs, struct error *err)
 		notes);
 
 	json_set(&report, "comparisons", pairs);
-	if (result == 0)
-		*out = jv_copy(report);
-	jv_free(report);
-	return result;
+	return json_return(out, report, result);
 }
 
 jv report_of_history(jv runs)

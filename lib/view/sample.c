@@ -36,7 +36,7 @@ void sample_heading(struct buf *out)
 
 jv sample_answer(jv item)
 {
-	const char *key = json_given(json_get(item, "scored_output")) ? "scored_output" : "output";
+	const char *key = json_has(item, "scored_output") ? "scored_output" : "output";
 
 	return fact_is_unfinished(item) ? fact_error(item) : cell_of(json_get(item, key));
 }
@@ -199,10 +199,10 @@ jv sample_transcript(jv item)
 
 	json_each(json_length(transcript) ? transcript : json_get(item, "messages"), i, message)
 		number_message(&messages, message);
-	if (!json_length(transcript) && json_given(json_get(item, "output"))) {
+	if (!json_length(transcript) && json_has(item, "output")) {
 		message = JV_OBJECT(jv_string("role"), jv_string("assistant"), jv_string("content"),
 				    jv_copy(json_get(item, "output")));
-		if (json_given(json_get(item, "thoughts")))
+		if (json_has(item, "thoughts"))
 			json_set(&message, "thoughts", jv_copy(json_get(item, "thoughts")));
 		number_message(&messages, message);
 		jv_free(message);

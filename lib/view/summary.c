@@ -17,9 +17,7 @@ struct lines_of_run {
 
 static void end_line(struct lines_of_run *self, const char *label)
 {
-	json_append(&self->lines,
-		    JV_ARRAY(jv_string(label), json_from_span(span_of_buf(&self->text))));
-	buf_release(&self->text);
+	json_append(&self->lines, JV_ARRAY(jv_string(label), json_take_buf(&self->text)));
 }
 
 static void add_interval(struct buf *out, jv figures)
@@ -29,7 +27,7 @@ static void add_interval(struct buf *out, jv figures)
 	if (json_is_list(interval))
 		buf_format(out, ", 95%% interval %.4f to %.4f", json_number(json_at(interval, 0)),
 			   json_number(json_at(interval, 1)));
-	if (json_given(json_get(figures, "stderr")))
+	if (json_has(figures, "stderr"))
 		buf_format(out, ", stderr %.4f", fact_figure(figures, "stderr"));
 }
 
@@ -47,7 +45,7 @@ static void add_score(struct lines_of_run *self, jv metrics)
 	long long clusters = fact_count(metrics, "clusters");
 	struct buf *text = &self->text;
 
-	if (!json_given(json_get(metrics, "mean"))) {
+	if (!json_has(metrics, "mean")) {
 		buf_add_text(text, fact_count(metrics, "unscored") > 0
 					   ? "none: there is no verification to score by"
 					   : "none: no item was scored");
@@ -96,7 +94,7 @@ static jv grouped_parts(jv metrics)
 static void add_macro(struct lines_of_run *self, const char **label, jv figures, const char *over,
 		      const char *task, const char *field)
 {
-	if (!json_given(json_get(figures, "mean")) || fact_count(figures, "count") < 2)
+	if (!json_has(figures, "mean") || fact_count(figures, "count") < 2)
 		return;
 	buf_format(&self->text, "%.4f  over %lld %s%s%s", fact_figure(figures, "mean"),
 		   fact_count(figures, "count"), over, task, field);
@@ -139,7 +137,7 @@ static void add_gate(struct lines_of_run *self, jv gate)
 		buf_add_text(&self->text, "not judged");
 	end_line(self, "gate");
 	json_each(json_get(gate, "reasons"), i, reason) {
-		buf_add(&self->text, json_span(reason).data, json_span(reason).len);
+		buf_add_span(&self->text, json_span(reason));
 		end_line(self, "");
 	}
 }
@@ -201,7 +199,7 @@ static void add_spending(struct lines_of_run *self, jv run)
 
 	add_tokens(&self->text, json_get(metrics, "usage"));
 	end_line(self, "tokens");
-	if (json_given(json_get(metrics, "cost"))) {
+	if (json_has(metrics, "cost")) {
 		add_dollars(&self->text, fact_figure(metrics, "cost"));
 		end_line(self, "cost");
 	}
@@ -211,7 +209,7 @@ static void add_spending(struct lines_of_run *self, jv run)
 		   fact_plural(fact_count(judge, "calls")), judge_model ? " to " : "",
 		   judge_model ? judge_model : "");
 	add_tokens(&self->text, json_get(judge, "usage"));
-	if (json_given(json_get(judge, "cost"))) {
+	if (json_has(judge, "cost")) {
 		buf_add_text(&self->text, "; ");
 		add_dollars(&self->text, fact_figure(judge, "cost"));
 	}
@@ -245,7 +243,7 @@ static void add_mixtures(struct lines_of_run *self, jv run)
 	jv mixtures = meta_mixtures(run), mixture;
 
 	json_each(mixtures, i, mixture) {
-		buf_add(&self->text, json_span(mixture).data, json_span(mixture).len);
+		buf_add_span(&self->text, json_span(mixture));
 		end_line(self, i ? "" : "mixed");
 	}
 	jv_free(mixtures);
@@ -272,7 +270,7 @@ static void add_member(struct lines_of_run *self, const char *label, jv object, 
 	jv value = json_get(object, key), text = cell_of(value);
 
 	if (json_span(value).len || json_length(value)) {
-		buf_add(&self->text, json_span(text).data, json_span(text).len);
+		buf_add_span(&self->text, json_span(text));
 		end_line(self, label);
 	}
 	jv_free(text);
@@ -284,7 +282,7 @@ static void add_sources(struct lines_of_run *self, jv run)
 	jv checkout = json_get(run, "checkout");
 
 	json_each_member(json_length(served) == 1 ? served : jv_invalid(), name, count) {
-		buf_add(&self->text, json_span(name).data, json_span(name).len);
+		buf_add_span(&self->text, json_span(name));
 		end_line(self, "served as");
 	}
 	if (json_is_text(json_get(checkout, "commit"))) {
@@ -307,7 +305,7 @@ static void add_inputs(struct lines_of_run *self, jv run)
 		jv dataset = json_get(task, "dataset");
 		const char *commit = json_get_text(dataset, "resolved_revision", NULL);
 
-		if (strcmp(json_get_text(task, "source", ""), "registry") == 0)
+		if (json_has_text(task, "source", "registry"))
 			buf_format(&self->text, "%s/", json_get_text(task, "org", ""));
 		buf_format(&self->text, "%s@%s", json_get_text(task, "name", ""),
 			   json_get_text(task, "version", ""));
@@ -381,7 +379,7 @@ static jv interval_cell(jv figures)
 /* A measure, such as a distance, is neither passed nor failed. */
 static jv passed_cell(jv figures)
 {
-	if (!json_given(json_get(figures, "passed")))
+	if (!json_has(figures, "passed"))
 		return jv_string("-");
 	return jv_string_fmt("%lld/%lld", fact_count(figures, "passed"),
 			     fact_count(figures, "scored"));

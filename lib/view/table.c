@@ -42,16 +42,9 @@ void table_print(struct buf *out, jv rows, const char *indent)
 
 jv cell_of(jv value)
 {
-	struct buf text = BUF_INIT;
-
 	if (json_is_text(value))
 		return jv_copy(value);
-	if (!json_given(value))
-		return jv_string("-");
-	json_print(&text, value, JSON_COMPACT);
-	value = json_from_span(span_of_buf(&text));
-	buf_release(&text);
-	return value;
+	return json_given(value) ? json_printed(value, JSON_COMPACT) : jv_string("-");
 }
 
 jv cell_of_figure(jv value)

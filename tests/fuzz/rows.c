@@ -19,7 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	int fd = memfd_create("rows", MFD_CLOEXEC);
 
 	REQUIRE(fd >= 0 && pwrite(fd, data + 1, size - 1, 0) == (ssize_t)size - 1);
-	if (format_open(&rows, fd, names[data[0] % ARRAY_SIZE(names)], jv_invalid(), &err) < 0)
+	if (format_open(&rows, fd, names[data[0] % ARRAY_SIZE(names)],
+			(struct row_reading){ .block = jv_invalid() }, &err) < 0)
 		return 0;
 	while (stream_next(&row, rows, &err) > 0) {
 		REQUIRE(jv_is_valid(row));
