@@ -23,6 +23,28 @@ agree() {
 		{want: 0, target: (.[1] | split(" ")[])})' | agree --method number
 }
 
+@test "number: the question tells a given number from the answer" {
+	jq -Rc 'split("|") | {want: 1, target: .[0], output: .[2]} + ({prompt: .[1]},
+		{messages: [{role: "user", content: "Add 6 and 20."}, {role: "user", content: [{type: "text", text: .[1]}]}]})' \
+		<<-'EOF' | agree --method number
+			20|What must she save to have $120 in 6 weeks?|She saves $20 per week for 6 weeks.
+			6|How long does $120 take at $20 a week?|She saves $20 per week for 6 weeks.
+			20|How many $5 cups make $100?|She has $100 if she sells 20 cups.
+			60|What does he earn in 5 days?|20 + 40 = 60. He earns $60 in 5 days.
+			5|How long does he work?|20 + 40 = 60. He earns $60 in 5 days.
+		EOF
+}
+
+@test "number: a run that was scored by its questions verifies" {
+	mkdir t
+	printf '%s\n' 'name: t' 'version: 1.0.0' 'instruction: How long at 20 a week?' \
+		"verification: {method: number, target: '6'}" >t/task.yaml
+	printf '#!/bin/sh\necho She saves 20 per week for 6 weeks.\n' >model
+	chmod +x model
+	assay evaluation create --task ./t --model exec/./model --min-score 1
+	assay verify t
+}
+
 @test "choice: the one letter that a reply settles on, in any language" {
 	table choice 2 | jq -c '{output: .[1], options: ["w", "x", "y", "z"]} +
 		if .[0] == "-" then {want: "unparsed", target: "A"} else {want: 1, target: .[0]} end' | agree --method choice

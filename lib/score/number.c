@@ -1,9 +1,10 @@
-/* Compares the number in the answer's last box, or else its last number, with the target. */
+/* Compares the number that the answer gives with the target. */
 #include <ctype.h>
 #include <string.h>
 
 #include "score/characters.h"
 #include "score/method.h"
+#include "score/number_qualifier.h"
 #include "score/number_text.h"
 #include "score/scan.h"
 #include "score/term_scan.h"
@@ -250,7 +251,8 @@ static bool overrules(struct span text, const struct term *boxed)
 	return false;
 }
 
-/* Sets *out to the number that the text gives, and returns how many it had to choose from. */
+/* Sets *out to the number in the text's last box, or else to its last number. Returns how many it
+ * had to choose from, which for a box is 1. */
 static size_t choose(struct term *out, struct span text)
 {
 	struct span box = text;
@@ -319,9 +321,12 @@ static int grade(struct check_context *ctx, struct error *err)
 {
 	struct number_text reply, wanted;
 	struct term answer, target;
+	size_t count = read_number(&answer, &reply, ctx->answer);
 
 	(void)err;
-	ctx->unparsed = !read_number(&answer, &reply, ctx->answer);
+	if (count > 1)
+		number_skip_qualifiers(&answer, span_of_buf(&reply.plain), ctx->record);
+	ctx->unparsed = !count;
 	ctx->score = 0;
 	if (read_target(&target, &wanted, ctx->target) && !ctx->unparsed) {
 		ctx->score = target.value.kind == VALUE_UNKNOWN
