@@ -1,7 +1,10 @@
 /*
- * instant PORT_FILE MILLISECONDS: a loopback server that gives every request the same Chat
+ * instant PORT_FILE MILLISECONDS [TEXT]: a loopback server that gives every request the same Chat
  * Completions reply after that long. It does next to no work, so that a benchmark measures the
- * client. A request for /calls is told how many others there have been.
+ * client. TEXT is the reply's content, and goes into the JSON unescaped.
+ *
+ * GET /calls tells how many requests there have been. After GET /hold, the next request gets no
+ * reply until GET /release.
  */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -19,14 +22,17 @@
 #define CONNECTIONS 4096
 #define REPLY                                                                                      \
 	"{\"id\":\"c\",\"object\":\"chat.completion\",\"created\":1,\"model\":\"m\",\"choices\":[" \
-	"{\"index\":0,\"message\":{\"role\":\"assistant\",\"content\":\"The answer is 42.\"},"     \
+	"{\"index\":0,\"message\":{\"role\":\"assistant\",\"content\":\"%.256s\"},"                \
 	"\"finish_reason\":\"stop\"}],\"usage\":{\"prompt_tokens\":60,\"completion_tokens\":6,"    \
 	"\"total_tokens\":66}}"
 
 static struct loop *loop;
 static struct buf received[CONNECTIONS];
+static char reply[768];
 static double delay;
 static long calls;
+static bool hold_next;
+static int held = -1;
 /* With one delay for all, replies fall due in the order of their requests. */
 static struct {
 	int fd;
@@ -57,6 +63,17 @@ static void take_request(int fd, struct buf *in)
 	if (strncmp(in->data, "GET /calls", strlen("GET /calls")) == 0) {
 		snprintf(count, sizeof(count), "%ld", calls);
 		respond(fd, count);
+	} else if (strncmp(in->data, "GET /hold", strlen("GET /hold")) == 0) {
+		hold_next = true;
+		respond(fd, "");
+	} else if (strncmp(in->data, "GET /release", strlen("GET /release")) == 0) {
+		respond(held, reply);
+		held = -1;
+		respond(fd, "");
+	} else if (hold_next) {
+		calls++;
+		hold_next = false;
+		held = fd;
 	} else {
 		calls++;
 		waiting[last % CONNECTIONS].fd = fd;
@@ -99,22 +116,23 @@ int main(int argc, char **argv)
 	socklen_t size = sizeof(address);
 	struct error err;
 	int listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
-	FILE *file = argc == 3 ? fopen(argv[1], "w") : NULL;
+	FILE *file = argc == 3 || argc == 4 ? fopen(argv[1], "w") : NULL;
 
 	if (!file || bind(listener, (struct sockaddr *)&address, size) < 0 ||
 	    listen(listener, CONNECTIONS) < 0 ||
 	    getsockname(listener, (struct sockaddr *)&address, &size) < 0 ||
 	    loop_new(&loop, CONNECTIONS, &err) < 0) {
-		perror("instant PORT_FILE MILLISECONDS");
+		perror("instant PORT_FILE MILLISECONDS [TEXT]");
 		exit(2);
 	}
+	snprintf(reply, sizeof(reply), REPLY, argc == 4 ? argv[3] : "The answer is 42.");
 	delay = strtod(argv[2], NULL) / 1000;
 	fprintf(file, "%d", ntohs(address.sin_port));
 	fclose(file);
 	loop_watch(loop, listener, LOOP_READ, on_connection, NULL);
 	for (;;) {
 		for (; first < last && waiting[first % CONNECTIONS].due <= clock_seconds(); first++)
-			respond(waiting[first % CONNECTIONS].fd, REPLY);
+			respond(waiting[first % CONNECTIONS].fd, reply);
 		loop_turn(loop, first < last ? 0.001 : 10);
 	}
 }
