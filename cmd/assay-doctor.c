@@ -1,14 +1,15 @@
-#include <string.h>
-
 #include "check/doctor.h"
-#include "cli/groups.h"
+#include "cli/verb.h"
+#include "view/facts.h"
+
+static jv flags;
 
 static const struct cli_option model_options[] = {
-	{ "player", CLI_MEMBER, .value = "NAME", .help = "call this player once",
+	{ CLI_SETS("player", CLI_MEMBER, flags, "NAME", "call this player once"),
 	  .field = { .key = "player" } },
-	{ "provider", CLI_MEMBER, .value = "NAME", .help = "another provider for the player",
+	{ CLI_SETS("provider", CLI_MEMBER, flags, "NAME", "another provider for the player"),
 	  .field = { .key = "provider" } },
-	{ "model", CLI_MEMBER, .value = "MODEL", .help = "call this model once", .letter = 'm',
+	{ CLI_SETS("model", CLI_MEMBER, flags, "MODEL", "call this model once"), .letter = 'm',
 	  .field = { .key = "model" } },
 	CLI_END,
 };
@@ -25,37 +26,29 @@ static void add_finding(struct buf *out, jv finding)
 	buf_add_char(out, '\n');
 }
 
+static int examine(struct verb *verb, char **args, struct error *err)
+{
+	jv finding;
+
+	(void)args, (void)err;
+	verb->value = doctor_examine(verb->options.repo, flags);
+	json_each(verb->value, i, finding) {
+		bool is_fault = fact_has_status(finding, "fault");
+
+		if (is_fault)
+			verb->status = EXIT_CHECK_FAILED;
+		if (is_fault || !cli_quiet)
+			add_finding(&verb->text, finding);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct cli_command command = {
 		"doctor", "[--player NAME] [options]",
 		"Check the set-up, and say how to fix each fault.", 0, 0
 	};
-	jv flags = jv_object(), finding;
-	const char *repo = NULL;
-	bool json = false;
-	const struct cli_group groups[] = {
-		{ model_options, &flags },
-		{ cli_repo_option, (void *)&repo },
-		{ cli_json_option, &json },
-		{ .options = NULL },
-	};
-	struct buf text = BUF_INIT;
-	int status = EXIT_DONE;
 
-	cli_parse(argc, argv, &command, groups);
-
-	jv findings = doctor_examine(repo, flags);
-
-	json_each(findings, i, finding) {
-		bool is_fault = strcmp(json_get_text(finding, "status", ""), "fault") == 0;
-
-		status = is_fault ? EXIT_CHECK_FAILED : status;
-		if (is_fault || !cli_quiet)
-			add_finding(&text, finding);
-	}
-	status = cli_print_result(json, findings, &text, status);
-	jv_free(findings);
-	jv_free(flags);
-	return status;
+	return verb_run(argc, argv, &command, VERB_RUNS, model_options, examine);
 }

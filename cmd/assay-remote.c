@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "registry/verb.h"
+#include "cli/verb.h"
 #include "store/remotes.h"
 #include "view/table.h"
 
@@ -55,18 +55,6 @@ static int add(struct verb *verb, char **args, struct error *err)
 	return 0;
 }
 
-static int add_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"remote add", ADD_USAGE,
-		"Bind a repository to your org, to share everything; or to another, to fetch what "
-		"it publishes.",
-		1, 2
-	};
-
-	return verb_run(argc, argv, &command, VERB_ORG | VERB_JSON, options, add);
-}
-
 static int remove_one(struct verb *verb, char **args, struct error *err)
 {
 	if (is_public == (args[0] != NULL))
@@ -76,16 +64,6 @@ static int remove_one(struct verb *verb, char **args, struct error *err)
 		return -1;
 	verb_say(verb, "Removed the remote %s", json_get_text(verb->value, "url", ""));
 	return 0;
-}
-
-static int remove_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"remote remove", REMOVE_USAGE,
-		"Forget a remote. Another org's tasks go with it; your own org's stay.", 0, 1
-	};
-
-	return verb_run(argc, argv, &command, VERB_ORG | VERB_JSON, options, remove_one);
 }
 
 static int list(struct verb *verb, char **args, struct error *err)
@@ -107,23 +85,25 @@ static int list(struct verb *verb, char **args, struct error *err)
 	return 0;
 }
 
-static int list_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "remote list", "[options]", "List the remotes.",
-						    0, 0 };
-
-	return verb_run(argc, argv, &command, VERB_ORG | VERB_JSON, NULL, list);
-}
+static const struct subcommand verbs[] = {
+	{ { "add", NULL, "bind a repository to an org, or name the public one" },
+	  { ADD_USAGE,
+	    "Bind a repository to your org, to share everything; or to another, to fetch what it "
+	    "publishes.",
+	    1, 2 },
+	  { add, VERB_ORG | VERB_JSON, options, NULL } },
+	{ { "list", "ls", "list the remotes" },
+	  { "[options]", "List the remotes.", 0, 0 },
+	  { list, VERB_ORG | VERB_JSON, NULL, NULL } },
+	{ { "remove", "rm", "forget one" },
+	  { REMOVE_USAGE, "Forget a remote. Another org's tasks go with it; your own org's stay.",
+	    0, 1 },
+	  { remove_one, VERB_ORG | VERB_JSON, options, NULL } },
+	{ .listing.name = NULL },
+};
 
 int main(int argc, char **argv)
 {
-	static const struct cli_verb verbs[] = {
-		{ "add", "bind a repository to an org, or name the public one", add_main, NULL },
-		{ "list", "list the remotes", list_main, "ls" },
-		{ "remove", "forget one", remove_main, "rm" },
-		{ .name = NULL },
-	};
-
-	return cli_dispatch(argc, argv, "remote",
-			    "Name the repositories that 'assay sync' talks to.", verbs);
+	return verb_dispatch(argc, argv, "remote",
+			     "Name the repositories that 'assay sync' talks to.", verbs);
 }

@@ -3,6 +3,7 @@
 #include "cli/gate.h"
 #include "cli/groups.h"
 #include "cli/job.h"
+#include "cli/verb.h"
 #include "compat/statics.h"
 #include "compat/statics_preview.h"
 
@@ -11,7 +12,7 @@
 static struct {
 	struct statics statics;
 	const char *model;
-	bool throws, upload, json;
+	bool throws, upload;
 } options;
 
 static const struct cli_option own_options[] = {
@@ -83,31 +84,21 @@ static int check_usage(struct error *err)
 	return 0;
 }
 
-static int preview(void)
+static int run(struct verb *verb, char **args, struct error *err)
 {
-	struct buf text = BUF_INIT;
-	struct error err;
-	jv shown;
+	struct job_result ran;
 
-	if (statics_preview(&shown, &options.statics, &err) < 0)
-		return cli_refuse(&err);
-	if (!options.json && !cli_quiet)
-		preview_describe(&text, shown);
-
-	int status = cli_print_result(options.json, shown, &text, EXIT_DONE);
-
-	jv_free(shown);
-	return status;
-}
-
-static int run(void)
-{
-	struct job_result result;
-	struct error err;
-
-	return statics_run(&result, &options.statics, cli_job_observer, &err) < 0
-		       ? cli_refuse(&err)
-		       : cli_job_finish(&result, options.json);
+	options.statics.task = args[0];
+	options.statics.creation.args.repo = verb->options.repo;
+	if (check_usage(err) < 0 ||
+	    (options.throws ? statics_run(&ran, &options.statics, cli_job_observer, err)
+			    : statics_preview(&verb->value, &options.statics, err)) < 0)
+		return -1;
+	if (options.throws)
+		verb->status = cli_job_finish(&ran, verb->json);
+	else if (!cli_quiet)
+		preview_describe(&verb->text, verb->value);
+	return 0;
 }
 
 int main(int argc, char **argv)
@@ -117,23 +108,16 @@ int main(int argc, char **argv)
 	const struct cli_command command = { "statics", "TASK --player NAME [--throw] [options]",
 					     about(argv), 1, 1 };
 	const struct cli_group groups[] = {
-		{ own_options, NULL },
 		{ narrow(model_options, cli_model_options), &creation->args.flags },
 		{ narrow(request_options, cli_evaluation_options), &creation->args },
 		{ cli_expand_options, &creation->expand },
 		{ cli_judge_option, &creation->args.flags },
 		{ cli_job_options, &creation->job },
 		{ cli_gate_options, &creation->job.gate },
-		{ cli_repo_option, (void *)&creation->args.repo },
-		{ cli_json_option, &options.json },
 		{ .options = NULL },
 	};
-	struct error err;
-
-	cli_parse(argc, argv, &command, groups);
-	options.statics.task = argv[0];
-
-	int status = check_usage(&err) < 0 ? cli_refuse(&err) : options.throws ? run() : preview();
+	int status = verb_main(argc, argv, &command,
+			       (struct verb_action){ run, VERB_RUNS, own_options, groups });
 
 	evaluation_args_release(&creation->args);
 	return status;

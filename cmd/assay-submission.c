@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "cli/groups.h"
+#include "cli/verb.h"
 #include "compat/submission.h"
 
 static struct {
 	jv tasks, submitter;
-	const char *player, *runs, *output, *format, *repo, *game;
-	bool json, release;
+	const char *player, *runs, *output, *format, *game;
+	bool release;
 } options;
 
 static const struct cli_option new_options[] = {
@@ -48,19 +48,6 @@ static const char *first_of(const char *flag, const char *variable, const char *
 static const char *bundles_directory(void)
 {
 	return first_of(options.output, "SUBMISSIONS_DIR", "output/submissions");
-}
-
-static int parse(int argc, char **argv, const struct cli_command *command,
-		 const struct cli_option *own)
-{
-	const struct cli_group groups[] = {
-		{ own, NULL },
-		{ cli_repo_option, (void *)&options.repo },
-		{ cli_json_option, &options.json },
-		{ .options = NULL },
-	};
-
-	return cli_parse(argc, argv, command, groups);
 }
 
 /* Adds the bundle to the object *made, under its path. */
@@ -122,47 +109,26 @@ static int find_runs(jv *runs, char **named, struct error *err)
 	return error_hint(err, "pass --static TASK, or a run's directory or commit");
 }
 
-static int print_made(jv made, int status)
+static int make_bundles(struct verb *verb, char **args, struct error *err)
 {
-	struct buf text = BUF_INIT;
-	jv list = jv_array(), path, manifest;
+	jv runs = jv_array(), made = jv_object(), run, path, manifest;
+	int result = find_runs(&runs, args, err) < 0
+			     ? -1
+			     : repo_open(&verb->repo, verb->options.repo, err);
 
-	json_each_member(made, path, manifest) {
-		json_append(&list, jv_copy(manifest));
-		if (cli_quiet)
-			continue;
-		text_add_printable(&text, json_span(path));
-		buf_add_char(&text, '\n');
-	}
-	status = cli_print_result(options.json, list, &text, status);
-	jv_free(list);
-	return status;
-}
-
-static int new_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"submission new", "[RUN...] [options]",
-		"Make a bundle of each finished run, and print its path.", 0, -1
-	};
-	jv runs = jv_array(), made = jv_object(), run;
-	struct repo *repo = NULL;
-	struct error err;
-	int status = EXIT_DONE;
-
-	parse(argc, argv, &command, new_options);
-	if (find_runs(&runs, argv, &err) < 0 || repo_open(&repo, options.repo, &err) < 0)
-		status = cli_refuse(&err);
 	json_each(runs, i, run) {
-		if (repo && make_bundle(&made, repo, json_text(run), &err) < 0)
-			status = cli_refuse(&err);
+		if (result == 0 && make_bundle(&made, verb->repo, json_text(run), err) < 0)
+			verb->status = cli_refuse(err);
 	}
 	if (json_length(made))
-		status = print_made(made, status);
-	repo_free(repo);
+		verb->value = jv_array();
+	json_each_member(made, path, manifest) {
+		json_append(&verb->value, jv_copy(manifest));
+		verb_say(verb, "%s", json_text(path));
+	}
 	jv_free(made);
 	jv_free(runs);
-	return status;
+	return result;
 }
 
 /* A GitHub workflow command ends at a line break, and its properties at a comma or a colon. */
@@ -199,67 +165,60 @@ static void add_findings(struct buf *out, jv bundle, const char *key, bool githu
 	}
 }
 
-static int print_checked(jv bundles, const char *format)
+static void report_bundle(struct verb *verb, jv bundle, bool github)
 {
-	bool github = strcmp(format, "github") == 0;
-	struct buf text = BUF_INIT;
-	int status = EXIT_DONE;
+	bool valid = !json_length(json_get(bundle, "errors"));
+
+	if (!valid)
+		verb->status = EXIT_CHECK_FAILED;
+	if (valid && cli_quiet)
+		return;
+	if (!github) {
+		text_add_printable(&verb->text, json_span(json_get(bundle, "path")));
+		buf_add_text(&verb->text, valid ? ": valid\n" : ": not valid\n");
+	}
+	add_findings(&verb->text, bundle, "errors", github);
+	add_findings(&verb->text, bundle, "warnings", github);
+}
+
+static int validate(struct verb *verb, char **args, struct error *err)
+{
+	static const char *const formats[] = { "rich", "json", "github", NULL };
+	const char *format = verb->json ? "json" : options.format ? options.format : "rich";
 	jv bundle;
 
-	json_each(bundles, i, bundle) {
-		bool valid = !json_length(json_get(bundle, "errors"));
-
-		status = valid ? status : EXIT_CHECK_FAILED;
-		if (valid && cli_quiet)
-			continue;
-		if (!github) {
-			text_add_printable(&text, json_span(json_get(bundle, "path")));
-			buf_add_text(&text, valid ? ": valid\n" : ": not valid\n");
-		}
-		add_findings(&text, bundle, "errors", github);
-		add_findings(&text, bundle, "warnings", github);
-	}
-	return cli_print_result(strcmp(format, "json") == 0, bundles, &text, status);
-}
-
-static int validate_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"submission validate", "[PATH] [options]",
-		"Check a bundle, or each bundle in a directory (output/submissions).", 0, 1
-	};
-	static const char *const formats[] = { "rich", "json", "github", NULL };
-	const char *path =
-		parse(argc, argv, &command, validate_options) ? argv[0] : bundles_directory();
-	const char *format = options.json ? "json" : options.format ? options.format : "rich";
-	struct submission_checks checks = { .repo_path = options.repo, .release = options.release };
-	jv bundles = jv_invalid();
-	struct error err;
-
 	if (!text_among(format, formats)) {
-		error_format(&err, "unknown format '%s'", format);
-		error_format_hint(&err, "the formats are rich, json and github");
-		return cli_refuse(&err);
+		error_format(err, "unknown format '%s'", format);
+		return error_hint(err, "the formats are rich, json and github");
 	}
+	if (verb_open_repo(verb, err) < 0)
+		return -1;
 
-	int status = repo_open_if_any(&checks.repo, options.repo, &err) < 0 ||
-				     submission_validate(&bundles, path, &checks, &err) < 0
-			     ? cli_refuse(&err)
-			     : print_checked(bundles, format);
+	struct submission_checks checks = { verb->repo, verb->options.repo, options.release };
 
-	jv_free(bundles);
-	repo_free(checks.repo);
-	return status;
+	if (submission_validate(&verb->value, args[0] ? args[0] : bundles_directory(), &checks,
+				err) < 0)
+		return -1;
+	verb->json = strcmp(format, "json") == 0;
+	json_each(verb->value, i, bundle)
+		report_bundle(verb, bundle, strcmp(format, "github") == 0);
+	return 0;
 }
+
+static const struct subcommand verbs[] = {
+	{ { "new", NULL, "make a bundle of each finished run" },
+	  { "[RUN...] [options]", "Make a bundle of each finished run, and print its path.", 0,
+	    -1 },
+	  { make_bundles, VERB_RUNS, new_options, NULL } },
+	{ { "validate", NULL, "check bundles" },
+	  { "[PATH] [options]",
+	    "Check a bundle, or each bundle in a directory (output/submissions).", 0, 1 },
+	  { validate, VERB_RUNS, validate_options, NULL } },
+	{ .listing.name = NULL },
+};
 
 int main(int argc, char **argv)
 {
-	static const struct cli_verb verbs[] = {
-		{ "new", "make a bundle of each finished run", new_main, NULL },
-		{ "validate", "check bundles", validate_main, NULL },
-		{ .name = NULL },
-	};
-
-	return cli_dispatch(argc, argv, "submission", "Hand a result to someone who can check it.",
-			    verbs);
+	return verb_dispatch(argc, argv, "submission", "Hand a result to someone who can check it.",
+			     verbs);
 }

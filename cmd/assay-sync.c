@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "registry/verb.h"
+#include "cli/verb.h"
 #include "store/sync.h"
 
 static struct {

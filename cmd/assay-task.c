@@ -1,21 +1,38 @@
 #include "task/verbs.h"
 
+static const struct subcommand verbs[] = {
+	{ { "init", "new", "make a task to start from" },
+	  { "NAME [options]",
+	    "Make the folder NAME, with a task over a dataset, or else one for an agent.", 1, 1 },
+	  { cmd_task_init, VERB_ORG, task_init_options, NULL } },
+	{ { "validate", "check", "check tasks without calling a model" },
+	  { "[PATH]... [options]", "Check each task at or below PATH (.), without calling a model.",
+	    0, -1 },
+	  { cmd_task_validate, VERB_JSON, task_validate_options, NULL } },
+	{ { "push", "upload", "put a version into the registry" },
+	  { "PATH... [options]",
+	    "Put each task at or below PATH into the registry. A version never changes.", 1, -1 },
+	  { cmd_task_push, VERB_WRITES, task_push_options, NULL } },
+	{ { "sync", NULL, "push every task below a directory" },
+	  { "DIR [options]", "Push every task below DIR.", 1, 1 },
+	  { cmd_task_sync, VERB_WRITES, task_push_options, NULL } },
+	{ { "pull", "download", "write a task's files to a folder" },
+	  { "[ORG/]NAME[@VERSION] [options]", "Write a task's files to a folder.", 1, 1 },
+	  { cmd_task_pull, VERB_READS, task_pull_options, NULL } },
+	{ { "list", "ls", "list tasks" },
+	  { "[options]", "List your org's tasks, in their highest versions.", 0, 0 },
+	  { cmd_registry_list, VERB_READS, TASK_LIST_OPTIONS, NULL } },
+	{ { "info", NULL, "show a task and its versions" },
+	  { "[ORG/]NAME[@VERSION] [options]", "Show a task, and the versions that it has.", 1, 1 },
+	  { cmd_task_info, VERB_READS, task_info_options, NULL } },
+	REGISTRY_PUBLISH("let other orgs see a task"),
+	REGISTRY_UNPUBLISH("hide it from them again"),
+	REGISTRY_DELETE("take a version out of the registry", "[ORG/]NAME@VERSION... [options]"),
+	{ .listing.name = NULL },
+};
+
 int main(int argc, char **argv)
 {
-	static const struct cli_verb verbs[] = {
-		{ "init", "make a task to start from", task_init_main, "new" },
-		{ "validate", "check tasks without calling a model", task_validate_main, "check" },
-		{ "push", "put a version into the registry", task_push_main, "upload" },
-		{ "sync", "push every task below a directory", task_sync_main, NULL },
-		{ "pull", "write a task's files to a folder", task_pull_main, "download" },
-		{ "list", "list tasks", registry_list_main, "ls" },
-		{ "info", "show a task and its versions", task_info_main, NULL },
-		{ "publish", "let other orgs see a task", registry_publish_main, NULL },
-		{ "unpublish", "hide it from them again", registry_unpublish_main, NULL },
-		{ "delete", "take a version out of the registry", registry_delete_main, "rm" },
-		{ .name = NULL },
-	};
-
 	verb_set_kind(REGISTRY_TASK);
-	return cli_dispatch(argc, argv, "task", "Write, check and share tasks.", verbs);
+	return verb_dispatch(argc, argv, "task", "Write, check and share tasks.", verbs);
 }

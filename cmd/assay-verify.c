@@ -1,5 +1,5 @@
 #include "check/verify.h"
-#include "evaluation/reading.h"
+#include "evaluation/verbs.h"
 #include "spec/revision.h"
 #include "view/summary.h"
 
@@ -68,22 +68,38 @@ static void describe(struct buf *out, jv run, jv checked)
 			   "gate");
 }
 
-static int print_json(jv run, bool verified, jv checked, const struct error *difference,
-		      struct error *err)
+static int verify(struct verb *verb, char **args, struct error *err)
 {
 	static const char *const keys[] = {
 		"run_id", "name", "model", "commit", "directory", NULL
 	};
-	jv result = jv_object_merge(JV_OBJECT(jv_string("verified"), jv_bool(verified)),
-				    json_pick(run, keys));
+	struct error difference = ERROR_INIT;
+	jv checked = jv_invalid();
 
-	json_set(&result, "checked", json_or_null(checked));
-	json_set(&result, "difference", json_from_text(verified ? NULL : difference->message));
+	if (verb_find_run(verb, args[0], err) < 0)
+		return -1;
 
-	int printed = cli_print_json(result, err);
+	int verified = verify_run(&checked, verb->repo, verb->run, &difference);
 
-	jv_free(result);
-	return printed;
+	if (verified < 0) {
+		*err = difference;
+		return -1;
+	}
+	verb->value = jv_object_merge(JV_OBJECT(jv_string("verified"), jv_bool(verified)),
+				      json_pick(verb->run, keys));
+	json_set(&verb->value, "checked", json_or_null(checked));
+	json_set(&verb->value, "difference", json_from_text(verified ? NULL : difference.message));
+	if (verified && !cli_quiet)
+		describe(&verb->text, verb->run, checked);
+	jv_free(checked);
+
+	int result = verb_print(verb, err);
+
+	if (!verified) {
+		cli_report(&difference);
+		verb->status = EXIT_CHECK_FAILED;
+	}
+	return result;
 }
 
 int main(int argc, char **argv)
@@ -94,27 +110,6 @@ int main(int argc, char **argv)
 		"RUN is a name, a run_id, a commit, or a directory such as an exported tree.",
 		1, 1
 	};
-	struct reading reading = { .json = false };
-	struct error err, difference = ERROR_INIT;
-	jv checked = jv_invalid();
 
-	reading_parse(&reading, argc, argv, &command, NULL);
-	if (reading_find(&reading, argv[0], &err) < 0)
-		return reading_finish(&reading, -1, &err);
-
-	int verified = verify_run(&checked, reading.repo, reading.run, &difference), result = 0;
-
-	if (verified < 0)
-		return reading_finish(&reading, -1, &difference);
-	if (reading.json)
-		result = print_json(reading.run, verified, checked, &difference, &err);
-	else if (verified && !cli_quiet)
-		describe(&reading.text, reading.run, checked);
-	if (!verified)
-		cli_report(&difference);
-	jv_free(checked);
-
-	int status = reading_finish(&reading, result, &err);
-
-	return status == EXIT_DONE && !verified ? EXIT_CHECK_FAILED : status;
+	return verb_run(argc, argv, &command, VERB_RUNS, NULL, verify);
 }

@@ -12,7 +12,7 @@ static struct {
 	bool publish, skip_upload;
 } how;
 
-static const struct cli_option options[] = {
+const struct cli_option dataset_push_options[] = {
 	{ CLI_SETS("name", CLI_MEMBER, how.given, "NAME", "its name (that of the folder or file)"),
 	  .field = { .key = "name" } },
 	{ CLI_SETS("dataset-version", CLI_MEMBER, how.given, "X.Y.Z", "its version (0.1.0)"),
@@ -90,42 +90,22 @@ static int check_source(const char *path, const struct dataset_import *hub, stru
 	return 0;
 }
 
-static int push_source(struct verb *verb, char **args, struct error *err)
+int cmd_dataset_push(struct verb *verb, char **args, struct error *err)
 {
 	if (check_source(args[0], &how.hub, err) == 0 && verb_open(verb, err) == 0 &&
 	    (args[0] ? push(verb, args[0], err) : push_from_hub(verb, err)) >= 0)
 		return 0;
-	cli_hint_options(options, err);
+	cli_hint_options(dataset_push_options, err);
 	return -1;
 }
 
-int dataset_push_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"dataset push", "DIR|FILE [options]",
-		"Check every row, and add the files to the registry as a version.", 0, 1
-	};
+const struct cli_option dataset_inspect_options[] = { CLI_FORMAT_OPTIONS(how.given), CLI_END };
 
-	return verb_run(argc, argv, &command, VERB_WRITES, options, push_source);
-}
-
-static const struct cli_option inspect_options[] = { CLI_FORMAT_OPTIONS(how.given), CLI_END };
-
-static int inspect(struct verb *verb, char **args, struct error *err)
+int cmd_dataset_inspect(struct verb *verb, char **args, struct error *err)
 {
 	how.skip_upload = true;
 	if (push(verb, args[0], err) == 0)
 		return 0;
-	cli_hint_options(inspect_options, err);
+	cli_hint_options(dataset_inspect_options, err);
 	return -1;
-}
-
-int dataset_inspect_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"dataset inspect", "DIR|FILE [options]",
-		"Check every row, and show what would be pushed.", 1, 1
-	};
-
-	return verb_run(argc, argv, &command, VERB_JSON, inspect_options, inspect);
 }

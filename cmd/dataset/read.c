@@ -57,7 +57,15 @@ static int write_out(struct verb *verb, const char *source, struct error *err)
 		       : dataset_copy_files(how.output, verb->entry, err);
 }
 
-static int pull(struct verb *verb, char **args, struct error *err)
+const struct cli_option dataset_pull_options[] = {
+	{ CLI_SETS("output", CLI_TEXT, how.output, "PATH",
+		   "a directory for its files, or a FILE.jsonl for its rows"),
+	  .letter = 'o' },
+	{ CLI_SETS("split", CLI_TEXT, how.split, "NAME", "only this split") },
+	CLI_END,
+};
+
+int cmd_dataset_pull(struct verb *verb, char **args, struct error *err)
 {
 	if (verb_open(verb, err) < 0 || write_out(verb, args[0], err) < 0)
 		return -1;
@@ -69,22 +77,6 @@ static int pull(struct verb *verb, char **args, struct error *err)
 	return 0;
 }
 
-int dataset_pull_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "dataset pull",
-						    "[ORG/]NAME[@VERSION] [options]",
-						    "Print a dataset's rows as JSON Lines.", 1, 1 };
-	static const struct cli_option options[] = {
-		{ CLI_SETS("output", CLI_TEXT, how.output, "PATH",
-			   "a directory for its files, or a FILE.jsonl for its rows"),
-		  .letter = 'o' },
-		{ CLI_SETS("split", CLI_TEXT, how.split, "NAME", "only this split") },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, VERB_READS, options, pull);
-}
-
 void dataset_show(struct verb *verb, jv description)
 {
 	static const char *const keys[] = { "summary",	   "versions",	"source", "license",
@@ -94,7 +86,7 @@ void dataset_show(struct verb *verb, jv description)
 	verb_show(verb, description, keys);
 }
 
-static int show(struct verb *verb, char **args, struct error *err)
+int cmd_dataset_info(struct verb *verb, char **args, struct error *err)
 {
 	jv versions;
 
@@ -110,14 +102,4 @@ static int show(struct verb *verb, char **args, struct error *err)
 	}
 	jv_free(versions);
 	return result;
-}
-
-int dataset_info_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "dataset info",
-						    "[ORG/]NAME[@VERSION] [options]",
-						    "Show a dataset's versions, files and columns.",
-						    1, 1 };
-
-	return verb_run(argc, argv, &command, VERB_READS, NULL, show);
 }

@@ -3,10 +3,9 @@
 #include "registry/verb.h"
 
 /* The verbs that only `assay dataset` has. */
-int dataset_push_main(int argc, char **argv);
-int dataset_inspect_main(int argc, char **argv);
-int dataset_pull_main(int argc, char **argv);
-int dataset_info_main(int argc, char **argv);
+verb_work cmd_dataset_push, cmd_dataset_inspect, cmd_dataset_pull, cmd_dataset_info;
+extern const struct cli_option dataset_push_options[], dataset_inspect_options[],
+	dataset_pull_options[];
 
 /* Adds the keys of a completed dataset.yaml to the verb's text. */
 void dataset_show(struct verb *verb, jv description);

@@ -2,26 +2,24 @@
 
 #include "check/compare.h"
 #include "cli/gate.h"
-#include "cli/groups.h"
 #include "eval/history.h"
 #include "evaluation/verbs.h"
 #include "run/shard.h"
 #include "view/comparison.h"
 
-struct comparing {
-	struct gate gate;
-	const char *repo_path;
-	int64_t limit;
-	bool json, printed;
-	struct repo *repo;
-	struct row_scores *first;
-};
+static struct gate gate;
+static int64_t limit = COMPARISON_LISTED;
 
 static const struct cli_option own_options[] = {
-	{ CLI_OPTION("limit", CLI_COUNT, struct comparing, limit, "N",
-		     "list this many losses, and as many wins (10)"),
+	{ CLI_SETS("limit", CLI_COUNT, limit, "N", "list this many losses, and as many wins (10)"),
 	  .field = { .min = 0, .max = MAX_ITEMS } },
 	CLI_END,
+};
+
+const struct cli_group compare_groups[] = {
+	{ CLI_GATE_WITHOUT_BASELINE, &gate },
+	{ own_options, NULL },
+	{ .options = NULL },
 };
 
 /* A gate is never judged on an incomplete run. Returns the exit status. */
@@ -40,39 +38,39 @@ static int check_complete(jv run)
 	return EXIT_INCOMPLETE;
 }
 
-static int print(struct comparing *self, jv comparison, struct error *err)
+static int print(struct verb *verb, jv comparison, struct error *err)
 {
-	struct buf text = BUF_INIT;
+	static bool printed;
 
-	if (self->json)
-		return cli_print_json(comparison, err);
-	buf_add_text(&text, self->printed ? "\n" : "");
-	comparison_describe(&text, comparison, self->limit);
-	self->printed = true;
-	return cli_print(&text, err);
+	verb->value = jv_copy(comparison);
+	buf_add_text(&verb->text, printed ? "\n" : "");
+	comparison_describe(&verb->text, comparison, limit);
+	printed = true;
+	return verb_print(verb, err);
 }
 
-static int compare_with(struct comparing *self, jv run)
+/* Returns the exit status. */
+static int compare_with(struct verb *verb, const struct row_scores *first, jv run)
 {
-	bool gated = gate_is_set(&self->gate);
+	bool gated = gate_is_set(&gate);
 	int status = gated ? check_complete(run) : EXIT_DONE;
 	jv comparison = jv_invalid(), verdict = jv_invalid();
 	struct row_scores *other = NULL;
 	struct error err;
 
-	if (status == EXIT_DONE && gate_compares(&self->gate))
-		status = check_complete(self->first->run);
-	if (row_scores_read(&other, self->repo, run, &err) < 0 ||
-	    compare_row_scores(&comparison, self->first, other, &err) < 0 ||
+	if (status == EXIT_DONE && gate_compares(&gate))
+		status = check_complete(first->run);
+	if (row_scores_read(&other, verb->repo, run, &err) < 0 ||
+	    compare_row_scores(&comparison, first, other, &err) < 0 ||
 	    (gated && status == EXIT_DONE &&
-	     gate_judge(&verdict, &self->gate, json_get(run, "metrics"), comparison, &err) < 0)) {
+	     gate_judge(&verdict, &gate, json_get(run, "metrics"), comparison, &err) < 0)) {
 		cli_report(&err);
 		status = status ? status : EXIT_REFUSED;
 	} else {
-		bool speak = self->json || !cli_quiet || json_length(json_get(verdict, "reasons"));
+		bool speak = verb->json || !cli_quiet || json_length(json_get(verdict, "reasons"));
 
 		json_set(&comparison, "gate", json_or_null(verdict));
-		if (speak && print(self, comparison, &err) < 0 && err.system_code != EPIPE)
+		if (speak && print(verb, comparison, &err) < 0 && err.system_code != EPIPE)
 			status = cli_refuse(&err);
 		status = status ? status : cli_gate_status(verdict);
 		if (status == EXIT_DONE && gated)
@@ -84,55 +82,36 @@ static int compare_with(struct comparing *self, jv run)
 	return status;
 }
 
-static int find_runs(jv *runs, struct comparing *self, char **names, struct error *err)
+static int find_runs(jv *runs, struct verb *verb, char **names, struct error *err)
 {
 	jv run;
 
-	if (gate_check(&self->gate, err) < 0 ||
-	    repo_open_if_any(&self->repo, self->repo_path, err) < 0)
+	if (gate_check(&gate, err) < 0 || verb_open_repo(verb, err) < 0)
 		return -1;
 	for (; *names; names++) {
-		if (history_find(&run, self->repo, *names, err) < 0)
+		if (history_find(&run, verb->repo, *names, err) < 0)
 			return -1;
 		json_append(runs, run);
-		if (run_is_shard(run) && gate_refuse_shard(&self->gate, err) < 0)
+		if (run_is_shard(run) && gate_refuse_shard(&gate, err) < 0)
 			return error_prefix(err, "%s", *names);
 	}
-	return row_scores_read(&self->first, self->repo, json_at(*runs, 0), err);
+	return 0;
 }
 
-int cli_evaluation_compare(int argc, char **argv)
+int cmd_compare(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = {
-		"evaluation compare", "A B [C...] [options]",
-		"Compare each later run with A, item by item: did it get better, and is that more "
-		"than noise?",
-		2, -1
-	};
-	struct comparing self = { .limit = COMPARISON_LISTED };
-	const struct cli_group groups[] = {
-		{ CLI_GATE_WITHOUT_BASELINE, &self.gate },
-		{ own_options, &self },
-		{ cli_repo_option, (void *)&self.repo_path },
-		{ cli_json_option, &self.json },
-		{ .options = NULL },
-	};
-	struct error err;
-	int status = EXIT_DONE;
-
-	cli_parse(argc, argv, &command, groups);
-
+	struct row_scores *first = NULL;
 	jv runs = jv_array();
+	int result = find_runs(&runs, verb, args, err) < 0
+			     ? -1
+			     : row_scores_read(&first, verb->repo, json_at(runs, 0), err);
 
-	if (find_runs(&runs, &self, argv, &err) < 0)
-		status = cli_refuse(&err);
-	for (int i = 1; self.first && i < json_length(runs); i++) {
-		int own = compare_with(&self, json_at(runs, i));
+	for (int i = 1; result == 0 && i < json_length(runs); i++) {
+		int status = compare_with(verb, first, json_at(runs, i));
 
-		status = own > status ? own : status;
+		verb->status = status > verb->status ? status : verb->status;
 	}
-	row_scores_free(self.first);
-	repo_free(self.repo);
+	row_scores_free(first);
 	jv_free(runs);
-	return status;
+	return result;
 }

@@ -1,139 +1,101 @@
-#include "evaluation/control.h"
-
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "eval/history.h"
-#include "evaluation/reading.h"
+#include "evaluation/verbs.h"
 #include "job/control.h"
 #include "run/shard.h"
-#include "view/summary.h"
+#include "view/facts.h"
 
-struct waiting {
-	struct reading reading; /* first, since the options' target is both */
-	double seconds;
-};
+static double seconds = INFINITY;
 
 #define TIMEOUT_OPTION                                                                             \
-	CLI_OPTION("timeout-sec", CLI_NUMBER, struct waiting, seconds, "SECONDS",                  \
-		   "give up waiting after this long"),                                             \
+	CLI_SETS("timeout-sec", CLI_NUMBER, seconds, "SECONDS",                                    \
+		 "give up waiting after this long"),                                               \
 		.alias = "timeout", .field = { .min = 0, .max = 1e9 }
 
-/* By its id, the run comes with its commit; but what is not recorded only its directory has. */
-static int find_again(struct reading *reading, const char *directory, struct error *err)
+/* Reads verb->run again. The recorded run is preferred, since it has its commit, unless the
+ * directory is further on. */
+static int reload_run(struct verb *verb, const char *directory, struct error *err)
 {
-	const char *id = json_get_text(reading->run, "run_id", "");
+	const char *id = json_get_text(verb->run, "run_id", "");
 	jv run = jv_invalid(), there = jv_invalid();
-	bool known = history_find(&run, reading->repo, id, err) == 0;
-	bool present = history_find(&there, reading->repo, directory, err) == 0;
+	bool known = history_find(&run, verb->repo, id, err) == 0;
+	bool present = history_find(&there, verb->repo, directory, err) == 0;
 	bool further = present && strcmp(json_get_text(there, "run_id", ""), id) == 0 &&
 		       !(json_equal(json_get(run, "metrics"), json_get(there, "metrics")) &&
 			 json_equal(json_get(run, "status"), json_get(there, "status")));
 
 	if (known || present)
-		json_replace(&reading->run, jv_copy(known && !further ? run : there));
+		json_replace(&verb->run, jv_copy(known && !further ? run : there));
 	jv_free(there);
 	jv_free(run);
 	return known || present ? 0 : -1;
 }
 
-static int await_and_show(struct waiting *waiting, struct error *err)
+/* Waits for the run to end, shows it, and sets the exit status by its state. */
+static int await_run(struct verb *verb, bool must_complete, struct error *err)
 {
-	struct reading *reading = &waiting->reading;
-	const char *directory = json_get_text(reading->run, "directory", NULL);
+	const char *directory = json_get_text(verb->run, "directory", NULL);
 
 	if (directory) {
-		control_wait(directory, waiting->seconds);
-		if (find_again(reading, directory, err) < 0)
+		control_wait(directory, seconds);
+		if (reload_run(verb, directory, err) < 0)
 			return -1;
 	}
-	if (reading->json)
-		return cli_print_json(reading->run, err);
-	if (!cli_quiet)
-		summary_of_run(&reading->text, reading->run, NULL);
-	return 0;
-}
+	verb_show_run(verb);
+	if (verb_print(verb, err) < 0)
+		return -1;
 
-static int finish(struct waiting *waiting, int result, bool must_complete, struct error *err)
-{
-	jv run = waiting->reading.run;
-	const char *state = json_get_text(run, "status", "");
-	bool running = strcmp(state, "running") == 0;
-	bool complete =
-		strcmp(state, "completed") == 0 ||
-		(!running && run_is_shard(run) && run_share_is_done(run, json_get(run, "metrics")));
-	int status = reading_finish(&waiting->reading, result, err);
+	jv run = verb->run;
 
-	if (status != EXIT_DONE || complete || (!running && !must_complete))
-		return status;
-	if (running) {
+	if (fact_has_status(run, "running")) {
 		error_format(err, "the run is still going");
 		error_format_hint(err, "%s",
 				  must_complete ? "wait again, or cancel it"
 						: "cancel it again to stop it at once");
-	} else {
+	} else if (must_complete && !fact_has_status(run, "completed") &&
+		   !(run_is_shard(run) && run_share_is_done(run, json_get(run, "metrics")))) {
 		error_format(err, "the run ended without being complete");
 		error_format_hint(err, "the command that started it asks only for the rest");
+	} else {
+		return 0;
 	}
 	cli_report(err);
-	return EXIT_INCOMPLETE;
+	verb->status = EXIT_INCOMPLETE;
+	return 0;
 }
 
-static int cancel(const struct reading *reading, struct error *err)
+const struct cli_option cancel_options[] = {
+	{ TIMEOUT_OPTION },
+	{ .name = "yes",
+	  .type = CLI_UNUSED,
+	  .letter = 'y',
+	  .help = "changes nothing: no question is asked" },
+	CLI_END,
+};
+
+int cmd_cancel(struct verb *verb, char **args, struct error *err)
 {
-	const char *directory = json_get_text(reading->run, "directory", NULL);
+	if (verb_find_run(verb, args[0], err) < 0)
+		return -1;
+
+	const char *directory = json_get_text(verb->run, "directory", NULL);
 
 	if (directory)
-		return control_cancel(directory, err);
+		return control_cancel(directory, err) < 0 ? -1 : await_run(verb, false, err);
 	error_format(err, "the run has ended already");
 	return error_hint(err,
 			  "'assay evaluation list --status running' shows those that have not");
 }
 
-int cli_evaluation_cancel(int argc, char **argv)
+const struct cli_option wait_options[] = {
+	{ TIMEOUT_OPTION },
+	{ .name = "poll-interval-sec", .type = CLI_UNUSED, .value = "N" },
+	CLI_END,
+};
+
+int cmd_wait(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = {
-		"evaluation cancel", "RUN [options]",
-		"Stop a run that another process is working on. What it has finished is kept.", 1, 1
-	};
-	static const struct cli_option options[] = {
-		{ TIMEOUT_OPTION },
-		{ .name = "yes",
-		  .type = CLI_UNUSED,
-		  .letter = 'y',
-		  .help = "changes nothing: no question is asked" },
-		CLI_END,
-	};
-	struct waiting waiting = { .seconds = INFINITY };
-	struct error err;
-
-	reading_parse(&waiting.reading, argc, argv, &command, options);
-
-	bool failed = reading_find(&waiting.reading, argv[0], &err) < 0 ||
-		      cancel(&waiting.reading, &err) < 0 || await_and_show(&waiting, &err) < 0;
-
-	return finish(&waiting, failed ? -1 : 0, false, &err);
-}
-
-int cli_evaluation_wait(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"evaluation wait", "RUN [options]",
-		"Wait until a run has ended, and show it. Exits with 3 unless it is complete.", 1, 1
-	};
-	static const struct cli_option options[] = {
-		{ TIMEOUT_OPTION },
-		{ .name = "poll-interval-sec", .type = CLI_UNUSED, .value = "N" },
-		CLI_END,
-	};
-	struct waiting waiting = { .seconds = INFINITY };
-	struct error err;
-
-	reading_parse(&waiting.reading, argc, argv, &command, options);
-
-	bool failed = reading_find(&waiting.reading, argv[0], &err) < 0 ||
-		      await_and_show(&waiting, &err) < 0;
-
-	return finish(&waiting, failed ? -1 : 0, true, &err);
+	return verb_find_run(verb, args[0], err) < 0 ? -1 : await_run(verb, true, err);
 }

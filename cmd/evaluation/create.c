@@ -22,36 +22,27 @@ static const struct cli_option foreign_options[] = {
 	CLI_END,
 };
 
-int cli_evaluation_create(int argc, char **argv)
+static struct creation creation;
+
+const struct cli_group create_groups[] = {
+	{ cli_evaluation_options, &creation.args },  { cli_expand_options, &creation.expand },
+	{ cli_model_options, &creation.args.flags }, { cli_judge_option, &creation.args.flags },
+	{ cli_job_options, &creation.job },	     { cli_gate_options, &creation.job.gate },
+	{ foreign_options, &creation.args.flags },   { .options = NULL },
+};
+
+int cmd_create(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = {
-		"evaluation create", "[NAME] [options]",
-		"Run an evaluation, score it and commit it. An unfinished run is resumed.", 0, 1
-	};
-	static struct creation creation;
-	bool json = false;
-	const struct cli_group groups[] = {
-		{ cli_evaluation_options, &creation.args },
-		{ cli_expand_options, &creation.expand },
-		{ cli_model_options, &creation.args.flags },
-		{ cli_judge_option, &creation.args.flags },
-		{ cli_job_options, &creation.job },
-		{ cli_gate_options, &creation.job.gate },
-		{ cli_repo_option, (void *)&creation.args.repo },
-		{ cli_json_option, &json },
-		{ foreign_options, &creation.args.flags },
-		{ .options = NULL },
-	};
-	struct job_result result;
-	struct error err;
+	struct job_result ran;
 
-	if (cli_parse(argc, argv, &command, groups))
-		creation.args.name = argv[0];
+	creation.args.repo = verb->options.repo;
+	if (args[0])
+		creation.args.name = args[0];
 
-	int status = evaluation_create(&result, &creation, cli_job_observer, &err) < 0
-			     ? cli_refuse(&err)
-			     : cli_job_finish(&result, json);
+	int result = evaluation_create(&ran, &creation, cli_job_observer, err);
 
+	if (result >= 0)
+		verb->status = cli_job_finish(&ran, verb->json);
 	evaluation_args_release(&creation.args);
-	return status;
+	return result;
 }

@@ -3,43 +3,57 @@
 #include "cli/pipe.h"
 #include "eval/items.h"
 #include "eval/stored.h"
-#include "evaluation/reading.h"
 #include "evaluation/verbs.h"
 #include "view/export.h"
 
-struct exporting {
-	struct reading reading; /* first, as the target of the options */
-	const char *format_name, *output;
+static struct {
+	const char *format_name, *output, *status;
 	bool no_transcripts;
+} how;
+
+const struct cli_option export_options[] = {
+	{ CLI_SETS("format", CLI_TEXT, how.format_name, "FORMAT",
+		   "jsonl (the default), csv, junit, markdown or tree") },
+	{ CLI_SETS("output", CLI_TEXT, how.output, "PATH",
+		   "the file (stdout), or the tree's directory"),
+	  .letter = 'o' },
+	{ CLI_SETS("status", CLI_TEXT, how.status, "STATUS",
+		   "only the items with this status, such as failed") },
+	{ CLI_SETS("no-transcripts", CLI_FLAG, how.no_transcripts, NULL,
+		   "leave agents' transcripts out") },
+	CLI_END,
+};
+
+struct exporter {
 	const struct export_format *format;
 	struct export_counts counts;
 	struct writer *writer;
+	struct buf text;
 };
 
-static int flush_text(struct exporting *self, struct error *err)
+static int flush_text(struct exporter *self, struct error *err)
 {
-	int result = writer_add(self->writer, span_of_buf(&self->reading.text), err);
+	int result = writer_add(self->writer, span_of_buf(&self->text), err);
 
-	buf_truncate(&self->reading.text, 0);
+	buf_truncate(&self->text, 0);
 	return result;
 }
 
 /* Counts the items or, once there is a writer, writes them. */
-static int pass_over_items(struct exporting *self, struct error *err)
+static int pass_over_items(struct exporter *self, struct verb *verb, struct error *err)
 {
-	struct reading *reading = &self->reading;
 	struct stream *items = NULL;
-	int got = items_open(&items, reading->repo, reading->run, err);
+	int got = items_open(&items, verb->repo, verb->run, err);
 	jv item;
 
 	while (got == 0 && (got = stream_next(&item, items, err)) > 0) {
 		got = 0;
-		if (self->no_transcripts)
+		if (how.no_transcripts)
 			json_set(&item, "transcript", jv_invalid());
-		if (reading_wants(reading, item) && self->writer) {
-			self->format->item(&reading->text, reading->run, item);
+		if (status_filter_passes(how.status, item) && self->writer) {
+			self->format->item(&self->text, verb->run, item);
 			got = flush_text(self, err);
-		} else if (reading_wants(reading, item)) {
+		} else if (status_filter_passes(how.status, item)) {
 			export_count(&self->counts, item);
 		}
 		jv_free(item);
@@ -48,71 +62,52 @@ static int pass_over_items(struct exporting *self, struct error *err)
 	return got;
 }
 
-static int export_items(struct exporting *self, const char *run, struct error *err)
+static int export_items(struct exporter *self, struct verb *verb, const char *run,
+			struct error *err)
 {
-	struct reading *reading = &self->reading;
-
-	if (export_find(&self->format, self->format_name, err) < 0 ||
-	    cli_check_output_name(self->output, self->format_name, err) < 0 ||
-	    reading_check_status(reading->status, reading_item_statuses, err) < 0 ||
-	    reading_find(reading, run, err) < 0 ||
-	    (self->format->counted && pass_over_items(self, err) < 0) ||
-	    cli_output(&self->writer, self->output, err) < 0)
+	if (export_find(&self->format, how.format_name, err) < 0 ||
+	    cli_check_output_name(how.output, how.format_name, err) < 0 ||
+	    status_filter_check(how.status, item_statuses, err) < 0 ||
+	    verb_find_run(verb, run, err) < 0 ||
+	    (self->format->counted && pass_over_items(self, verb, err) < 0) ||
+	    cli_output(&self->writer, how.output, err) < 0)
 		return -1;
-	self->format->begin(&reading->text, reading->run, &self->counts);
-	if (pass_over_items(self, err) < 0)
+	self->format->begin(&self->text, verb->run, &self->counts);
+	if (pass_over_items(self, verb, err) < 0)
 		return -1;
-	buf_add_text(&reading->text, self->format->end);
+	buf_add_text(&self->text, self->format->end);
 	return flush_text(self, err) < 0 ? -1 : writer_commit(self->writer, false, err);
 }
 
-static int export_tree(struct exporting *self, const char *run, struct error *err)
+static int export_tree(struct verb *verb, const char *run, struct error *err)
 {
-	struct reading *reading = &self->reading;
-
-	if (cli_is_stdout(self->output)) {
+	if (cli_is_stdout(how.output)) {
 		error_format(err, "a tree is a directory, and none is named");
 		return error_hint(err, "pass --output DIR");
 	}
-	if (reading->status || self->no_transcripts) {
+	if (how.status || how.no_transcripts) {
 		error_format(err, "a tree is the whole run, so that it can be verified");
 		return error_hint(err, "leave out --status and --no-transcripts");
 	}
-	if (reading_find(reading, run, err) < 0 ||
-	    stored_export(reading->repo, reading->run, self->output, err) < 0)
+	if (verb_find_run(verb, run, err) < 0 ||
+	    stored_export(verb->repo, verb->run, how.output, err) < 0)
 		return -1;
-	stored_warn_private(reading->run, "tree");
+	stored_warn_private(verb->run, "tree");
 	return 0;
 }
 
-int cli_evaluation_export(int argc, char **argv)
+int cmd_export(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = {
-		"evaluation export", "RUN [options]",
-		"Write a run out for another program, or whole for another person to verify.", 1, 1
-	};
-	static const struct cli_option options[] = {
-		{ CLI_OPTION("format", CLI_TEXT, struct exporting, format_name, "FORMAT",
-			     "jsonl (the default), csv, junit, markdown or tree") },
-		{ CLI_OPTION("output", CLI_TEXT, struct exporting, output, "PATH",
-			     "the file (stdout), or the tree's directory"),
-		  .letter = 'o' },
-		{ CLI_OPTION("status", CLI_TEXT, struct exporting, reading.status, "STATUS",
-			     "only the items with this status, such as failed") },
-		{ CLI_OPTION("no-transcripts", CLI_FLAG, struct exporting, no_transcripts, NULL,
-			     "leave agents' transcripts out") },
-		CLI_END,
-	};
-	struct exporting self = { .format_name = NULL };
-	struct error err;
+	struct exporter self = { .writer = NULL };
 
-	reading_parse(&self.reading, argc, argv, &command, options);
-	if (!self.format_name)
-		self.format_name = export_format_of(self.output);
+	if (!how.format_name)
+		how.format_name = export_format_of(how.output);
+	if (strcmp(how.format_name, "tree") == 0)
+		return export_tree(verb, args[0], err);
 
-	int result = strcmp(self.format_name, "tree") == 0 ? export_tree(&self, argv[0], &err)
-							   : export_items(&self, argv[0], &err);
+	int result = export_items(&self, verb, args[0], err);
 
 	writer_free(self.writer);
-	return reading_finish(&self.reading, result, &err);
+	buf_release(&self.text);
+	return result;
 }

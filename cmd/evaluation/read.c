@@ -3,139 +3,108 @@
 
 #include "eval/history.h"
 #include "eval/items.h"
-#include "evaluation/reading.h"
 #include "evaluation/verbs.h"
 #include "view/listing.h"
 #include "view/sample.h"
 #include "view/summary.h"
 
-#define DEFAULT_LIMIT 50
+static struct {
+	const char *status;
+	int64_t limit;
+} how = { .limit = 50 };
 
-static int list_runs(struct reading *reading, const char *selector, struct error *err)
+const struct cli_option list_options[] = {
+	{ CLI_SETS("status", CLI_TEXT, how.status, "STATUS",
+		   "only completed, partial or running ones") },
+	{ CLI_SETS("limit", CLI_COUNT, how.limit, "N", "at most this many (50)"),
+	  .field = { .min = 1, .max = 1e9 } },
+	{ .name = "project-id", .type = CLI_IGNORED, .value = "ID" },
+	CLI_END,
+};
+
+int cmd_list(struct verb *verb, char **args, struct error *err)
 {
 	static const char *const statuses[] = { "completed", "partial", "running", NULL };
+	int matching = 0;
 	jv runs, run;
-	int matching = 0, result = 0;
 
-	if (reading_check_status(reading->status, statuses, err) < 0 ||
-	    repo_open_if_any(&reading->repo, reading->repo_path, err) < 0 ||
-	    history_latest(&runs, reading->repo, selector,
-			   reading->status ? INT64_MAX : reading->limit + 1, err) < 0)
+	if (status_filter_check(how.status, statuses, err) < 0 || verb_open_repo(verb, err) < 0 ||
+	    history_latest(&runs, verb->repo, args[0], how.status ? INT64_MAX : how.limit + 1,
+			   err) < 0)
 		return -1;
-
-	jv shown = jv_array();
-
+	verb->value = jv_array();
 	json_each(runs, i, run) {
-		if (reading_wants(reading, run) && matching++ < reading->limit)
-			json_append(&shown, jv_copy(run));
+		if (status_filter_passes(how.status, run) && matching++ < how.limit)
+			json_append(&verb->value, jv_copy(run));
 	}
-	if (reading->json)
-		result = cli_print_json(shown, err);
-	else if (matching)
-		listing_of_runs(&reading->text, shown);
-	else
-		cli_note(reading->repo ? "no runs" : "no runs, and this is no git repository");
-	if (result == 0)
-		result = cli_print(&reading->text, err);
-	if (result == 0 && matching > reading->limit)
-		cli_note("there are earlier runs too; --limit shows more");
-	jv_free(shown);
 	jv_free(runs);
-	return result;
+	if (!verb->json && matching)
+		listing_of_runs(&verb->text, verb->value);
+	else if (!verb->json)
+		cli_note(verb->repo ? "no runs" : "no runs, and this is no git repository");
+	if (verb_print(verb, err) < 0)
+		return -1;
+	if (matching > how.limit)
+		cli_note("there are earlier runs too; --limit shows more");
+	return 0;
 }
 
-int cli_evaluation_list(int argc, char **argv)
+int cmd_get(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = { "evaluation list", "[NAME[/MODEL]] [options]",
-						    "List runs, the latest first.", 0, 1 };
-	static const struct cli_option options[] = {
-		{ CLI_OPTION("status", CLI_TEXT, struct reading, status, "STATUS",
-			     "only completed, partial or running ones") },
-		{ CLI_OPTION("limit", CLI_COUNT, struct reading, limit, "N",
-			     "at most this many (50)"),
-		  .field = { .min = 1, .max = 1e9 } },
-		{ .name = "project-id", .type = CLI_IGNORED, .value = "ID" },
-		CLI_END,
-	};
-	struct reading reading = { .limit = DEFAULT_LIMIT };
-	struct error err;
-
-	reading_parse(&reading, argc, argv, &command, options);
-	return reading_finish(&reading, list_runs(&reading, argv[0], &err), &err);
+	if (verb_find_run(verb, args[0], err) < 0)
+		return -1;
+	verb->value = jv_copy(verb->run);
+	summary_of_run(&verb->text, verb->run, NULL);
+	return 0;
 }
 
-int cli_evaluation_get(int argc, char **argv)
+const struct cli_option list_samples_options[] = {
+	{ CLI_SETS("status", CLI_TEXT, how.status, "STATUS",
+		   "only those with this status, such as failed or error") },
+	CLI_END,
+};
+
+/* Prints as it goes, since a run may have more items than fit in memory. */
+int cmd_list_samples(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = { "evaluation get", "RUN [options]",
-						    "Show a run. RUN is NAME, NAME/MODEL, either "
-						    "with ~N, a run_id, a commit or a directory.",
-						    1, 1 };
-	struct reading reading = { .json = false };
-	struct error err;
-
-	reading_parse(&reading, argc, argv, &command, NULL);
-
-	int result = reading_find(&reading, argv[0], &err);
-
-	if (result == 0 && reading.json)
-		result = cli_print_json(reading.run, &err);
-	else if (result == 0)
-		summary_of_run(&reading.text, reading.run, NULL);
-	return reading_finish(&reading, result, &err);
-}
-
-static int list_samples(struct reading *reading, struct error *err)
-{
-	struct stream *items = NULL;
-	int got = items_open(&items, reading->repo, reading->run, err);
 	const char *separator = "\n";
+	struct stream *items = NULL;
+	struct buf text = BUF_INIT;
+	int got = 0;
 	jv item;
 
-	if (reading->json)
-		buf_add_char(&reading->text, '[');
+	if (status_filter_check(how.status, item_statuses, err) < 0 ||
+	    verb_find_run(verb, args[0], err) < 0 ||
+	    items_open(&items, verb->repo, verb->run, err) < 0)
+		return -1;
+	if (verb->json)
+		buf_add_char(&text, '[');
 	else
-		sample_heading(&reading->text);
+		sample_heading(&text);
 	while (got == 0 && (got = stream_next(&item, items, err)) > 0) {
-		if (reading_wants(reading, item) && reading->json) {
-			buf_add_text(&reading->text, separator);
-			json_print(&reading->text, item, JSON_COMPACT);
+		if (status_filter_passes(how.status, item) && verb->json) {
+			buf_add_text(&text, separator);
+			json_print(&text, item, JSON_COMPACT);
 			separator = ",\n";
-		} else if (reading_wants(reading, item)) {
-			sample_line(&reading->text, item);
+		} else if (status_filter_passes(how.status, item)) {
+			sample_line(&text, item);
 		}
 		jv_free(item);
-		got = reading->text.len > 65536 ? cli_print(&reading->text, err) : 0;
+		got = text.len > 65536 ? cli_print(&text, err) : 0;
 	}
-	if (reading->json)
-		buf_add_text(&reading->text, "\n]\n");
+	if (verb->json)
+		buf_add_text(&text, "\n]\n");
 	else
-		summary_of_skipped(&reading->text, reading->run);
+		summary_of_skipped(&text, verb->run);
+	if (got == 0)
+		got = cli_print(&text, err);
+	buf_release(&text);
 	stream_free(items);
 	return got;
 }
 
-int cli_evaluation_list_samples(int argc, char **argv)
-{
-	static const struct cli_command command = { "evaluation list-samples", "RUN [options]",
-						    "List a run's items, with their verdicts.", 1,
-						    1 };
-	static const struct cli_option options[] = {
-		{ CLI_OPTION("status", CLI_TEXT, struct reading, status, "STATUS",
-			     "only those with this status, such as failed or error") },
-		CLI_END,
-	};
-	struct reading reading = { .json = false };
-	struct error err;
-
-	reading_parse(&reading, argc, argv, &command, options);
-	if (reading_check_status(reading.status, reading_item_statuses, &err) < 0 ||
-	    reading_find(&reading, argv[0], &err) < 0)
-		return reading_finish(&reading, -1, &err);
-	return reading_finish(&reading, list_samples(&reading, &err), &err);
-}
-
-/* The item is named as RUN/ITEM, or by two words. */
-static int find_item(jv *out, struct reading *reading, char *run, const char *id, struct error *err)
+/* Sets verb->value to the item, which is named as RUN/ITEM, or by two words. */
+static int find_item(struct verb *verb, char *run, const char *id, struct error *err)
 {
 	char *slash = strrchr(run, '/');
 
@@ -147,50 +116,25 @@ static int find_item(jv *out, struct reading *reading, char *run, const char *id
 		*slash = '\0';
 		id = slash + 1;
 	}
-	if (reading_find(reading, run, err) < 0)
+	if (verb_find_run(verb, run, err) < 0)
 		return -1;
-	return items_find(out, reading->repo, reading->run, id, err);
+	return items_find(&verb->value, verb->repo, verb->run, id, err);
 }
 
-static int get_item(int argc, char **argv, const struct cli_command *command, bool as_transcript)
+int cmd_get_sample(struct verb *verb, char **args, struct error *err)
 {
-	struct reading reading = { .json = false };
-	struct error err;
-	jv item;
-
-	reading_parse(&reading, argc, argv, command, NULL);
-	if (find_item(&item, &reading, argv[0], argv[1], &err) < 0)
-		return reading_finish(&reading, -1, &err);
-
-	int result = 0;
-
-	if (as_transcript)
-		json_replace(&item, sample_transcript(item));
-	if (as_transcript || reading.json)
-		result = cli_print_json(item, &err);
-	else
-		sample_in_full(&reading.text, item);
-	jv_free(item);
-	return reading_finish(&reading, result, &err);
+	if (find_item(verb, args[0], args[1], err) < 0)
+		return -1;
+	if (!verb->json)
+		sample_in_full(&verb->text, verb->value);
+	return 0;
 }
 
-int cli_evaluation_get_sample(int argc, char **argv)
+int cmd_get_transcript(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = {
-		"evaluation get-sample", "RUN/ITEM [options]",
-		"Show one item, by its index or row_id: prompt, reply, target and verdict.", 1, 2
-	};
-
-	return get_item(argc, argv, &command, false);
-}
-
-int cli_evaluation_get_transcript(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"evaluation get-transcript", "RUN/ITEM [options]",
-		"Print an item's conversation as JSON, with an agent's commands and their output.",
-		1, 2
-	};
-
-	return get_item(argc, argv, &command, true);
+	if (find_item(verb, args[0], args[1], err) < 0)
+		return -1;
+	verb->json = true;
+	json_replace(&verb->value, sample_transcript(verb->value));
+	return 0;
 }

@@ -4,12 +4,37 @@
 #include "cli/gate.h"
 #include "cli/groups.h"
 #include "cli/job.h"
-#include "evaluation/reading.h"
 #include "evaluation/verbs.h"
 #include "job/rescore.h"
 #include "view/facts.h"
-#include "view/summary.h"
 #include "view/table.h"
+
+static struct rescoring rescoring;
+
+static const struct cli_option options[] = {
+	{ CLI_SETS("task", CLI_LIST, rescoring.args.tasks, "REF",
+		   "take the place of the run's task of that name") },
+	{ CLI_SETS("dataset", CLI_TEXT, rescoring.args.dataset, "FILE",
+		   "take the place of the run's rows") },
+	{ CLI_SETS("predict-changed", CLI_FLAG, rescoring.predict_changed, NULL,
+		   "ask the model for the items that no stored reply answers") },
+	{ CLI_SETS("output", CLI_TEXT, rescoring.output, "DIR",
+		   "the new run's directory (output/NAME_rescored/MODEL)"),
+	  .letter = 'o' },
+	{ CLI_SETS("no-record", CLI_FLAG, rescoring.no_record, NULL, "make no commit") },
+	{ CLI_SETS("strict", CLI_FLAG, rescoring.args.strict, NULL,
+		   "refuse a placeholder that cannot be filled") },
+	{ CLI_SETS("org", CLI_TEXT, rescoring.args.org, "ORG",
+		   "the org in which --task is looked up") },
+	CLI_END,
+};
+
+const struct cli_group rescore_groups[] = {
+	{ options, NULL },
+	{ cli_model_options, &rescoring.args.flags },
+	{ cli_judge_option, &rescoring.args.flags },
+	{ .options = NULL },
+};
 
 static jv verdict_cell(jv verdict)
 {
@@ -65,15 +90,14 @@ static int check_whole(jv run, const char *first_error)
 }
 
 /* The exit status of a rescoring that asked the model nothing. Releases the result. */
-static int finish_kept(struct job_result *result, struct reading *reading)
+static int finish_kept(struct job_result *result, struct verb *verb)
 {
 	int status = EXIT_INCOMPLETE;
 	struct error err;
 
-	if (!reading->json && !cli_quiet)
-		summary_of_run(&reading->text, result->run, NULL);
-	if ((reading->json ? cli_print_json(result->run, &err) : cli_print(&reading->text, &err)) <
-	    0)
+	json_replace(&verb->run, jv_copy(result->run));
+	verb_show_run(verb);
+	if (verb_print(verb, &err) < 0)
 		cli_report(&err);
 	else if (result->stopped)
 		cli_report(&result->stop);
@@ -83,88 +107,45 @@ static int finish_kept(struct job_result *result, struct reading *reading)
 	return interrupt_signal() ? EXIT_SIGNALLED + interrupt_signal() : status;
 }
 
-static int finish_unchanged(const struct reading *reading, const struct evaluation_args *args)
+static int finish_unchanged(struct verb *verb, struct error *err)
 {
-	struct error err;
-	jv run = jv_copy(reading->run);
-
 	cli_note(
-		json_length(args->tasks) || args->dataset
+		json_length(rescoring.args.tasks) || rescoring.args.dataset
 			? "the tasks, rows and verdicts are as they were, so nothing is recorded"
 			: "the verdicts are as they were, so nothing is recorded; your edits count "
 			  "only if you name them with --task or --dataset");
-	json_set(&run, "flipped", jv_array());
-
-	int printed = reading->json ? cli_print_json(run, &err) : 0;
-
-	jv_free(run);
-	return printed < 0 ? cli_refuse(&err) : check_whole(reading->run, NULL);
+	verb->value = jv_object_set(jv_copy(verb->run), jv_string("flipped"), jv_array());
+	if (verb_print(verb, err) < 0)
+		return -1;
+	verb->status = check_whole(verb->run, NULL);
+	return 0;
 }
 
-static int rescore(struct reading *reading, const struct rescoring *rescoring)
+static int rescore(struct verb *verb, struct error *err)
 {
 	struct job_result result;
-	struct error err;
 	jv flipped;
-	int got = evaluation_rescore(&result, &flipped, reading->repo, reading->run, rescoring,
-				     cli_job_observer, &err);
+	int got = evaluation_rescore(&result, &flipped, verb->repo, verb->run, &rescoring,
+				     cli_job_observer, err);
 
 	if (got <= 0)
-		return got < 0 ? cli_refuse(&err) : finish_unchanged(reading, &rescoring->args);
-	if (!reading->json && !cli_quiet && json_given(flipped)) {
-		describe_flips(&reading->text, reading->run, result.run, flipped);
-		if (cli_print(&reading->text, &err) < 0)
-			cli_report(&err);
-	}
+		return got < 0 ? -1 : finish_unchanged(verb, err);
+	if (!cli_quiet && json_given(flipped))
+		describe_flips(&verb->text, verb->run, result.run, flipped);
+	if (verb_print(verb, err) < 0)
+		cli_report(err);
 	json_set(&result.run, "flipped", flipped);
-	return rescoring->predict_changed ? cli_job_finish(&result, reading->json)
-					  : finish_kept(&result, reading);
+	verb->status = rescoring.predict_changed ? cli_job_finish(&result, verb->json)
+						 : finish_kept(&result, verb);
+	return 0;
 }
 
-int cli_evaluation_rescore(int argc, char **argv)
+int cmd_rescore(struct verb *verb, char **args, struct error *err)
 {
-	static const struct cli_command command = {
-		"evaluation rescore", "RUN [--task REF]... [--dataset FILE] [options]",
-		"Score a run's replies by mended targets or rules, and record that as a new run.",
-		1, 1
-	};
-	static const struct cli_option options[] = {
-		{ CLI_OPTION("task", CLI_LIST, struct rescoring, args.tasks, "REF",
-			     "take the place of the run's task of that name") },
-		{ CLI_OPTION("dataset", CLI_TEXT, struct rescoring, args.dataset, "FILE",
-			     "take the place of the run's rows") },
-		{ CLI_OPTION("predict-changed", CLI_FLAG, struct rescoring, predict_changed, NULL,
-			     "ask the model for the items that no stored reply answers") },
-		{ CLI_OPTION("output", CLI_TEXT, struct rescoring, output, "DIR",
-			     "the new run's directory (output/NAME_rescored/MODEL)"),
-		  .letter = 'o' },
-		{ CLI_OPTION("no-record", CLI_FLAG, struct rescoring, no_record, NULL,
-			     "make no commit") },
-		{ CLI_OPTION("strict", CLI_FLAG, struct rescoring, args.strict, NULL,
-			     "refuse a placeholder that cannot be filled") },
-		{ CLI_OPTION("org", CLI_TEXT, struct rescoring, args.org, "ORG",
-			     "the org in which --task is looked up") },
-		CLI_END,
-	};
-	struct rescoring rescoring = { .output = NULL };
-	struct reading reading = { .json = false };
-	const struct cli_group groups[] = {
-		{ options, &rescoring },
-		{ cli_model_options, &rescoring.args.flags },
-		{ cli_judge_option, &rescoring.args.flags },
-		{ cli_repo_option, (void *)&reading.repo_path },
-		{ cli_json_option, &reading.json },
-		{ .options = NULL },
-	};
-	struct error err;
+	rescoring.args.repo = verb->options.repo;
 
-	cli_parse(argc, argv, &command, groups);
-	rescoring.args.repo = reading.repo_path;
-
-	int status = reading_find(&reading, argv[0], &err) < 0 ? cli_refuse(&err)
-							       : rescore(&reading, &rescoring);
+	int result = verb_find_run(verb, args[0], err) < 0 ? -1 : rescore(verb, err);
 
 	evaluation_args_release(&rescoring.args);
-	reading_finish(&reading, 0, &err);
-	return status;
+	return result;
 }

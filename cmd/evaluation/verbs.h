@@ -1,16 +1,23 @@
 #ifndef EVALUATION_VERBS_H
 #define EVALUATION_VERBS_H
+#include "cli/verb.h"
 
-/* The verbs of `assay evaluation`. Each is like a main(). */
-int cli_evaluation_create(int argc, char **argv);
-int cli_evaluation_retry(int argc, char **argv);
-int cli_evaluation_replay(int argc, char **argv);
-int cli_evaluation_list(int argc, char **argv);
-int cli_evaluation_get(int argc, char **argv);
-int cli_evaluation_list_samples(int argc, char **argv);
-int cli_evaluation_get_sample(int argc, char **argv);
-int cli_evaluation_get_transcript(int argc, char **argv);
-int cli_evaluation_export(int argc, char **argv);
-int cli_evaluation_compare(int argc, char **argv);
-int cli_evaluation_rescore(int argc, char **argv);
+/* The verbs of `assay evaluation`. */
+verb_work cmd_create, cmd_retry, cmd_replay, cmd_wait, cmd_cancel, cmd_list, cmd_get, cmd_compare,
+	cmd_list_samples, cmd_get_sample, cmd_get_transcript, cmd_export, cmd_rescore;
+extern const struct cli_option retry_options[], replay_options[], wait_options[], cancel_options[],
+	list_options[], list_samples_options[], export_options[];
+extern const struct cli_group create_groups[], rerun_groups[], compare_groups[], rescore_groups[];
+
+/* Opens the repository, if there is one, and sets verb->run to the run that `name` stands for. */
+int verb_find_run(struct verb *verb, const char *name, struct error *err);
+/* Makes verb->run the result: as the value, and as a summary unless --quiet. */
+void verb_show_run(struct verb *verb);
+
+/* What --status takes for items. Ends with NULL. */
+extern const char *const item_statuses[];
+/* Fails unless the value of --status is NULL or one of those known. */
+int status_filter_check(const char *status, const char *const *known, struct error *err);
+/* Whether the value of --status, which may be NULL, lets a run or an item through. */
+bool status_filter_passes(const char *status, jv value);
 #endif

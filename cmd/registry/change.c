@@ -134,44 +134,22 @@ static int set_public(struct verb *verb, char **args, bool is_public, struct err
 	return 0;
 }
 
-static int publish(struct verb *verb, char **args, struct error *err)
+int cmd_registry_publish(struct verb *verb, char **args, struct error *err)
 {
 	return set_public(verb, args, true, err);
 }
 
-static int unpublish(struct verb *verb, char **args, struct error *err)
+int cmd_registry_unpublish(struct verb *verb, char **args, struct error *err)
 {
 	return set_public(verb, args, false, err);
 }
 
-/* "task publish", say, for messages. */
-static const char *full_name(const char *word)
-{
-	static char name[32];
+static bool confirmed;
 
-	snprintf(name, sizeof(name), "%s %s", registry_command(verb_kind()), word);
-	return name;
-}
-
-int registry_publish_main(int argc, char **argv)
-{
-	const struct cli_command command = {
-		full_name("publish"), "[ORG/]NAME... [options]",
-		"Let other orgs see it. 'assay sync' then takes it to them.", 1, -1
-	};
-
-	return verb_run(argc, argv, &command, VERB_WRITES, NULL, publish);
-}
-
-int registry_unpublish_main(int argc, char **argv)
-{
-	const struct cli_command command = { full_name("unpublish"), "[ORG/]NAME... [options]",
-					     "Hide it from other orgs again.", 1, -1 };
-
-	return verb_run(argc, argv, &command, VERB_WRITES, NULL, unpublish);
-}
-
-static bool confirmed; /* --yes */
+const struct cli_option registry_delete_options[] = {
+	{ CLI_SETS("yes", CLI_FLAG, confirmed, NULL, "do not ask first"), .letter = 'y' },
+	CLI_END,
+};
 
 static int confirm(char **references, struct error *err)
 {
@@ -190,7 +168,7 @@ static int confirm(char **references, struct error *err)
 	return error_set(err, "nothing was deleted");
 }
 
-static int delete_all(struct verb *verb, char **args, struct error *err)
+int cmd_registry_delete(struct verb *verb, char **args, struct error *err)
 {
 	jv entry;
 
@@ -208,21 +186,4 @@ static int delete_all(struct verb *verb, char **args, struct error *err)
 		json_replace(&verb->value, entry);
 	}
 	return 0;
-}
-
-int registry_delete_main(int argc, char **argv)
-{
-	static const struct cli_option options[] = {
-		{ CLI_SETS("yes", CLI_FLAG, confirmed, NULL, "do not ask first"), .letter = 'y' },
-		CLI_END,
-	};
-	const struct cli_command command = { full_name("delete"),
-					     verb_kind() == REGISTRY_SET
-						     ? "[ORG/]NAME... [options]"
-						     : "[ORG/]NAME@VERSION... [options]",
-					     "Take it out of the registry. Runs keep their "
-					     "snapshots, and git keeps the history.",
-					     1, -1 };
-
-	return verb_run(argc, argv, &command, VERB_WRITES, options, delete_all);
 }

@@ -80,8 +80,8 @@ static struct {
 	jv member; /* --contains, in its plainest spelling */
 } how = { .limit = 50 };
 
-/* Each kind of entry takes the rows from its `first_option` on. */
-static const struct cli_option options[] = {
+/* Tasks and datasets leave out the first rows, as in TASK_LIST_OPTIONS. */
+const struct cli_option registry_list_options[] = {
 	{ CLI_SETS("contains", CLI_TEXT, how.contains, "ORG/TASK",
 		   "only sets with this member, in any version if it names none") },
 	{ CLI_SETS("tag", CLI_LIST, how.tags, "TAG",
@@ -96,23 +96,6 @@ static const struct cli_option options[] = {
 	{ CLI_SETS("limit", CLI_COUNT, how.limit, "N", "at most this many (50)"),
 	  .field = { .min = 1, .max = 1e9 } },
 	CLI_END,
-};
-
-static const struct {
-	struct cli_command command;
-	int first_option;
-	const char *column; /* the one between name and visibility */
-} kinds[] = {
-	[REGISTRY_SET] = { { "task-set list", "[options]", "List your org's task sets.", 0, 0 },
-			   0,
-			   "MEMBERS" },
-	[REGISTRY_TASK] = { { "task list", "[options]",
-			      "List your org's tasks, in their highest versions.", 0, 0 },
-			    1,
-			    "VERSION" },
-	[REGISTRY_DATASET] = { { "dataset list", "[options]", "List your org's datasets.", 0, 0 },
-			       3,
-			       "ROWS" },
 };
 
 static bool has_member(jv set, const char *wanted)
@@ -180,7 +163,10 @@ static jv row_of(enum registry_kind kind, jv shown)
 
 static void print_list(struct verb *verb)
 {
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("NAME"), jv_string(kinds[verb->kind].column),
+	static const char *const titles[] = {
+		[REGISTRY_SET] = "MEMBERS", [REGISTRY_TASK] = "VERSION", [REGISTRY_DATASET] = "ROWS"
+	};
+	jv rows = JV_ARRAY(JV_ARRAY(jv_string("NAME"), jv_string(titles[verb->kind]),
 				    jv_string("VISIBILITY"), jv_string("DESCRIPTION")));
 	jv shown;
 
@@ -212,7 +198,7 @@ static void explain_nothing(struct verb *verb)
 	free(note);
 }
 
-static int list(struct verb *verb, char **args, struct error *err)
+int cmd_registry_list(struct verb *verb, char **args, struct error *err)
 {
 	jv entries, entry, shown;
 
@@ -248,10 +234,4 @@ static int list(struct verb *verb, char **args, struct error *err)
 	else if (!verb->json)
 		explain_nothing(verb);
 	return 0;
-}
-
-int registry_list_main(int argc, char **argv)
-{
-	return verb_run(argc, argv, &kinds[verb_kind()].command, VERB_READS,
-			options + kinds[verb_kind()].first_option, list);
 }

@@ -1,47 +1,8 @@
 #ifndef REGISTRY_VERB_H
 #define REGISTRY_VERB_H
-/* What the commands that use the registry share: parsing, opening it, printing and cleaning up. */
-#include "cli/options.h"
-#include "store/registry.h"
+#include "cli/verb.h"
 
-/* The state of a running verb, such as `task push`. verb_run frees its members. */
-struct verb {
-	enum registry_kind kind;
-	struct registry_options options;
-	const char *reason; /* -m */
-	bool json;
-	struct registry *registry; /* set by verb_open */
-	jv entry;		   /* set by verb_find */
-	struct buf text;	   /* printed at the end, without --json */
-	jv value;		   /* printed at the end, with --json */
-	int status;		   /* the exit status, if the verb does not fail */
-};
-
-/* The shared options that a verb takes. */
-enum verb_takes {
-	VERB_ORG = 1, /* --org and --repo */
-	VERB_JSON = 2,
-	VERB_AT = 4,
-	VERB_MESSAGE = 8,
-	VERB_READS = VERB_ORG | VERB_JSON | VERB_AT,
-	VERB_WRITES = VERB_ORG | VERB_JSON | VERB_MESSAGE,
-};
-
-/* Does a verb's work. `args` are its arguments, without the options, and end with NULL. */
-typedef int verb_work(struct verb *verb, char **args, struct error *err);
-
-/* Sets the kind of entry that this program's verbs work on. */
-void verb_set_kind(enum registry_kind kind);
-enum registry_kind verb_kind(void);
-/* Parses the command line, calls `work`, prints its text or value and any error, and returns the
- * exit status. `own` holds the verb's own options, and may be NULL. */
-int verb_run(int argc, char **argv, const struct cli_command *command, unsigned takes,
-	     const struct cli_option *own, verb_work *work);
-int verb_open(struct verb *verb, struct error *err);
-/* Opens the registry, and sets verb->entry to the entry that the reference names. */
-int verb_find(struct verb *verb, const char *reference, struct error *err);
-/* Adds a line on what was done to the text, unless --quiet. */
-void verb_say(struct verb *verb, const char *format, ...) PRINTF_LIKE(2, 3);
+/* What the verbs of tasks, datasets and sets share. */
 
 /* Sets *out to the entry as `info --json` prints it. */
 int verb_describe(jv *out, const struct verb *verb, jv entry, struct error *err);
@@ -53,9 +14,27 @@ int verb_report_push(struct verb *verb, owned_jv pushed, bool publish, struct er
 int verb_set_public(jv *out, struct verb *verb, const char *reference, bool is_public,
 		    struct error *err);
 
-/* The verbs that tasks, datasets and sets all have. */
-int registry_list_main(int argc, char **argv);
-int registry_publish_main(int argc, char **argv);
-int registry_unpublish_main(int argc, char **argv);
-int registry_delete_main(int argc, char **argv);
+verb_work cmd_registry_list, cmd_registry_publish, cmd_registry_unpublish, cmd_registry_delete;
+extern const struct cli_option registry_list_options[], registry_delete_options[];
+#define TASK_SET_LIST_OPTIONS registry_list_options
+#define TASK_LIST_OPTIONS (registry_list_options + 1)
+#define DATASET_LIST_OPTIONS (registry_list_options + 3)
+
+/* Rows for a table of subcommands. */
+// clang-format off
+#define REGISTRY_PUBLISH(summary) \
+	{ { "publish", NULL, summary }, \
+	  { "[ORG/]NAME... [options]", \
+	    "Let other orgs see it. 'assay sync' then takes it to them.", 1, -1 }, \
+	  { cmd_registry_publish, VERB_WRITES, NULL, NULL } }
+#define REGISTRY_UNPUBLISH(summary) \
+	{ { "unpublish", NULL, summary }, \
+	  { "[ORG/]NAME... [options]", "Hide it from other orgs again.", 1, -1 }, \
+	  { cmd_registry_unpublish, VERB_WRITES, NULL, NULL } }
+#define REGISTRY_DELETE(summary, arguments) \
+	{ { "delete", "rm", summary }, \
+	  { arguments, "Take it out of the registry. Runs keep their snapshots, and git keeps " \
+		       "the history.", 1, -1 }, \
+	  { cmd_registry_delete, VERB_WRITES, registry_delete_options, NULL } }
+// clang-format on
 #endif

@@ -22,7 +22,7 @@ static struct {
 #define BLOCK_KEY(name_, value_, help_)                                                            \
 	CLI_SETS(name_, CLI_MEMBER, how.rows.block, value_, help_), .field.key = (name_)
 
-static const struct cli_option options[] = {
+const struct cli_option task_init_options[] = {
 	{ CLI_SETS("path", CLI_TEXT, how.path, "DIR",
 		   "the directory to make the folder NAME in (.)") },
 	{ CLI_SETS("dataset", CLI_TEXT, how.rows.dataset, "SOURCE",
@@ -88,7 +88,7 @@ static int write_dataset_task(const char *name, const char *folder, struct error
 	how.rows.folder = folder;
 	if (task_init(&how.rows, err) == 0)
 		return 0;
-	cli_hint_options(options, err);
+	cli_hint_options(task_init_options, err);
 	return -1;
 }
 
@@ -109,7 +109,7 @@ static int write_agent_task(const char *name, const char *folder, struct error *
 	return scaffold_task(folder, how.keys, err);
 }
 
-static int init(struct verb *verb, char **args, struct error *err)
+int cmd_task_init(struct verb *verb, char **args, struct error *err)
 {
 	char *folder = path_join(how.path ? how.path : ".", args[0]);
 	bool is_judged = how.rows.method && strcmp(how.rows.method, "judge") == 0;
@@ -127,14 +127,4 @@ static int init(struct verb *verb, char **args, struct error *err)
 			 is_judged ? " --judge-model MODEL" : "");
 	free(folder);
 	return result;
-}
-
-int task_init_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task init", "NAME [options]",
-		"Make the folder NAME, with a task over a dataset, or else one for an agent.", 1, 1
-	};
-
-	return verb_run(argc, argv, &command, VERB_ORG, options, init);
 }

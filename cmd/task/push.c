@@ -15,7 +15,7 @@ static struct {
 	bool always_list; /* --json prints a list even for one task */
 } how;
 
-static const struct cli_option options[] = {
+const struct cli_option task_push_options[] = {
 	{ CLI_SETS("name", CLI_TEXT, how.name, "NAME", "push it under this name") },
 	{ CLI_SETS("public", CLI_FLAG, how.publish, NULL, "then publish it"), .alias = "publish" },
 	{ CLI_SETS("skip-upload", CLI_FLAG, how.skip_upload, NULL, "only check it; push nothing") },
@@ -162,7 +162,7 @@ static int push_one(struct verb *verb, jv planned, struct error *err)
 }
 
 /* Every task is checked before the first is pushed. */
-static int push_all(struct verb *verb, char **paths, struct error *err)
+int cmd_task_push(struct verb *verb, char **paths, struct error *err)
 {
 	jv plans = jv_array(), results = jv_array(), planned;
 	int result = how.name ? name_check("task name", how.name, err) : 0;
@@ -185,21 +185,8 @@ static int push_all(struct verb *verb, char **paths, struct error *err)
 	return result;
 }
 
-int task_push_main(int argc, char **argv)
+int cmd_task_sync(struct verb *verb, char **paths, struct error *err)
 {
-	static const struct cli_command command = {
-		"task push", "PATH... [options]",
-		"Put each task at or below PATH into the registry. A version never changes.", 1, -1
-	};
-
-	return verb_run(argc, argv, &command, VERB_WRITES, options, push_all);
-}
-
-int task_sync_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "task sync", "DIR [options]",
-						    "Push every task below DIR.", 1, 1 };
-
 	how.always_list = true;
-	return verb_run(argc, argv, &command, VERB_WRITES, options, push_all);
+	return cmd_task_push(verb, paths, err);
 }

@@ -75,7 +75,15 @@ static struct {
 	bool force, readme;
 } how;
 
-static int pull(struct verb *verb, char **args, struct error *err)
+const struct cli_option task_pull_options[] = {
+	{ CLI_SETS("output", CLI_TEXT, how.output, "DIR", "the folder to make (NAME)"),
+	  .letter = 'o' },
+	{ CLI_SETS("force", CLI_FLAG, how.force, NULL, "replace a task that is there"),
+	  .alias = "upgrade" },
+	CLI_END,
+};
+
+int cmd_task_pull(struct verb *verb, char **args, struct error *err)
 {
 	if (verb_find(verb, args[0], err) < 0)
 		return -1;
@@ -87,21 +95,6 @@ static int pull(struct verb *verb, char **args, struct error *err)
 	verb_say(verb, "Pulled %s into %s", json_get_text(verb->entry, "ref", ""), to);
 	verb->value = jv_object_set(jv_copy(verb->entry), jv_string("path"), jv_string(to));
 	return 0;
-}
-
-int task_pull_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "task pull", "[ORG/]NAME[@VERSION] [options]",
-						    "Write a task's files to a folder.", 1, 1 };
-	static const struct cli_option options[] = {
-		{ CLI_SETS("output", CLI_TEXT, how.output, "DIR", "the folder to make (NAME)"),
-		  .letter = 'o' },
-		{ CLI_SETS("force", CLI_FLAG, how.force, NULL, "replace a task that is there"),
-		  .alias = "upgrade" },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, VERB_READS, options, pull);
 }
 
 static int show_readme(struct verb *verb, jv entry, struct error *err)
@@ -122,7 +115,12 @@ static int show_readme(struct verb *verb, jv entry, struct error *err)
 	return got < 0 ? -1 : 0;
 }
 
-static int show(struct verb *verb, char **args, struct error *err)
+const struct cli_option task_info_options[] = {
+	{ CLI_SETS("readme", CLI_FLAG, how.readme, NULL, "print its README.md"), .letter = 'R' },
+	CLI_END,
+};
+
+int cmd_task_info(struct verb *verb, char **args, struct error *err)
 {
 	static const char *const keys[] = { "description", "versions",	 "resolution",	"method",
 					    "tags",	   "difficulty", "source",	"author",
@@ -135,18 +133,4 @@ static int show(struct verb *verb, char **args, struct error *err)
 		return show_readme(verb, verb->entry, err);
 	verb_show(verb, verb->value, keys);
 	return 0;
-}
-
-int task_info_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "task info", "[ORG/]NAME[@VERSION] [options]",
-						    "Show a task, and the versions that it has.", 1,
-						    1 };
-	static const struct cli_option options[] = {
-		{ CLI_SETS("readme", CLI_FLAG, how.readme, NULL, "print its README.md"),
-		  .letter = 'R' },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, VERB_READS, options, show);
 }

@@ -12,7 +12,7 @@ static struct {
 	jv secrets;
 } how;
 
-static const struct cli_option options[] = {
+const struct cli_option task_validate_options[] = {
 	{ CLI_SETS("strict", CLI_FLAG, how.strict, NULL, "fail on warnings too") },
 	{ CLI_SETS("smoke", CLI_FLAG, how.smoke, NULL,
 		   "in a sandbox, see it fail untouched and pass after its solution") },
@@ -132,7 +132,7 @@ static void print_report(struct buf *out, jv report, bool valid)
 	buf_release(&text);
 }
 
-static int validate(struct verb *verb, char **args, struct error *err)
+int cmd_task_validate(struct verb *verb, char **args, struct error *err)
 {
 	static char *here[] = { ".", NULL };
 	jv folders = jv_array(), found, folder;
@@ -157,14 +157,4 @@ static int validate(struct verb *verb, char **args, struct error *err)
 	}
 	jv_free(folders);
 	return 0;
-}
-
-int task_validate_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task validate", "[PATH]... [options]",
-		"Check each task at or below PATH (.), without calling a model.", 0, -1
-	};
-
-	return verb_run(argc, argv, &command, VERB_JSON, options, validate);
 }

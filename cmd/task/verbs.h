@@ -3,12 +3,10 @@
 #include "registry/verb.h"
 
 /* The verbs that only `assay task` has. */
-int task_init_main(int argc, char **argv);
-int task_validate_main(int argc, char **argv);
-int task_push_main(int argc, char **argv);
-int task_sync_main(int argc, char **argv);
-int task_pull_main(int argc, char **argv);
-int task_info_main(int argc, char **argv);
+verb_work cmd_task_validate, cmd_task_push, cmd_task_sync, cmd_task_init, cmd_task_pull,
+	cmd_task_info;
+extern const struct cli_option task_validate_options[], task_push_options[], task_init_options[],
+	task_pull_options[], task_info_options[];
 
 /*
  * Loads the task in the folder, and returns its findings: a list of {level, message, hint}, where

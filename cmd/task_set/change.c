@@ -130,39 +130,19 @@ static int change_members(struct verb *verb, char **args,
 	return failed ? -1 : 0;
 }
 
-static int add(struct verb *verb, char **args, struct error *err)
+const struct cli_option task_set_add_options[] = {
+	{ CLI_SETS("notes", CLI_TEXT, how.notes, "TEXT", "notes for the new members") },
+	CLI_END,
+};
+
+int cmd_task_set_add(struct verb *verb, char **args, struct error *err)
 {
 	return change_members(verb, args, add_members, err);
 }
 
-static int take_out(struct verb *verb, char **args, struct error *err)
+int cmd_task_set_remove(struct verb *verb, char **args, struct error *err)
 {
 	return change_members(verb, args, remove_members, err);
-}
-
-int task_set_add_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task-set add", "[ORG/]NAME ORG/TASK[@VERSION]... [options]",
-		"Add members to the end of a set. Those that it has already stay as they are.", 2,
-		-1
-	};
-	static const struct cli_option options[] = {
-		{ CLI_SETS("notes", CLI_TEXT, how.notes, "TEXT", "notes for the new members") },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, VERB_WRITES, options, add);
-}
-
-int task_set_remove_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task-set remove", "[ORG/]NAME ORG/TASK[@VERSION]... [options]",
-		"Remove members from a set. The tasks themselves stay.", 2, -1
-	};
-
-	return verb_run(argc, argv, &command, VERB_WRITES, NULL, take_out);
 }
 
 /* Leaves Ctrl-C to the editor. SIG_IGN would not do: the editor would inherit it. */
@@ -217,7 +197,7 @@ static int take_edit(struct verb *verb, const char *reference, const char *file,
 	return result;
 }
 
-static int edit(struct verb *verb, char **args, struct error *err)
+int cmd_task_set_edit(struct verb *verb, char **args, struct error *err)
 {
 	if (verb_open(verb, err) < 0 || read_own(verb, args[0], err) < 0)
 		return -1;
@@ -255,16 +235,6 @@ static int edit(struct verb *verb, char **args, struct error *err)
 	return result;
 }
 
-int task_set_edit_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task-set edit", "[ORG/]NAME [options]",
-		"Change a set's description, tags, source and members in $EDITOR.", 1, 1
-	};
-
-	return verb_run(argc, argv, &command, VERB_WRITES, NULL, edit);
-}
-
 /* The original may be read at an earlier commit, where nothing can be written. */
 static int read_original(struct verb *verb, const char *reference, struct error *err)
 {
@@ -278,7 +248,13 @@ static int read_original(struct verb *verb, const char *reference, struct error 
 	return failed ? -1 : 0;
 }
 
-static int clone_set(struct verb *verb, char **args, struct error *err)
+const struct cli_option task_set_clone_options[] = {
+	{ CLI_SETS("public", CLI_FLAG, how.publish, NULL, "publish the copy") },
+	{ CLI_SETS("at", CLI_TEXT, how.at, "REV", "copy the set as it was at this commit") },
+	CLI_END,
+};
+
+int cmd_task_set_clone(struct verb *verb, char **args, struct error *err)
 {
 	if (read_original(verb, args[0], err) < 0)
 		return -1;
@@ -306,21 +282,4 @@ static int clone_set(struct verb *verb, char **args, struct error *err)
 	if (how.publish)
 		json_replace(&verb->value, other);
 	return 0;
-}
-
-int task_set_clone_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task-set clone", "[ORG/]NAME [NEW-NAME] [options]",
-		"Copy a set into your org, as a private one. Its members stay as they are written.",
-		1, 2
-	};
-	static const struct cli_option options[] = {
-		{ CLI_SETS("public", CLI_FLAG, how.publish, NULL, "publish the copy") },
-		{ CLI_SETS("at", CLI_TEXT, how.at, "REV",
-			   "copy the set as it was at this commit") },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, VERB_WRITES, options, clone_set);
 }

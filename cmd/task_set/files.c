@@ -52,7 +52,13 @@ int task_set_load(jv *out, const char *path, struct error *err)
 	return result;
 }
 
-static int init(struct verb *verb, char **args, struct error *err)
+const struct cli_option task_set_init_options[] = {
+	{ CLI_SETS("path", CLI_TEXT, how.path, "PATH", "the file to write, or its directory (.)") },
+	{ CLI_SETS("force", CLI_FLAG, how.force, NULL, "replace a file that is there") },
+	CLI_END,
+};
+
+int cmd_task_set_init(struct verb *verb, char **args, struct error *err)
 {
 	static const char rest[] = "description: What this suite measures\n"
 				   "tags: []\n"
@@ -75,21 +81,6 @@ static int init(struct verb *verb, char **args, struct error *err)
 	free(text);
 	free(file);
 	return failed ? -1 : 0;
-}
-
-int task_set_init_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "task-set init", "NAME [options]",
-						    "Write a " TASK_SET_FILE " to start from.", 1,
-						    1 };
-	static const struct cli_option options[] = {
-		{ CLI_SETS("path", CLI_TEXT, how.path, "PATH",
-			   "the file to write, or its directory (.)") },
-		{ CLI_SETS("force", CLI_FLAG, how.force, NULL, "replace a file that is there") },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, 0, options, init);
 }
 
 /* Where a member's task lies beside the set's file; NULL if it does not. The caller frees it. */
@@ -203,7 +194,16 @@ static int push_file(struct verb *verb, jv *set, const char *file, struct error 
 	return verb_report_push(verb, pushed, how.publish, err);
 }
 
-static int push(struct verb *verb, char **args, struct error *err)
+const struct cli_option task_set_push_options[] = {
+	{ CLI_SETS("name", CLI_TEXT, how.name, "NAME", "push it under this name") },
+	{ CLI_SETS("public", CLI_FLAG, how.publish, NULL, "publish it too"), .alias = "publish" },
+	{ CLI_SETS("no-public", CLI_FLAG, how.unpublish, NULL, "unpublish it too") },
+	{ CLI_SETS("with-members", CLI_FLAG, how.with_members, NULL,
+		   "first push the tasks in ORG/NAME beside the file, as your org's") },
+	CLI_END,
+};
+
+int cmd_task_set_push(struct verb *verb, char **args, struct error *err)
 {
 	char *file = args[0] && !file_exists(args[0]) ? xstrdup(args[0]) : file_at(args[0]);
 	jv set = jv_invalid();
@@ -212,25 +212,6 @@ static int push(struct verb *verb, char **args, struct error *err)
 	jv_free(set);
 	free(file);
 	return result;
-}
-
-int task_set_push_main(int argc, char **argv)
-{
-	static const struct cli_command command = { "task-set push", "[PATH] [options]",
-						    "Create or replace a set from a " TASK_SET_FILE
-						    ". Who can see it stays as it was.",
-						    0, 1 };
-	static const struct cli_option options[] = {
-		{ CLI_SETS("name", CLI_TEXT, how.name, "NAME", "push it under this name") },
-		{ CLI_SETS("public", CLI_FLAG, how.publish, NULL, "publish it too"),
-		  .alias = "publish" },
-		{ CLI_SETS("no-public", CLI_FLAG, how.unpublish, NULL, "unpublish it too") },
-		{ CLI_SETS("with-members", CLI_FLAG, how.with_members, NULL,
-			   "first push the tasks in ORG/NAME beside the file, as your org's") },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, VERB_WRITES, options, push);
 }
 
 /* Writes a member to the folder ORG/NAME, and notes its version in *taken. A second version of the
@@ -287,7 +268,14 @@ static int pull_members(struct verb *verb, jv shown, const char *file, struct er
 	return result;
 }
 
-static int pull(struct verb *verb, char **args, struct error *err)
+const struct cli_option task_set_pull_options[] = {
+	{ CLI_SETS("force", CLI_FLAG, how.force, NULL, "replace what is there") },
+	{ CLI_SETS("with-members", CLI_FLAG, how.with_members, NULL,
+		   "also write its tasks, to ORG/NAME beside the file") },
+	CLI_END,
+};
+
+int cmd_task_set_pull(struct verb *verb, char **args, struct error *err)
 {
 	if (verb_find(verb, args[0], err) < 0)
 		return -1;
@@ -315,20 +303,4 @@ static int pull(struct verb *verb, char **args, struct error *err)
 	jv_free(set);
 	free(file);
 	return result;
-}
-
-int task_set_pull_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task-set pull", "[ORG/]NAME [PATH] [options]",
-		"Write a set to PATH, a file or its directory (" TASK_SET_FILE ").", 1, 2
-	};
-	static const struct cli_option options[] = {
-		{ CLI_SETS("force", CLI_FLAG, how.force, NULL, "replace what is there") },
-		{ CLI_SETS("with-members", CLI_FLAG, how.with_members, NULL,
-			   "also write its tasks, to ORG/NAME beside the file") },
-		CLI_END,
-	};
-
-	return verb_run(argc, argv, &command, VERB_READS, options, pull);
 }

@@ -34,7 +34,7 @@ static void suggest_fetching(const struct verb *verb)
 	}
 }
 
-static int show(struct verb *verb, char **args, struct error *err)
+int cmd_task_set_info(struct verb *verb, char **args, struct error *err)
 {
 	if (verb_find(verb, args[0], err) < 0 ||
 	    describe_set(&verb->value, verb->registry, verb->entry, err) < 0)
@@ -42,14 +42,4 @@ static int show(struct verb *verb, char **args, struct error *err)
 	print_set(verb);
 	suggest_fetching(verb);
 	return 0;
-}
-
-int task_set_info_main(int argc, char **argv)
-{
-	static const struct cli_command command = {
-		"task-set info", "[ORG/]NAME [options]",
-		"Show a set, and what each member resolves to for you.", 1, 1
-	};
-
-	return verb_run(argc, argv, &command, VERB_READS, NULL, show);
 }

@@ -111,12 +111,3 @@ int cli_print_json(jv value, struct error *err)
 	buf_add_char(&text, '\n');
 	return cli_print(&text, err);
 }
-
-int cli_print_result(bool json, jv value, struct buf *text, int status)
-{
-	struct error err = ERROR_INIT;
-	int result = json ? cli_print_json(value, &err) : cli_print(text, &err);
-
-	buf_release(text);
-	return result < 0 ? cli_refuse(&err) : status;
-}

@@ -29,7 +29,4 @@ void cli_status_line(const char *line);
 /* Writes the text to stdout, and releases it. */
 int cli_print(struct buf *text, struct error *err);
 int cli_print_json(jv value, struct error *err);
-/* Prints the value if `json`, or else the text, and releases the text. Returns `status`, or reports
- * a failure to write and returns EXIT_REFUSED. */
-int cli_print_result(bool json, jv value, struct buf *text, int status);
 #endif

@@ -13,22 +13,13 @@
 #define LONG_HELP 16 /* a help with more options than this has headings */
 #define COMMON_HEADING "Common options"
 
-static struct common {
-	bool help, version;
-} common;
+static bool wants_help;
 
 static const struct cli_option common_options[] = {
-	{ CLI_OPTION("help", CLI_FLAG, struct common, help, NULL, "show this help"), .letter = 'h',
-	  .heading = CLI_GENERAL_HEADING },
-	{ CLI_OPTION("version", CLI_FLAG, struct common, version, NULL, "show the version") },
-	CLI_END,
-};
-
-static const struct cli_option quiet_option[] = {
-	{ .name = "quiet",
-	  .letter = 'q',
-	  .help = "say nothing unless something is wrong",
-	  .heading = CLI_GENERAL_HEADING },
+	{ CLI_SETS("quiet", CLI_FLAG, cli_quiet, NULL, "say nothing unless something is wrong"),
+	  .letter = 'q', .heading = CLI_GENERAL_HEADING },
+	{ CLI_SETS("help", CLI_FLAG, wants_help, NULL, "show this help"), .letter = 'h' },
+	{ .name = "version", .type = CLI_ACTION, .help = "show the version", .act = cli_version },
 	CLI_END,
 };
 
@@ -263,7 +254,7 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 	      const struct cli_group *groups)
 {
 	struct error err = ERROR_INIT;
-	struct cli_group all[16] = { { .options = NULL } };
+	struct cli_group all[CLI_MAX_GROUPS] = { { .options = NULL } };
 	jv given = jv_object();
 	bool options_ended = false;
 	size_t used = 0;
@@ -272,10 +263,9 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 	cli_start(command->name);
 	methods_install();
 	compat_install();
-	for (; groups[used].options && used < ARRAY_SIZE(all) - 3; used++)
+	for (; groups[used].options && used < ARRAY_SIZE(all) - 2; used++)
 		all[used] = groups[used];
-	all[used++] = (struct cli_group){ quiet_option, &cli_quiet };
-	all[used] = (struct cli_group){ common_options, &common };
+	all[used] = (struct cli_group){ common_options, NULL };
 	for (char **words = argv + (argc > 0); *words;) {
 		if (options_ended || **words != '-' || !(*words)[1]) {
 			argv[count++] = *words++;
@@ -285,10 +275,8 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 		} else if (take_option(&words, &given, all, &err) < 0) {
 			refuse_usage(command, &err);
 		}
-		if (common.help)
+		if (wants_help)
 			print_help(command, all);
-		if (common.version)
-			cli_version();
 	}
 	jv_free(given);
 	argv[count] = NULL;
@@ -299,43 +287,4 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 	else
 		return count;
 	refuse_usage(command, &err);
-}
-
-static void print_verbs(FILE *to, const char *command, const char *about,
-			const struct cli_verb *verbs)
-{
-	fprintf(to, "usage: assay %s COMMAND [options]\n\n%s\n\n", command, about);
-	for (; verbs->name; verbs++)
-		fprintf(to, "  %-16s%s\n", verbs->name, verbs->about);
-	fprintf(to, "\nMore: assay %s COMMAND --help, man assay-%s\n", command, command);
-}
-
-int cli_dispatch(int argc, char **argv, const char *command, const char *about,
-		 const struct cli_verb *verbs)
-{
-	static const char *const help_words[] = { "help", "--help", "-h", NULL };
-	struct error err = ERROR_INIT;
-
-	cli_start(command);
-	if (argc < 2 || text_among(argv[1], help_words)) {
-		print_verbs(argc < 2 ? stderr : stdout, command, about, verbs);
-		return argc < 2 ? EXIT_REFUSED : EXIT_DONE;
-	}
-	if (strcmp(argv[1], "--version") == 0)
-		cli_version();
-
-	struct nearest search = { .word = argv[1] };
-
-	for (; verbs->name; verbs++) {
-		if (strcmp(argv[1], verbs->name) == 0 ||
-		    (verbs->alias && strcmp(argv[1], verbs->alias) == 0))
-			return verbs->main(argc - 1, argv + 1);
-		nearest_offer(&search, verbs->name);
-	}
-	error_format(&err, "unknown command '%s'", argv[1]);
-	if (search.best)
-		error_format_hint(&err, "did you mean '%s'?", search.best);
-	else
-		error_format_hint(&err, "'assay %s --help' lists the commands", command);
-	return cli_refuse(&err);
 }

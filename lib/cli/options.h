@@ -52,6 +52,8 @@ struct cli_option {
 		.name = NULL                                                                       \
 	}
 
+#define CLI_MAX_GROUPS 16
+
 /* A table with the struct that it fills, if it has such rows. Commands can thus share tables. */
 struct cli_group {
 	const struct cli_option *options;
@@ -73,16 +75,6 @@ struct cli_command {
 int cli_parse(int argc, char **argv, const struct cli_command *command,
 	      const struct cli_group *groups);
 
-/* A table of these ends with a NULL name. */
-struct cli_verb {
-	const char *name, *about;
-	int (*main)(int argc, char **argv);
-	const char *alias;
-};
-
-/* Runs the verb that argv's second word names, and returns its exit status. */
-int cli_dispatch(int argc, char **argv, const char *command, const char *about,
-		 const struct cli_verb *verbs);
 /* Prints the version and exits. */
 _Noreturn void cli_version(void);
 #endif
