@@ -19,7 +19,7 @@ static void add_finding(struct buf *out, jv finding)
 	buf_format(out, "%-9s%-12s", json_get_text(finding, "status", ""),
 		   json_get_text(finding, "check", ""));
 	text_add_printable(out, json_span(json_get(finding, "message")));
-	if (json_given(json_get(finding, "hint"))) {
+	if (json_has(finding, "hint")) {
 		buf_format(out, "\n%21s", "hint: ");
 		text_add_printable(out, json_span(json_get(finding, "hint")));
 	}

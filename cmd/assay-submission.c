@@ -64,7 +64,7 @@ static int make_bundle(jv *made, struct repo *repo, const char *run, struct erro
 	name = submission_folder(manifest);
 	folder = path_join(bundles_directory(), json_text(name));
 	if (!json_equal(commit, json_get(json_get(json_get(*made, folder), "run"), "commit")) &&
-	    json_given(json_get(*made, folder))) {
+	    json_has(*made, folder)) {
 		error_format(err, "another run has just been bundled as '%s'", folder);
 		error_format_hint(err, "bundle this one alone, with another --output-dir");
 	} else if ((result = submission_write(&submitter, folder, manifest, span_of_buf(&metrics),

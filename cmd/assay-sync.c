@@ -38,7 +38,7 @@ static void add_branches(struct buf *out, const char *verb, jv branches)
 }
 
 /* Reports what was exchanged with a remote. Returns false if the exchange failed. */
-static bool tell(struct verb *verb, jv remote)
+static bool report_exchange(struct verb *verb, jv remote)
 {
 	const char *role = json_get_text(remote, "role", "");
 	bool is_origin = strcmp(role, "origin") == 0;
@@ -88,7 +88,7 @@ static int sync_all(struct verb *verb, char **args, struct error *err)
 	    sync_run(&verb->value, verb->registry, &how.options, err) < 0)
 		return -1;
 	json_each(verb->value, i, remote) {
-		if (!tell(verb, remote))
+		if (!report_exchange(verb, remote))
 			verb->status = EXIT_REFUSED;
 	}
 	return 0;

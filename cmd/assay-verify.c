@@ -63,7 +63,7 @@ static void describe(struct buf *out, jv run, jv checked)
 	add_count(out, checked, "other_rule", "rule",
 		  "scored by a rule that was given to 'assay score', not by their own");
 	add_revision(out, checked);
-	if (json_given(json_get(run, "gate")))
+	if (json_has(run, "gate"))
 		buf_format(out, "  %-9s not checked; 'assay evaluation compare' judges it again\n",
 			   "gate");
 }

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <string.h>
 
 #include "eval/history.h"
 #include "evaluation/verbs.h"
@@ -22,7 +21,7 @@ static int reload_run(struct verb *verb, const char *directory, struct error *er
 	jv run = jv_invalid(), there = jv_invalid();
 	bool known = history_find(&run, verb->repo, id, err) == 0;
 	bool present = history_find(&there, verb->repo, directory, err) == 0;
-	bool further = present && strcmp(json_get_text(there, "run_id", ""), id) == 0 &&
+	bool further = present && json_has_text(there, "run_id", id) &&
 		       !(json_equal(json_get(run, "metrics"), json_get(there, "metrics")) &&
 			 json_equal(json_get(run, "status"), json_get(there, "status")));
 

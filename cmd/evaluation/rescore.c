@@ -48,8 +48,7 @@ static jv verdict_cell(jv verdict)
 
 static void describe_flips(struct buf *out, jv old, jv new, jv flips)
 {
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("index"), jv_string("task"), jv_string("row_id"),
-				    jv_string("was"), jv_string("now")));
+	jv rows = table_new("index", "task", "row_id", "was", "now");
 	jv before = cell_of_figure(json_get(json_get(old, "metrics"), "mean"));
 	jv after = cell_of_figure(json_get(json_get(new, "metrics"), "mean"));
 	long long asked = fact_count(json_get(new, "rescore"), "changed");

@@ -25,7 +25,7 @@ static int add_warnings(jv *entry, struct verb *verb, struct error *err)
 }
 
 /* Says what registry_publish did to *entry, and adds `warnings` to it. */
-static int tell_published(jv *entry, struct verb *verb, bool is_public, struct error *err)
+static int report_published(jv *entry, struct verb *verb, bool is_public, struct error *err)
 {
 	json_set(entry, "warnings", jv_array());
 	if (is_public && verb->kind != REGISTRY_DATASET && add_warnings(entry, verb, err) < 0)
@@ -46,7 +46,7 @@ static int tell_published(jv *entry, struct verb *verb, bool is_public, struct e
 static int set_all_public(jv *out, struct verb *verb, const char *const *references, bool is_public,
 			  struct error *err)
 {
-	jv entries = jv_invalid(), entry, told = jv_array();
+	jv entries = jv_invalid(), entry, reported = jv_array();
 	int result = registry_publish(&entries, verb->registry, verb->kind, references, is_public,
 				      verb->reason, err);
 
@@ -54,17 +54,14 @@ static int set_all_public(jv *out, struct verb *verb, const char *const *referen
 		jv own = jv_copy(entry);
 
 		if (result == 0)
-			result = tell_published(&own, verb, is_public, err);
-		json_append(&told, own);
+			result = report_published(&own, verb, is_public, err);
+		json_append(&reported, own);
 	}
 	if (result == 0 && !is_public)
 		cli_note("what others have already fetched stays with them, and in the history of "
 			 "assay/public");
-	if (result == 0)
-		*out = jv_copy(told);
 	jv_free(entries);
-	jv_free(told);
-	return result;
+	return json_return(out, reported, result);
 }
 
 int verb_set_public(jv *out, struct verb *verb, const char *reference, bool is_public,

@@ -24,7 +24,7 @@ int verb_describe(jv *out, const struct verb *verb, jv entry, struct error *err)
 
 static const char *visibility_of(jv shown)
 {
-	if (strcmp(json_get_text(shown, "from", ""), "catalogue") == 0)
+	if (json_has_text(shown, "from", "catalogue"))
 		return "built in";
 	return json_is_true(json_get(shown, "is_public")) ? "public" : "private";
 }
@@ -35,7 +35,7 @@ static void add_value(struct buf *out, jv value)
 	jv text = json_scalar_text(value), key, element;
 	struct span whole = span_trim(json_span(text));
 
-	buf_add(out, whole.data, whole.len);
+	buf_add_span(out, whole);
 	jv_free(text);
 	json_each(value, i, element)
 		buf_format(out, "%s%s", i ? ", " : "", json_span(element).data);
@@ -65,7 +65,7 @@ static void add_field(struct buf *out, const char *key, jv value)
 
 void verb_show(struct verb *verb, jv shown, const char *const *keys)
 {
-	if (json_given(json_get(shown, "ref")))
+	if (json_has(shown, "ref"))
 		buf_format(&verb->text, "%s (%s)\n", json_get_text(shown, "ref", ""),
 			   visibility_of(shown));
 	for (; *keys; keys++)
@@ -117,7 +117,7 @@ static bool has_member(jv set, const char *wanted)
 
 static borrowed_jv description_of(jv shown)
 {
-	return json_get(shown, json_given(json_get(shown, "summary")) ? "summary" : "description");
+	return json_get(shown, json_has(shown, "summary") ? "summary" : "description");
 }
 
 static bool matches(jv shown)
@@ -143,7 +143,7 @@ static jv members_cell(jv set)
 	jv member;
 
 	json_each(json_get(set, "members"), i, member)
-		missing += !json_given(json_get(member, "version"));
+		missing += !json_has(member, "version");
 	return missing ? jv_string_fmt("%d (%d not found)", count, missing)
 		       : jv_string_fmt("%d", count);
 }
@@ -166,8 +166,7 @@ static void print_list(struct verb *verb)
 	static const char *const titles[] = {
 		[REGISTRY_SET] = "MEMBERS", [REGISTRY_TASK] = "VERSION", [REGISTRY_DATASET] = "ROWS"
 	};
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("NAME"), jv_string(titles[verb->kind]),
-				    jv_string("VISIBILITY"), jv_string("DESCRIPTION")));
+	jv rows = table_new("NAME", titles[verb->kind], "VISIBILITY", "DESCRIPTION");
 	jv shown;
 
 	json_each(verb->value, i, shown) {
@@ -210,7 +209,7 @@ int cmd_registry_list(struct verb *verb, char **args, struct error *err)
 	verb->value = jv_array();
 	json_each(entries, i, entry) {
 		if (!how.include_public &&
-		    strcmp(json_get_text(entry, "org", ""), registry_org(verb->registry)) != 0)
+		    !json_has_text(entry, "org", registry_org(verb->registry)))
 			continue;
 		if (verb_describe(&shown, verb, entry, err) < 0) {
 			warning("'%s' is left out: %s", json_get_text(entry, "ref", ""),

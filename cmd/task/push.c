@@ -79,11 +79,7 @@ int task_check_for_push(jv *out, const char *folder, bool thorough, struct error
 		jv_free(task);
 		result = check_thoroughly(&task, folder, err);
 	}
-	if (result < 0)
-		jv_free(task);
-	else
-		*out = task;
-	return result;
+	return json_return(out, task, result);
 }
 
 /* Adds {path, name, version} for each task at or below the path. */
@@ -112,7 +108,7 @@ static int plan(jv *plans, const char *path, struct error *err)
 	return result;
 }
 
-static void tell_of_files(const struct task_files *files, const char *folder)
+static void report_files(const struct task_files *files, const char *folder)
 {
 	struct buf list = BUF_INIT;
 
@@ -135,7 +131,7 @@ int task_push_folder(jv *out, struct verb *verb, const char *name, const char *v
 
 	if (task_files_select(&files, folder, err) < 0)
 		return -1;
-	tell_of_files(&files, folder);
+	report_files(&files, folder);
 
 	int result = registry_push(out, verb->registry, REGISTRY_TASK, name, version, folder,
 				   files.omitted, verb->reason, err);

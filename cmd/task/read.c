@@ -1,6 +1,5 @@
 /* One task out of the registry: its files, or what it is. */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"

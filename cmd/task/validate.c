@@ -1,8 +1,5 @@
-#include <stdlib.h>
-#include <string.h>
-
-#include "check/smoke.h"
 #include "check/validate.h"
+#include "check/smoke.h"
 #include "spec/task_check.h"
 #include "task/verbs.h"
 
@@ -76,7 +73,7 @@ static int count_level(jv findings, const char *level)
 	jv finding;
 
 	json_each(findings, i, finding)
-		count += strcmp(json_get_text(finding, "level", ""), level) == 0;
+		count += json_has_text(finding, "level", level);
 	return count;
 }
 
@@ -118,14 +115,14 @@ static void print_report(struct buf *out, jv report, bool valid)
 	jv finding;
 
 	buf_format(&text, "%-5s %s", valid ? "ok" : "FAIL", json_get_text(report, "path", ""));
-	if (json_given(json_get(report, "name")))
+	if (json_has(report, "name"))
 		buf_format(&text, " (%s@%s)", json_get_text(report, "name", ""),
 			   json_get_text(report, "version", ""));
 	buf_add_char(&text, '\n');
 	json_each(json_get(report, "findings"), i, finding) {
 		buf_format(&text, "  %s: %s\n", json_get_text(finding, "level", ""),
 			   json_get_text(finding, "message", ""));
-		if (json_given(json_get(finding, "hint")))
+		if (json_has(finding, "hint"))
 			buf_format(&text, "  hint: %s\n", json_get_text(finding, "hint", ""));
 	}
 	text_add_printable(out, span_of_buf(&text));

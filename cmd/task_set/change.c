@@ -79,7 +79,7 @@ static int add_members(struct verb *verb, jv *wanted, struct error *err)
 	json_each(members, i, member) {
 		const char *there = json_get_text(member, "ref", "");
 
-		if (json_given(json_get(*wanted, there)))
+		if (json_has(*wanted, there))
 			json_set(wanted, there, jv_false());
 	}
 	json_each_member(*wanted, ref, is_new) {
@@ -173,7 +173,7 @@ static int run_editor(const char *file, struct error *err)
 	return status;
 }
 
-/* No lock is held while a person thinks, so the set is read once more before it is replaced. */
+/* No lock is held while the editor runs, so the set is read once more before it is replaced. */
 static int take_edit(struct verb *verb, const char *reference, const char *file, struct error *err)
 {
 	jv before = jv_copy(json_get(verb->entry, "id")), edited = jv_invalid();

@@ -146,7 +146,7 @@ static int push_members(jv *set, struct verb *verb, const char *file, struct err
 
 		const char *now = json_get_text(member, "ref", "");
 
-		if (result == 0 && json_given(json_get(origins, now))) {
+		if (result == 0 && json_has(origins, now)) {
 			error_format(err, "the members '%s' and '%s' would both become '%s'",
 				     json_get_text(origins, now, ""),
 				     json_get_text(given, "ref", ""), now);
@@ -253,10 +253,9 @@ static int pull_members(struct verb *verb, jv shown, const char *file, struct er
 	/* Members without a version go first, so that they get the folder ORG/NAME. */
 	for (int pinned = 0; pinned < 2; pinned++) {
 		json_each(json_get(shown, "members"), i, member) {
-			if (result < 0 ||
-			    pinned != json_given(json_get(member, "task_version_pinned")))
+			if (result < 0 || pinned != json_has(member, "task_version_pinned"))
 				continue;
-			if (json_given(json_get(member, "version")))
+			if (json_has(member, "version"))
 				result = pull_member(&taken, verb, member, directory, err);
 			else
 				warning("%s is not found, so it has no folder",

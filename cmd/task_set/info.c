@@ -5,9 +5,7 @@
 static void print_set(struct verb *verb)
 {
 	static const char *const keys[] = { "description", "source", "tags", NULL };
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("MEMBER"), jv_string("RESOLUTION"),
-				    jv_string("VERSION"), jv_string("NOTES"))),
-	   member;
+	jv rows = table_new("MEMBER", "RESOLUTION", "VERSION", "NOTES"), member;
 
 	json_each(json_get(verb->value, "members"), i, member) {
 		json_append(&rows, JV_ARRAY(cell_of(json_get(member, "ref")),
@@ -27,7 +25,7 @@ static void suggest_fetching(const struct verb *verb)
 	jv member;
 
 	json_each(json_get(verb->value, "members"), i, member) {
-		if (shallow && !json_given(json_get(member, "version"))) {
+		if (shallow && !json_has(member, "version")) {
 			cli_note(shallow);
 			return;
 		}

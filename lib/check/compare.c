@@ -14,7 +14,7 @@
 /* For each of A's rows, the same row in B, or NULL. */
 static const struct row_score **match_rows(const struct row_scores *a, const struct row_scores *b)
 {
-	/* Two runs of one task each pair whatever the tasks are called. */
+	/* If each run has only one task, rows pair even if the tasks' names differ. */
 	bool by_task = json_length(a->tasks) > 1 || json_length(b->tasks) > 1;
 	const struct row_score **partners =
 		(const struct row_score **)xalloc((a->count + 1) * sizeof(struct row_score *));
@@ -149,12 +149,10 @@ static jv example_of(jv value, bool is_prompt)
 		buf_add_text(&text, i ? "\n\n" : "");
 		content_add_text(&text, json_get(message, "content"));
 	}
-	value = json_from_span(span_of_buf(&text));
-	buf_release(&text);
-	return value;
+	return json_take_buf(&text);
 }
 
-/* `a` and `b` show the first item's, where that is one of those that differ. */
+/* Notes that `count` items differ in the key. If the first item is one, it is the example. */
 static void add_item_change(jv *list, const struct pairing *pairing, const char *what,
 			    const char *key, int64_t count)
 {

@@ -1,7 +1,6 @@
 #include "check/doctor.h"
 
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -16,34 +15,26 @@
 
 #define CALL_SECONDS 60
 
-static void report(jv *findings, const char *check, const char *status, const char *message,
-		   const char *hint)
+static void add_finding(jv *findings, const char *check, const char *status, owned_jv message,
+			const char *hint)
 {
 	jv finding = jv_object();
 
 	json_set(&finding, "check", jv_string(check));
 	json_set(&finding, "status", jv_string(status));
-	json_set(&finding, "message", jv_string(message));
+	json_set(&finding, "message", message);
 	json_set(&finding, "hint", json_from_text(hint && *hint ? hint : NULL));
 	json_append(findings, finding);
 }
 
-static void pass(jv *findings, const char *check, const char *format, ...) PRINTF_LIKE(3, 4);
-static void pass(jv *findings, const char *check, const char *format, ...)
-{
-	struct buf text = BUF_INIT;
-	va_list args;
+#define pass(findings, check, ...)                                                                 \
+	add_finding(findings, check, "ok", jv_string_fmt(__VA_ARGS__), NULL)
 
-	va_start(args, format);
-	buf_vformat(&text, format, args);
-	va_end(args);
-	report(findings, check, "ok", buf_text(&text), NULL);
-	buf_release(&text);
-}
-
-static void fault(jv *findings, const char *check, const struct error *err, const char *remedy)
+static void fault(jv *findings, const char *check, const struct error *err,
+		  const char *fallback_hint)
 {
-	report(findings, check, "fault", err->message, *err->hint ? err->hint : remedy);
+	add_finding(findings, check, "fault", jv_string(err->message),
+		    *err->hint ? err->hint : fallback_hint);
 }
 
 static void check_repository(jv *findings, const char *path)
@@ -117,14 +108,15 @@ static void check_all_players(jv *findings)
 
 	json_each(names, i, name) {
 		if (player_load(&player, json_text(name), NULL, NULL, &err) < 0) {
-			report(findings, "player", "warning", err.message, err.hint);
+			add_finding(findings, "player", "warning", jv_string(err.message),
+				    err.hint);
 			continue;
 		}
 		report_player(findings, player);
 		jv_free(player);
 	}
-	report(findings, "call", "skipped", "no player is named",
-	       "pass --player NAME or --model MODEL to check its key and make one short call");
+	add_finding(findings, "call", "skipped", jv_string("no player is named"),
+		    "pass --player NAME or --model MODEL to check its key and make one short call");
 	jv_free(names);
 }
 
@@ -148,13 +140,13 @@ static void report_reply(jv *findings, jv reply)
 
 	text_add_line(&said, span_trim(json_span(json_get(reply, "output"))), 40);
 	if (json_given(error) || !json_given(reply))
-		report(findings, "call", "fault",
-		       json_get_text(error, "message", "it was cancelled"),
-		       "see that the server runs at that address, and knows the model and its "
-		       "settings");
+		add_finding(findings, "call", "fault",
+			    jv_string(json_get_text(error, "message", "it was cancelled")),
+			    "see that the server runs at that address, and knows the model and its "
+			    "settings");
 	else if (!said.len)
-		report(findings, "call", "warning", "the reply has no text",
-		       "a model that reasons may need a higher 'max_tokens'");
+		add_finding(findings, "call", "warning", jv_string("the reply has no text"),
+			    "a model that reasons may need a higher 'max_tokens'");
 	else
 		pass(findings, "call", "it answered: %s", buf_text(&said));
 	buf_release(&said);
@@ -198,7 +190,7 @@ static void check_model(jv *findings, jv flags)
 		jv_free(evaluation);
 		return;
 	}
-	if (json_given(json_get(evaluation, "player")))
+	if (json_has(evaluation, "player"))
 		report_player(findings, evaluation);
 	if (model_open(&model, evaluation, &err) < 0) {
 		fault(findings, "key", &err, "'man assay-provider' says where keys are read");
@@ -216,12 +208,12 @@ static void check_tools(jv *findings)
 	struct error err;
 
 	if (parquet_check_program(&err) < 0)
-		report(findings, "duckdb", "warning", err.message, err.hint);
+		add_finding(findings, "duckdb", "warning", jv_string(err.message), err.hint);
 	else
 		pass(findings, "duckdb", "it can read Parquet, which most Hub datasets are");
 	if (sandbox_probe(&err) < 0) {
 		error_format_prefix(&err, "agents and script checks cannot run");
-		report(findings, "sandbox", "warning", err.message, err.hint);
+		add_finding(findings, "sandbox", "warning", jv_string(err.message), err.hint);
 	} else {
 		pass(findings, "sandbox", "a command ran in one");
 	}
@@ -234,8 +226,7 @@ jv doctor_examine(const char *repo, jv flags)
 	check_repository(&findings, repo);
 	check_cache(&findings);
 	check_catalogue(&findings);
-	if (json_given(json_get(flags, "player")) || json_given(json_get(flags, "model")) ||
-	    json_given(json_get(flags, "provider")))
+	if (json_has(flags, "player") || json_has(flags, "model") || json_has(flags, "provider"))
 		check_model(&findings, flags);
 	else
 		check_all_players(&findings);

@@ -7,7 +7,6 @@
 #include "eval/items.h"
 #include "model/message.h"
 #include "score/groups.h"
-#include "score/metrics.h"
 #include "score/scorer.h"
 #include "spec/item.h"
 
@@ -35,7 +34,7 @@ static int32_t task_place(struct row_scores *row_scores, const char *name)
 	return (int32_t)place;
 }
 
-/* An item that was piped in without a row is known by all that it asks. */
+/* The item's row_id or, for one that was piped in without a row, the start of its digest. */
 static jv id_of(jv item)
 {
 	jv id = json_scalar_text(json_get(item, "row_id"));

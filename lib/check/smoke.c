@@ -3,16 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "check/validate.h"
 #include "sandbox/environment.h"
 #include "sandbox/secrets.h"
 #include "score/rule.h"
 #include "spec/task.h"
 #include "spec/task_check.h"
 #include "spec/template.h"
-#include "stage/expand.h"
-#include "stage/render.h"
-#include "stage/resolve.h"
 
 #define DEFAULT_TIMEOUT 120
 #define QUOTED_COLUMNS 300
@@ -26,27 +23,6 @@ struct smoke {
 	double timeout;
 };
 
-static int first_item(jv *out, const char *folder, struct error *err)
-{
-	char *path = xformat("%s%s", *folder == '/' || *folder == '.' ? "" : "./", folder);
-	struct evaluation_args args = { .tasks = JV_ARRAY(jv_string(path)), .flags = jv_object() };
-	struct stream *entries = NULL, *items = NULL, *rendered = NULL;
-	int got = -1;
-
-	if (evaluation_args_load(&args, err) == 0 &&
-	    resolve_open(&entries, &args, NULL, NULL, err) == 0 &&
-	    expand_open(&items, entries, &(struct expand_options){ .limit = 1 }, err) == 0) {
-		rendered = render_open(items, true);
-		got = stream_next(out, rendered, err);
-	}
-	stream_free(rendered);
-	stream_free(items);
-	stream_free(entries);
-	evaluation_args_release(&args);
-	free(path);
-	return got == 0 ? error_set(err, "the task has no items") : got;
-}
-
 static jv rule_without_judge(jv rule)
 {
 	unsigned parts = verification_parts(rule);
@@ -59,7 +35,7 @@ static jv rule_without_judge(jv rule)
 	return rule;
 }
 
-/* Returns whether it is ready, rather than ended. */
+/* Waits until the environment is idle. Returns false if it has ended. */
 static bool await(const struct smoke *self, struct environment *environment)
 {
 	enum environment_state state;
@@ -227,7 +203,7 @@ static int run(jv *findings, struct smoke *self, jv task, const char *folder, st
 {
 	if (task_unsupported(task, folder))
 		return 0;
-	if (first_item(&self->item, folder, err) < 0)
+	if (validate_render(&self->item, folder, err) < 0)
 		return add_fault(findings, err);
 	if (!task_needs_sandbox(task)) {
 		finding_add(findings, "info",

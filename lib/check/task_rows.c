@@ -138,7 +138,8 @@ static int check_target(struct row_checker *self, jv task, const struct scope *s
 	return result;
 }
 
-/* The likeliest style that fits. A letter or a JSON integer in the first row speaks for a place. */
+/* The likeliest style that fits. A letter or a JSON integer in the first row suggests a position.
+ */
 static enum key_style best_style(const struct row_checker *self)
 {
 	if (self->fits[AS_TEXT] && !self->starts_with_place)

@@ -92,7 +92,7 @@ int validate_self_contained(jv task, const char *folder, struct error *err)
 	return 0;
 }
 
-static bool has_rows_at_hand(jv task)
+static bool has_local_rows(jv task)
 {
 	jv shots = json_get(task, "few_shot");
 
@@ -101,8 +101,7 @@ static bool has_rows_at_hand(jv task)
 	return file_of(task, "dataset") || json_has(json_get(task, "dataset"), "rows");
 }
 
-/* Takes the task as far as a run does before its first call. */
-static int render_all(const char *folder, struct error *err)
+int validate_render(jv *first, const char *folder, struct error *err)
 {
 	struct evaluation_args args = { .tasks = JV_ARRAY(jv_string_fmt(
 						"%s%s", ref_is_path(folder) ? "" : "./", folder)) };
@@ -112,24 +111,23 @@ static int render_all(const char *folder, struct error *err)
 
 	if (evaluation_args_load(&args, err) == 0 &&
 	    resolve_open(&entries, &args, NULL, NULL, err) == 0 &&
-	    expand_open(&items, entries, &(struct expand_options){ .limit = 0 }, err) == 0) {
-		rendered = render_open(items, false);
-		while ((got = stream_next(&item, rendered, err)) > 0)
+	    expand_open(&items, entries, &(struct expand_options){ .limit = first ? 1 : 0 }, err) ==
+		    0) {
+		rendered = render_open(items, first != NULL);
+		while ((got = stream_next(first ? first : &item, rendered, err)) > 0 && !first)
 			jv_free(item);
 	}
 	stream_free(rendered);
 	stream_free(items);
 	stream_free(entries);
 	evaluation_args_release(&args);
-	return got;
+	return got == 0 && first ? error_set(err, "the task has no items") : got;
 }
 
 static int check_rule(jv task, const char *folder, struct error *err)
 {
 	jv rule = json_get(task, "verification");
-	struct scorer scorer;
-
-	memset(&scorer, 0, sizeof(scorer));
+	struct scorer scorer = { .rule = jv_invalid() };
 
 	int result = json_given(rule) ? scorer_check_rule(&scorer, rule, err) : 0;
 
@@ -155,8 +153,8 @@ int validate_task(jv *out, const char *folder, struct error *err)
 		return -1;
 	task_files_release(&files);
 	if (task_load(&task, folder, folder, true, err) < 0 ||
-	    (has_rows_at_hand(task) ? render_all(folder, err) : check_rule(task, folder, err)) <
-		    0) {
+	    (has_local_rows(task) ? validate_render(NULL, folder, err)
+				  : check_rule(task, folder, err)) < 0) {
 		jv_free(task);
 		return -1;
 	}

@@ -10,6 +10,9 @@ int validate_find(jv *out, const char *path, struct error *err);
 
 /* Sets *out to the task's keys. Fails at its first error; what is doubtful is warned of. */
 int validate_task(jv *out, const char *folder, struct error *err);
+/* Renders all the items, as a run does before its first call. If `first` is not NULL, it renders
+ * only the first item, strictly, and stores it there. */
+int validate_render(jv *first, const char *folder, struct error *err);
 /* Fails if it reads a file that would not come with its folder, or a dataset whose org is left to
  * the caller. */
 int validate_self_contained(jv task, const char *folder, struct error *err);

@@ -26,7 +26,7 @@ const struct cli_option cli_judge_option[] = {
 
 int cli_gate_status(jv verdict)
 {
-	bool judged = json_given(json_get(verdict, "passed"));
+	bool judged = json_has(verdict, "passed");
 	struct error err;
 	jv reason;
 

@@ -110,7 +110,7 @@ static bool is_named(const struct cli_option *option, struct span word)
 static const struct cli_option *find_option(void **place, const struct cli_group *groups,
 					    struct span word, struct error *err)
 {
-	char *typed = xformat("%.*s", (int)word.len, word.data);
+	char *typed = span_dup(word);
 	struct nearest search = { .word = typed + strspn(typed, "-") };
 
 	for (; groups->options; groups++) {

@@ -81,7 +81,7 @@ struct fingerprint capabilities_fingerprint(jv capabilities)
 	struct fingerprint fingerprint;
 	uint8_t hash[sizeof(fingerprint.hex) / 2];
 	struct buf text = BUF_INIT;
-	jv counted = json_is_object(capabilities) ? jv_copy(capabilities) : jv_object();
+	jv counted = json_as_object(capabilities);
 
 	json_set(&counted, "usage_limits", jv_invalid());
 	print_value(&text, counted);

@@ -42,10 +42,10 @@ static void drop_closed_thoughts(struct buf *out, struct span text)
 
 	while (split_at_tag(&before, &rest, thoughts, false) &&
 	       split_at_tag(&thought, &rest, thoughts, true)) {
-		buf_add(out, before.data, before.len);
+		buf_add_span(out, before);
 		text = rest;
 	}
-	buf_add(out, text.data, text.len);
+	buf_add_span(out, text);
 }
 
 static struct span action_of(struct span text)
@@ -110,7 +110,7 @@ const struct reply_format gptnt_reply_format = { "gptnt", gptnt_answer };
 static void trim(struct buf *out, struct span text)
 {
 	text = span_trim(text);
-	buf_add(out, text.data, text.len);
+	buf_add_span(out, text);
 }
 
 static void breaks_to_spaces(struct buf *out, struct span text)

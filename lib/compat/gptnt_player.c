@@ -291,9 +291,9 @@ static int read_connection(struct composing *self, struct error *err)
 	      read_client(&connection, self, MODEL ".provider.openai_client", err) < 0)) ||
 	    read_headers(&connection, self, AGENT ".model_settings", "extra_headers", err) < 0)
 		result = -1;
-	if (json_given(json_get(connection, "base_url"))) {
+	if (json_has(connection, "base_url")) {
 		json_set(&connection, "protocol", jv_string(self->class->protocol));
-		if (!json_given(json_get(connection, "key_env"))) {
+		if (!json_has(connection, "key_env")) {
 			json_set(&connection, "key_env",
 				 JV_ARRAY(jv_string(self->class->key_variable)));
 			json_set(&connection, "key_optional", jv_true());
@@ -307,7 +307,7 @@ static int read_connection(struct composing *self, struct error *err)
 
 static int read_model(struct composing *self, struct error *err)
 {
-	bool has_url = json_given(json_get(json_get(self->player, "connection"), "base_url"));
+	bool has_url = json_has(json_get(self->player, "connection"), "base_url");
 	bool by_name = self->provider && (has_url || !self->has_provider_file);
 	jv value;
 
@@ -365,7 +365,7 @@ static int read_capabilities(struct composing *self, jv counted, struct error *e
 	return 0;
 }
 
-/* Only a submission has a use for it, so what is left out of it stops no run. */
+/* Only submissions use the identity, so a field that cannot be resolved is skipped. */
 static void read_identity(struct composing *self)
 {
 	struct error ignored = ERROR_INIT;
@@ -398,13 +398,11 @@ static int read_player(jv *out, const struct document *file, const char *provide
 		result = error_prefix(err, "%s", file->name);
 	} else if ((result = read_capabilities(&self, counted, err)) == 0) {
 		read_identity(&self);
-		*out = jv_copy(self.player);
 	}
 	jv_free(counted);
-	jv_free(self.player);
 	jv_free(self.root);
 	free(self.directory);
-	return result;
+	return json_return(out, self.player, result);
 }
 
 static bool recognizes(jv file)

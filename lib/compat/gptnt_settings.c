@@ -1,7 +1,6 @@
 /* Pydantic AI's model settings, as assay's. */
 #include "compat/gptnt_settings.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "compat/hydra.h"
@@ -101,7 +100,7 @@ static void convert_thinking(jv *settings, const struct model_class *class, cons
 		}
 		effort = text_starts(class->protocol, "gemini") ? "minimal" : "none";
 	}
-	if (!json_given(json_get(*settings, "reasoning_effort")))
+	if (!json_has(*settings, "reasoning_effort"))
 		json_set(settings, "reasoning_effort", jv_string(accepted_effort(name, effort)));
 }
 
@@ -163,9 +162,5 @@ int player_convert_settings(jv *player, jv *counted, const struct model_class *c
 	}
 	drop_sampling(&settings, *player);
 	json_set(player, "settings", settings);
-	if (result < 0)
-		jv_free(kept);
-	else
-		*counted = kept;
-	return result;
+	return json_return(counted, kept, result);
 }

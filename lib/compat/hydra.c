@@ -189,7 +189,7 @@ static int add_scalar(struct buf *filled, owned_jv value, struct error *err)
 			     ? 0
 			     : error_set(err, "%s cannot be part of a text", json_kind_name(value));
 
-	buf_add(filled, json_span(text).data, json_span(text).len);
+	buf_add_span(filled, json_span(text));
 	jv_free(text);
 	jv_free(value);
 	return result;
@@ -224,7 +224,7 @@ static int fill(jv *out, struct buf *filled, struct resolver *self, struct span 
 		    add_scalar(filled, value, err) < 0)
 			return -1;
 	}
-	buf_add(filled, text.data, text.len);
+	buf_add_span(filled, text);
 	*out = json_from_span(span_of_buf(filled));
 	return 0;
 }
@@ -287,11 +287,7 @@ static int resolve(jv *out, struct resolver *self, jv node, const char *path, st
 			built = jv_object_set(built, jv_copy(key), value);
 		free(below);
 	}
-	if (result < 0)
-		jv_free(built);
-	else
-		*out = built;
-	return result;
+	return json_return(out, built, result);
 }
 
 static int look_up(jv *out, struct resolver *self, const char *path, struct error *err)

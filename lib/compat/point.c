@@ -136,7 +136,7 @@ static void measure(struct check_context *ctx, const struct mask *mask, struct p
 static void grade_point(struct check_context *ctx, const struct mask *mask, struct frame frame)
 {
 	struct span thoughts = json_span(json_get(ctx->record, "raw_output"));
-	bool narrowed = json_given(json_get(ctx->check, "extract"));
+	bool narrowed = json_has(ctx->check, "extract");
 	struct point at = { 0, 0 };
 
 	/* GPTNT takes the first point of the whole reply, even one that is only a thought. */

@@ -88,8 +88,7 @@ static int read_manual(struct statics *self, struct error *err)
 	struct buf text = BUF_INIT;
 	int result = add_pages(&text, pages, err);
 
-	json_set(&self->creation.args.flags, "manual", json_from_span(span_of_buf(&text)));
-	buf_release(&text);
+	json_set(&self->creation.args.flags, "manual", json_take_buf(&text));
 	free(pages);
 	return result;
 }
@@ -98,7 +97,7 @@ static int prepare(struct statics *self, struct error *err)
 {
 	struct evaluation_args *args = &self->creation.args;
 
-	if (!json_given(json_get(args->flags, "player"))) {
+	if (!json_has(args->flags, "player")) {
 		error_format(err, "--player is missing");
 		return error_hint(err,
 				  "a player is a file, configs/player/NAME.yaml, which may be the "
@@ -116,8 +115,7 @@ static int check_dataset(jv pin, struct error *err)
 	jv seen = jv_object(), task;
 	int result = task_pinned(&task, &seen, pin, err);
 
-	if (result == 0 && !json_given(json_get(task, "dataset")) &&
-	    !json_given(json_get(pin, "dataset"))) {
+	if (result == 0 && !json_has(task, "dataset") && !json_has(pin, "dataset")) {
 		error_format(err, "the task '%s' has no dataset", json_get_text(pin, "name", ""));
 		result = error_hint(
 			err, "pass --dataset FILE, or run it with 'assay evaluation create'");
@@ -126,10 +124,11 @@ static int check_dataset(jv pin, struct error *err)
 	return result;
 }
 
-/* A pin says only that there is no provenance, so the reason is sought again. */
+/* Fails if the task has no provenance. The pin does not say why, so the check is repeated for its
+ * error. */
 static int check_provenance(const struct statics *self, jv pin, struct error *err)
 {
-	if (json_given(json_get(pin, "provenance")))
+	if (json_has(pin, "provenance"))
 		return 0;
 
 	char *folder =
@@ -259,7 +258,7 @@ jv statics_catalogue(void)
 
 			len = stop && (size_t)(stop - about) < len ? (size_t)(stop - about) + 1
 								   : len;
-			if (json_given(json_get(task, "dataset")))
+			if (json_has(task, "dataset"))
 				json_append(&rows,
 					    JV_ARRAY(jv_copy(name),
 						     json_from_span((struct span){ about, len })));

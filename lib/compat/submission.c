@@ -27,11 +27,7 @@ static jv slug(const char *text)
 			buf_add_char(&out, (char)tolower((uint8_t)*text));
 		gap = !kept;
 	}
-
-	jv result = json_from_span(span_of_buf(&out));
-
-	buf_release(&out);
-	return result;
+	return json_take_buf(&out);
 }
 
 static const char *dataset_revision(jv manifest)
@@ -93,8 +89,8 @@ static int check_whole(jv meta, jv metrics, struct error *err)
 {
 	jv selection = json_get(meta, "selection");
 
-	if (json_given(json_get(selection, "limit")) || json_given(json_get(selection, "sample"))) {
-		bool limited = json_given(json_get(selection, "limit"));
+	if (json_has(selection, "limit") || json_has(selection, "sample")) {
+		bool limited = json_has(selection, "limit");
 
 		error_format(err, "it is limited to %lld rows",
 			     (long long)json_get_count(selection, limited ? "limit" : "sample"));
@@ -103,7 +99,7 @@ static int check_whole(jv meta, jv metrics, struct error *err)
 					    "so far are kept"
 					  : "run it again with --fresh, and without --sample");
 	}
-	if (json_given(json_get(selection, "shard"))) {
+	if (json_has(selection, "shard")) {
 		error_format(err, "it is one shard of a run");
 		return error_hint(err, "join the shards with 'assay merge'");
 	}
@@ -163,7 +159,7 @@ static jv player_of(jv meta)
 	return player;
 }
 
-/* --dataset may name another file by the same words as the task's own. */
+/* Whether --dataset named a different file that has the same path as the task's own. */
 static bool is_other_file(jv dataset, const char *folder, struct repo *repo, const char *commit)
 {
 	const char *source = json_get_text(dataset, "source", "");
@@ -178,7 +174,8 @@ static bool is_other_file(jv dataset, const char *folder, struct repo *repo, con
 	return kept && strcmp(digest.hex, json_get_text(dataset, "sha256", "")) != 0;
 }
 
-/* A split that goes by a task name of its own, as those of state recognition do, hides nothing. */
+/* Whether a flag chose another split. One that has its own task name, as in state recognition, does
+ * not count. */
 static bool is_other_split(jv meta, jv task)
 {
 	jv split = json_get(json_get(json_at(json_get(meta, "tasks"), 0), "dataset"), "split");
@@ -274,7 +271,7 @@ int submission_describe(jv *out, struct buf *metrics, struct repo *repo, const c
 	return own < 0 ? -1 : 0;
 }
 
-static bool holds(const char *directory, const char *task, const char *player)
+static bool is_run_of(const char *directory, const char *task, const char *player)
 {
 	struct error err = ERROR_INIT;
 	jv meta;
@@ -288,10 +285,10 @@ static bool holds(const char *directory, const char *task, const char *player)
 	}
 
 	const char *named = json_get_text(json_get(meta, "capabilities"), "player_name", "");
-	bool found = strcmp(json_get_text(json_get(meta, "statics"), "task_name", ""), task) == 0 &&
-		     !json_given(json_get(json_get(meta, "selection"), "shard")) &&
-		     (!player || strcmp(json_get_text(meta, "player", ""), player) == 0 ||
-		      strcmp(named, player) == 0);
+	bool found =
+		json_has_text(json_get(meta, "statics"), "task_name", task) &&
+		!json_has(json_get(meta, "selection"), "shard") &&
+		(!player || json_has_text(meta, "player", player) || strcmp(named, player) == 0);
 
 	jv_free(meta);
 	return found;
@@ -310,7 +307,7 @@ int submission_find(jv *runs, const char *root, const char *task, const char *pl
 		json_each(names, j, name) {
 			char *directory = path_join(parent, json_text(name));
 
-			if (holds(directory, task, player))
+			if (is_run_of(directory, task, player))
 				json_append(runs, jv_string(directory));
 			free(directory);
 		}
@@ -417,13 +414,10 @@ int submission_write(jv *out, const char *folder, jv manifest, struct span metri
 	    writer_save(metrics_path, metrics, true, err) < 0 ||
 	    writer_save(path, span_of_buf(&text), true, err) < 0)
 		result = -1;
-	else
-		*out = jv_copy(who);
-	jv_free(who);
 	jv_free(whole);
 	buf_release(&text);
 	document_release(&earlier);
 	free(metrics_path);
 	free(path);
-	return result;
+	return json_return(out, who, result);
 }

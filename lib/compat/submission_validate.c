@@ -7,7 +7,6 @@
 #include "base/yaml.h"
 #include "compat/fingerprint.h"
 #include "compat/submission.h"
-#include "model/message.h"
 #include "run/run.h"
 #include "store/provenance.h"
 #include "store/registry.h"
@@ -20,18 +19,7 @@ struct checking {
 	jv manifest, errors, warnings;
 };
 
-static void note(jv *list, const char *format, ...) PRINTF_LIKE(2, 3);
-static void note(jv *list, const char *format, ...)
-{
-	struct buf text = BUF_INIT;
-	va_list args;
-
-	va_start(args, format);
-	buf_vformat(&text, format, args);
-	va_end(args);
-	json_append(list, json_from_span(span_of_buf(&text)));
-	buf_release(&text);
-}
+#define note(list, ...) json_append(list, jv_string_fmt(__VA_ARGS__))
 
 static bool is_git_id(jv value)
 {
@@ -66,7 +54,7 @@ static void check_shape(struct checking *self)
 		note(&self->errors, "'schema_version' is not %d", SUBMISSION_SCHEMA);
 		return;
 	}
-	if (json_given(json_get(json_get(manifest, "provenance"), "gptnt_version"))) {
+	if (json_has(json_get(manifest, "provenance"), "gptnt_version")) {
 		note(&self->errors, "it is GPTNT's own bundle, for 'gptnt submission validate'");
 		return;
 	}
@@ -83,7 +71,7 @@ static void check_shape(struct checking *self)
 		   " release_protected_content_digest protected_content_modified ");
 	check_keys(self, json_get(manifest, "run"), "'run'",
 		   " run_id commit tree model task metrics_sha256 dataset_replaced ");
-	if (json_length(players) != 1 || !member_is(json_at(players, 0), "role", "defuser")) {
+	if (json_length(players) != 1 || !json_has_text(json_at(players, 0), "role", "defuser")) {
 		note(&self->errors, "'players' must be exactly one, whose role is defuser");
 		return;
 	}
@@ -100,7 +88,7 @@ static void check_names(struct checking *self)
 	jv id = submission_id(self->manifest), name = submission_folder(self->manifest);
 	char *real = realpath(self->folder, NULL);
 
-	if (!member_is(player, "fingerprint", fingerprint.hex))
+	if (!json_has_text(player, "fingerprint", fingerprint.hex))
 		note(&self->errors, "the fingerprint of those capabilities is %s", fingerprint.hex);
 	if (!json_equal(id, json_get(self->manifest, "submission_id")))
 		note(&self->errors, "'submission_id' should be %s", json_text(id));
@@ -130,13 +118,13 @@ static void check_provenance(struct checking *self)
 	jv provenance = json_get(self->manifest, "provenance");
 	jv digest = json_get(provenance, "protected_content_digest");
 
-	if (member_is(provenance, "verified_by", "tag")) {
+	if (json_has_text(provenance, "verified_by", "tag")) {
 		if (!provenance_is_release(json_get_text(provenance, "release_tag", "")))
 			note(&self->errors, "'release_tag' is not of the form vX.Y.Z");
 		if (!is_git_id(json_get(provenance, "release_commit")))
 			note(&self->errors, "'release_commit' is not 40 lower-case hex digits");
-	} else if (!member_is(provenance, "verified_by", "catalogue") &&
-		   !member_is(provenance, "verified_by", "registry")) {
+	} else if (!json_has_text(provenance, "verified_by", "catalogue") &&
+		   !json_has_text(provenance, "verified_by", "registry")) {
 		note(&self->errors, "'verified_by' is none of catalogue, registry and tag");
 	}
 	if (!span_starts(json_span(digest), "sha256:") ||
@@ -151,8 +139,7 @@ static void check_dataset(struct checking *self)
 {
 	jv measured = json_get(self->manifest, "measured");
 
-	if (!json_given(json_get(measured, "resolved_revision")) &&
-	    !json_given(json_get(measured, "dataset_sha256")))
+	if (!json_has(measured, "resolved_revision") && !json_has(measured, "dataset_sha256"))
 		note(&self->warnings, "the dataset is not pinned, other than by the task's digest");
 	if (json_is_true(json_get(json_get(self->manifest, "run"), "dataset_replaced")))
 		note(&self->warnings,
@@ -186,7 +173,7 @@ static void check_metrics(struct checking *self)
 		goto cleanup;
 	if (file_read_json(&metrics, path, &err) < 0 || digest_of_file(&digest, path, &err) < 0)
 		note(&self->errors, "%s", err.message);
-	else if (!member_is(json_get(self->manifest, "run"), "metrics_sha256", digest.hex))
+	else if (!json_has_text(json_get(self->manifest, "run"), "metrics_sha256", digest.hex))
 		note(&self->errors, RUN_METRICS_FILE " is not the run's: its SHA-256 differs");
 	else if (!json_is_true(json_get(metrics, "complete")))
 		note(&self->errors, "the run is incomplete");
@@ -261,7 +248,7 @@ static void check_release(struct checking *self)
 	struct digest digest;
 	struct error err;
 
-	if (member_is(provenance, "verified_by", "tag")) {
+	if (json_has_text(provenance, "verified_by", "tag")) {
 		char *tag = xformat("refs/tags/%s", json_get_text(provenance, "release_tag", ""));
 		jv commit = repo_commit_of(self->checks->repo, tag);
 

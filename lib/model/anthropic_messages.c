@@ -25,7 +25,7 @@ static const struct setting_place settings[] = {
 
 static jv convert_part(jv part)
 {
-	if (!member_is(part, "type", "image") || !json_given(json_get(part, "data")))
+	if (!json_has_text(part, "type", "image") || !json_has(part, "data"))
 		return jv_copy(part);
 	return JV_OBJECT(jv_string("type"), jv_string("image"), jv_string("source"),
 			 jv_object_set(jv_copy(part), jv_string("type"), jv_string("base64")));
@@ -49,7 +49,7 @@ static jv convert_messages(jv messages)
 	json_each(messages, i, message) {
 		jv native = json_get(message, "native"), content = json_get(message, "content");
 
-		if (member_is(message, "role", "tool")) {
+		if (json_has_text(message, "role", "tool")) {
 			json_append(&results, tool_result(message));
 			continue;
 		}
@@ -173,11 +173,11 @@ static bool read_answer(struct answer *out, jv body)
 	if (!json_is_list(content) || !finish || strcmp(finish, "pause_turn") == 0)
 		return false;
 	json_each(content, i, block) {
-		if (member_is(block, "type", "text"))
+		if (json_has_text(block, "type", "text"))
 			content_add_text(&out->text, json_get(block, "text"));
-		else if (member_is(block, "type", "thinking"))
+		else if (json_has_text(block, "type", "thinking"))
 			content_add_text(&out->thoughts, json_get(block, "thinking"));
-		else if (member_is(block, "type", "tool_use"))
+		else if (json_has_text(block, "type", "tool_use"))
 			tool_calls_add(&out->calls, json_get(block, "id"), json_get(block, "name"),
 				       json_get(block, "input"));
 	}
@@ -215,8 +215,7 @@ static jv finished_blocks(jv blocks)
 		if (json_parse(&input, json_span(json_get(block, "partial_json")), JSON_REPAIR,
 			       &ignored) == 0)
 			json_set(&whole, "input", input);
-		else if (member_is(block, "type", "tool_use") &&
-			 !json_given(json_get(block, "input")))
+		else if (json_has_text(block, "type", "tool_use") && !json_has(block, "input"))
 			json_set(&whole, "input", jv_object());
 		json_set(&whole, "partial_json", jv_invalid());
 		json_append(&content, whole);
@@ -234,15 +233,15 @@ static void read_event(struct stream_state *state, jv event)
 		if (json_given(value))
 			json_set(&state->message, json_text(key), jv_copy(value));
 	}
-	if (member_is(event, "type", "message_start")) {
+	if (json_has_text(event, "type", "message_start")) {
 		json_set(body, "model", json_or_null(json_get(start, "model")));
-	} else if (member_is(event, "type", "content_block_start") ||
-		   member_is(event, "type", "content_block_delta")) {
+	} else if (json_has_text(event, "type", "content_block_start") ||
+		   json_has_text(event, "type", "content_block_delta")) {
 		merge_block(state, event);
-	} else if (json_given(json_get(json_get(event, "delta"), "stop_reason"))) {
+	} else if (json_has(json_get(event, "delta"), "stop_reason")) {
 		json_set(body, "stop_reason",
 			 jv_copy(json_get(json_get(event, "delta"), "stop_reason")));
-	} else if (member_is(event, "type", "message_stop")) {
+	} else if (json_has_text(event, "type", "message_stop")) {
 		json_set(body, "usage", jv_copy(state->message));
 		json_set(body, "content", finished_blocks(state->parts));
 		state->ended = true;

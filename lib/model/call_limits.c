@@ -41,7 +41,7 @@ static double default_timeout(const struct model *model)
 	if (model->stream)
 		return DEFAULT_STREAM_TIMEOUT;
 	if (!model->protocol || !model->protocol->default_limit ||
-	    json_given(json_get(model->settings, "max_tokens")))
+	    json_has(model->settings, "max_tokens"))
 		return DEFAULT_TIMEOUT;
 	return fmax(ceil(model->protocol->default_limit(model, ALL_DEFAULTS) * SECONDS_PER_TOKEN),
 		    DEFAULT_TIMEOUT);

@@ -13,7 +13,8 @@ struct call_limits {
 	size_t descriptors; /* the open files that the calls need */
 };
 
-/* Borrows given, which is as for client_new. */
+/* `given` has the user's `concurrency`, `rpm`, `tpm`, `retries`, `task_timeout_sec` and
+ * `stall_timeout_sec`, each optional. */
 struct call_limits call_limits_read(const struct model *model, jv given);
 /* The most of `wanted` jobs, each with so many open files, that the system allows; at least 1. */
 double call_limits_fit(double wanted, size_t descriptors_each);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/message.h"
 #include "model/protocol.h"
 
 #define CHANGE_HINT "leave it out or change it, which makes a new run"
@@ -61,7 +60,7 @@ borrowed_jv error_detail(jv error, const char *key)
 	jv one;
 
 	json_each(json_get(error, "details"), i, one) {
-		if (json_given(json_get(one, key)))
+		if (json_has(one, key))
 			return json_get(one, key);
 	}
 	return jv_invalid();
@@ -88,7 +87,8 @@ static bool is_out_of_money(jv error, int64_t status)
 	return status == 402 || is_coded(error, codes) ||
 	       ((status == 400 || status == 429) && says(error, phrases)) ||
 	       text_ends(json_get_text(error, "code", ""), "_spend_limit_exceeded") ||
-	       member_is(json_get(error, "details"), "error_code", "enforced_spend_limit_reached");
+	       json_has_text(json_get(error, "details"), "error_code",
+			     "enforced_spend_limit_reached");
 }
 
 static bool is_too_long(jv error)
@@ -157,7 +157,7 @@ static bool is_bad_token_limit(jv error)
 	const char *words = words_of(error) + strspn(words_of(error), "`'\"");
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (member_is(error, "param", names[i]) || text_starts(words, names[i]))
+		if (json_has_text(error, "param", names[i]) || text_starts(words, names[i]))
 			return !says(error, of_prompt) || strcasestr(words, "Input should be");
 	}
 	return false;
@@ -224,8 +224,7 @@ static const char *hint_for_setting(jv error)
 	static const char *const phrases[] = { "thinking", "effort", "budget", NULL };
 
 	/* OpenAI's protocols name the field, and have no 'thinking_budget'. */
-	return says(error, phrases) && !json_given(json_get(error, "param")) ? THINKING_HINT
-									     : CHANGE_HINT;
+	return says(error, phrases) && !json_has(error, "param") ? THINKING_HINT : CHANGE_HINT;
 }
 
 /* OpenRouter's moderation is a 403 with `reasons`. */
@@ -244,8 +243,8 @@ static bool is_blocked(jv error)
 					       NULL };
 
 	return is_coded(error, codes) || says(error, phrases) ||
-	       json_given(json_get(json_get(error, "promptFeedback"), "blockReason")) ||
-	       json_given(json_get(json_get(error, "metadata"), "reasons"));
+	       json_has(json_get(error, "promptFeedback"), "blockReason") ||
+	       json_has(json_get(error, "metadata"), "reasons");
 }
 
 /* Whether the test holds for the error, or for the upstream one inside it. */
@@ -297,8 +296,8 @@ static int64_t real_status(jv error, long status)
 		{ "model_not_found", 404 },	  { "rate_limit_error", 429 },
 		{ "rate_limit_exceeded", 429 },	  { "overloaded_error", 529 },
 	};
-	int64_t code = json_get_count(
-		error, json_given(json_get(error, "status_code")) ? "status_code" : "code");
+	int64_t code =
+		json_get_count(error, json_has(error, "status_code") ? "status_code" : "code");
 
 	if (status >= 300)
 		return status;
@@ -308,19 +307,19 @@ static int64_t real_status(jv error, long status)
 	if (strstr(json_get_text(error, "code", ""), "image"))
 		return 400;
 	for (size_t i = ARRAY_SIZE(names); i-- > 0;) {
-		if (member_is(error, "code", names[i].name) ||
-		    member_is(error, "type", names[i].name))
+		if (json_has_text(error, "code", names[i].name) ||
+		    json_has_text(error, "type", names[i].name))
 			return names[i].status;
 	}
 	return status;
 }
 
-/* Gemini's ways to turn a caller away, which come as a 400 and as a reply's finish reason. */
+/* Whether Gemini bars the account or its region, by a 400 or by a reply's finish reason. */
 static bool is_barred(jv error)
 {
 	return strcasestr(words_of(error), "User location is not supported") ||
-	       member_is(json_at(json_get(error, "candidates"), 0), "finishReason",
-			 "PUP_LIMITED_DISABLED");
+	       json_has_text(json_at(json_get(error, "candidates"), 0), "finishReason",
+			     "PUP_LIMITED_DISABLED");
 }
 
 /* An upstream host's key and credit are not the user's, so only the outer error tells of those. */
@@ -400,7 +399,7 @@ unsigned error_refused_defaults(jv error, long http_status, double max_tokens)
 	int64_t status = real_status(error, http_status);
 
 	if (status == 404 || status == 405)
-		return member_is(error, "code", "model_not_found") ? 0 : DEFAULT_PATH;
+		return json_has_text(error, "code", "model_not_found") ? 0 : DEFAULT_PATH;
 	if (status != 400 && status != 422)
 		return 0;
 	return (says(error, limit) || quotes_number(words_of(error), max_tokens)

@@ -57,7 +57,8 @@ static enum retry_action as_advised(enum retry_action action, const struct trans
 	return strcmp(advice, "true") == 0 && action == ACTION_NONE ? ACTION_RETRY : action;
 }
 
-/* The server's own words. Keys go before the text is cut, so that no part of one is left. */
+/* The server's own words. Keys are redacted before the text is cut, so that no part of one is left.
+ */
 static void add_words(struct buf *out, const struct model *model, jv error, struct span raw)
 {
 	jv given = json_is_text(json_get(error, "message")) ? json_get(error, "message") : error;
@@ -85,7 +86,7 @@ struct attempt_result failure_of(const struct model *model, struct transfer *tra
 	struct buf message = BUF_INIT;
 
 	buf_format(&message, "%s (HTTP %ld", found.meaning, status);
-	/* A base URL with a part too many or too few shows only in the whole. */
+	/* The full URL shows whether the base URL has a part too many or too few. */
 	if (strcmp(found.kind, "not_found") == 0) {
 		char *url = url_public(model->url);
 
@@ -96,7 +97,7 @@ struct attempt_result failure_of(const struct model *model, struct transfer *tra
 	add_words(&message, model, error, span_of_buf(transfer_body(transfer)));
 	add_words(&message, model, upstream, span_of(""));
 
-	struct attempt_result outcome = {
+	struct attempt_result attempt = {
 		.reply = reply_error(found.kind, buf_text(&message), status),
 		.action = as_advised(found.action, transfer),
 		.wait = requested_wait(transfer, error),
@@ -108,7 +109,7 @@ struct attempt_result failure_of(const struct model *model, struct transfer *tra
 
 	jv_free(upstream);
 	buf_release(&message);
-	return outcome;
+	return attempt;
 }
 
 struct attempt_result failure_of_transfer(const struct model *model,
@@ -120,7 +121,7 @@ struct attempt_result failure_of_transfer(const struct model *model,
 	char *message =
 		xformat("%s %s: %s", result->connected ? "no whole reply from" : "cannot reach",
 			model->endpoint, result->failure);
-	struct attempt_result outcome = {
+	struct attempt_result attempt = {
 		.reply = reply_error(result->untrusted ? "certificate" : "connection", message, 0),
 		.action = result->connected ? ACTION_RETRY : ACTION_UNREACHABLE,
 		.hint = "check the base URL, and that the server is up",
@@ -128,15 +129,15 @@ struct attempt_result failure_of_transfer(const struct model *model,
 	};
 
 	if (result->bad_proxy)
-		outcome.hint = "write the proxy as http://USER:PASSWORD@HOST:PORT, with the "
+		attempt.hint = "write the proxy as http://USER:PASSWORD@HOST:PORT, with the "
 			       "password percent-encoded";
 	if (result->untrusted) {
-		outcome.action = ACTION_STOP;
-		outcome.hint = "check the host's name; for a private authority, set CURL_CA_BUNDLE "
+		attempt.action = ACTION_STOP;
+		attempt.hint = "check the host's name; for a private authority, set CURL_CA_BUNDLE "
 			       "to its certificate";
 	}
 	free(message);
-	return outcome;
+	return attempt;
 }
 
 struct attempt_result failure_of_stream(const char *message)

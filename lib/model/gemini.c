@@ -37,9 +37,9 @@ static char *model_path(const struct model *model)
 
 static jv convert_part(jv part)
 {
-	if (member_is(part, "type", "text"))
+	if (json_has_text(part, "type", "text"))
 		return JV_OBJECT(jv_string("text"), json_or_null(json_get(part, "text")));
-	if (!member_is(part, "type", "image"))
+	if (!json_has_text(part, "type", "image"))
 		return jv_copy(part);
 	return JV_OBJECT(jv_string("inlineData"),
 			 JV_OBJECT(jv_string("mimeType"),
@@ -70,7 +70,7 @@ static jv convert_messages(jv messages)
 	jv turns = jv_array(), results = jv_array(), asked = jv_invalid(), message;
 
 	json_each(messages, i, message) {
-		if (member_is(message, "role", "tool")) {
+		if (json_has_text(message, "role", "tool")) {
 			json_append(&results, tool_result(message, asked, json_length(results)));
 			continue;
 		}
@@ -80,9 +80,10 @@ static jv convert_messages(jv messages)
 		if (json_is_list(asked))
 			turns_add(&turns, "model", "parts", jv_copy(asked));
 		else if (!message_is_system(message))
-			turns_add(
-				&turns, member_is(message, "role", "assistant") ? "model" : "user",
-				"parts", content_parts(json_get(message, "content"), convert_part));
+			turns_add(&turns,
+				  json_has_text(message, "role", "assistant") ? "model" : "user",
+				  "parts",
+				  content_parts(json_get(message, "content"), convert_part));
 	}
 	turns_add(&turns, "user", "parts", results);
 	return turns;
@@ -123,11 +124,11 @@ static bool thinks_by_default(const struct model *model)
 		if (strcasestr(model->name, others[i]))
 			return false;
 	}
-	return !json_given(json_get(model->settings, "reasoning_effort")) &&
-	       !json_given(json_get(model->settings, "thinking_budget")) &&
-	       !json_given(json_get(json_get(extra, "generationConfig"), "thinkingConfig")) &&
-	       !json_given(json_get(json_get(extra, "generationConfig"), "thinking_config")) &&
-	       !json_given(json_get(extra, "generation_config"));
+	return !json_has(model->settings, "reasoning_effort") &&
+	       !json_has(model->settings, "thinking_budget") &&
+	       !json_has(json_get(extra, "generationConfig"), "thinkingConfig") &&
+	       !json_has(json_get(extra, "generationConfig"), "thinking_config") &&
+	       !json_has(extra, "generation_config");
 }
 
 static jv request(const struct model *model, const struct question *question)
@@ -257,9 +258,9 @@ static void read_event(struct stream_state *state, jv event)
 		stream_count(state, part);
 		json_append(&state->parts, jv_copy(part));
 	}
-	if (json_given(json_get(json_get(event, "promptFeedback"), "blockReason")))
+	if (json_has(json_get(event, "promptFeedback"), "blockReason"))
 		state->ended = true;
-	if (!json_given(json_get(candidate, "finishReason")))
+	if (!json_has(candidate, "finishReason"))
 		return;
 	candidate = jv_copy(candidate);
 	json_set(&candidate, "content", JV_OBJECT(jv_string("parts"), jv_copy(state->parts)));

@@ -1,10 +1,8 @@
 #include "model/message.h"
 
-#include <string.h>
-
 bool member_is(jv object, const char *key, const char *text)
 {
-	return strcmp(json_get_text(object, key, ""), text) == 0;
+	return json_has_text(object, key, text);
 }
 
 void member_set_path(jv *object, const char *path, owned_jv value)
@@ -16,12 +14,9 @@ void content_add_text(struct buf *out, jv content)
 {
 	jv part;
 
-	buf_add(out, json_span(content).data, json_span(content).len);
-	json_each(content, i, part) {
-		struct span text = json_span(json_get(part, "text"));
-
-		buf_add(out, text.data, text.len);
-	}
+	buf_add_span(out, json_span(content));
+	json_each(content, i, part)
+		buf_add_span(out, json_span(json_get(part, "text")));
 }
 
 jv content_text(jv content)
@@ -29,14 +24,13 @@ jv content_text(jv content)
 	struct buf text = BUF_INIT;
 
 	content_add_text(&text, content);
-	content = json_from_span(span_of_buf(&text));
-	buf_release(&text);
-	return content;
+	return json_take_buf(&text);
 }
 
 bool message_is_system(jv message)
 {
-	return member_is(message, "role", "system") || member_is(message, "role", "developer");
+	return json_has_text(message, "role", "system") ||
+	       json_has_text(message, "role", "developer");
 }
 
 jv messages_system(jv messages)
@@ -51,11 +45,10 @@ jv messages_system(jv messages)
 			buf_add_text(&text, "\n\n");
 		content_add_text(&text, json_get(message, "content"));
 	}
-
-	jv joined = text.len ? json_from_span(span_of_buf(&text)) : jv_invalid();
-
+	if (text.len)
+		return json_take_buf(&text);
 	buf_release(&text);
-	return joined;
+	return jv_invalid();
 }
 
 void turns_add(jv *turns, const char *role, const char *key, owned_jv content)

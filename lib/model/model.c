@@ -159,7 +159,7 @@ static int read_url(struct model *model, struct error *err)
 	}
 
 	const struct protocol *protocol = model->protocol;
-	char *base = xformat("%.*s", (int)text.len, text.data);
+	char *base = span_dup(text);
 	char *last = protocol->path ? xstrdup(protocol->path) : protocol->model_path(model);
 	char *path = xformat("%s%s%s", middle, *middle ? "/" : "", last);
 	int result = url_join(&model->url, base, path, err);
@@ -227,7 +227,7 @@ static int open_model(struct model **out, jv evaluation, bool keys, struct error
 		jv_copy(json_get(json_get(evaluation, "capabilities"), "image_dimensions"));
 	model->revision = REVISION_CURRENT;
 	model->secrets = proxy_secrets();
-	model->settings = json_is_object(settings) ? jv_copy(settings) : jv_object();
+	model->settings = json_as_object(settings);
 	if ((strcmp(model->provider_name, "exec") == 0
 		     ? find_program(model, json_get_text(evaluation, "program", NULL), err)
 		     : find_endpoint(model, evaluation, keys, err)) < 0) {

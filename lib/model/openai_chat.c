@@ -20,7 +20,7 @@ static const struct setting_place settings[] = {
 
 static jv convert_part(jv part)
 {
-	if (!member_is(part, "type", "image"))
+	if (!json_has_text(part, "type", "image"))
 		return jv_copy(part);
 	return JV_OBJECT(jv_string("type"), jv_string("image_url"), jv_string("image_url"),
 			 JV_OBJECT(jv_string("url"), image_data_url(part)));
@@ -33,7 +33,7 @@ static jv returned_turn(jv native)
 
 	if (!json_length(json_get(turn, "tool_calls"))) {
 		json_set(&turn, "tool_calls", jv_invalid());
-		if (!json_given(json_get(turn, "content")))
+		if (!json_has(turn, "content"))
 			json_set(&turn, "content", jv_string(""));
 	}
 	json_set(&turn, "role", jv_string("assistant"));
@@ -47,7 +47,7 @@ static jv convert_message(jv message)
 	if (json_is_object(native))
 		return returned_turn(native);
 	message = jv_copy(message);
-	if (member_is(message, "role", "tool"))
+	if (json_has_text(message, "role", "tool"))
 		json_set(&message, "is_error", jv_invalid());
 	if (json_is_list(content))
 		json_set(&message, "content", content_parts(content, convert_part));
@@ -62,7 +62,7 @@ static jv request(const struct model *model, const struct question *question)
 		json_append(&messages, convert_message(message));
 	json_set(&body, "model", jv_string(model->name));
 	json_set(&body, "messages", messages);
-	if (json_given(json_get(model->settings, "max_tokens")))
+	if (json_has(model->settings, "max_tokens"))
 		json_set(&body, json_get_text(model->provider, "max_tokens_field", "max_tokens"),
 			 jv_copy(json_get(model->settings, "max_tokens")));
 	if (json_given(question->shell))
@@ -171,7 +171,7 @@ static void read_calls(jv *out, jv message)
 	jv old = json_get(message, "function_call"), call;
 
 	json_each(json_get(message, "tool_calls"), i, call) {
-		bool custom = member_is(call, "type", "custom");
+		bool custom = json_has_text(call, "type", "custom");
 		jv function = json_get(call, custom ? "custom" : "function");
 
 		tool_calls_add(out, json_get(call, "id"), json_get(function, "name"),
@@ -222,7 +222,7 @@ static bool read_answer(struct answer *out, jv body)
 	/* OpenRouter may follow a reply that was cut off with an error that says so. */
 	bool cut = out->revision >= REVISION_2 && finish && strcmp(finish, "length") == 0;
 
-	return json_is_object(message) && (cut || !json_given(json_get(choice, "error"))) &&
+	return json_is_object(message) && (cut || !json_has(choice, "error")) &&
 	       !(finish && text_among(finish, failures)) &&
 	       (!json_given(content) || json_is_text(content) || json_is_list(content)) &&
 	       (finish || json_span(content).len || json_length(content) ||
@@ -235,7 +235,7 @@ static void merge_call(struct stream_state *state, jv delta)
 	jv call = stream_take_part(state, &index), piece = json_get(delta, "function"), key, value;
 	jv function = json_get(call, "function");
 
-	function = json_is_object(function) ? jv_copy(function) : jv_object();
+	function = json_as_object(function);
 	json_each_member(delta, key, value) {
 		if (json_span(value).len || json_length(value))
 			call = jv_object_set(call, jv_copy(key), jv_copy(value));
@@ -304,7 +304,7 @@ static void merge_chunk(struct stream_state *state, jv event)
 	if (json_given(from_groq))
 		json_set(body, "usage", jv_copy(from_groq));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		if (json_given(json_get(event, keys[i])))
+		if (json_has(event, keys[i]))
 			json_set(body, keys[i], jv_copy(json_get(event, keys[i])));
 	}
 	/* Only the first choice is read, as in an unstreamed response. */
@@ -337,8 +337,8 @@ static void read_event(struct stream_state *state, jv event)
 		return;
 	}
 	/* A gateway that has lost its server may still send the end marker. */
-	if (!json_given(json_get(*body, "finish_reason")) &&
-	    !json_given(json_get(*body, "usage")) && !json_given(json_get(*body, "error")))
+	if (!json_has(*body, "finish_reason") && !json_has(*body, "usage") &&
+	    !json_has(*body, "error"))
 		json_set(body, "error", jv_string("the stream ended with no finish reason"));
 	finish_stream(state);
 }

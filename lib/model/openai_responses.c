@@ -1,4 +1,5 @@
-/* OpenAI's Responses. Nothing is stored at the server, so each request holds the whole talk. */
+/* OpenAI's Responses. Nothing is stored at the server, so each request holds the whole
+ * conversation. */
 #include "model/message.h"
 #include "model/protocol.h"
 #include "model/usage.h"
@@ -15,9 +16,9 @@ static jv convert_part(jv part)
 {
 	jv url = json_get(json_get(part, "image_url"), "url");
 
-	if (member_is(part, "type", "text"))
+	if (json_has_text(part, "type", "text"))
 		return jv_object_set(jv_copy(part), jv_string("type"), jv_string("input_text"));
-	if (!member_is(part, "type", "image") && !json_is_text(url))
+	if (!json_has_text(part, "type", "image") && !json_is_text(url))
 		return jv_copy(part);
 	return JV_OBJECT(jv_string("type"), jv_string("input_image"), jv_string("image_url"),
 			 json_is_text(url) ? jv_copy(url) : image_data_url(part));
@@ -27,7 +28,7 @@ static jv convert_message(jv message)
 {
 	jv content = json_get(message, "content"), item = jv_object();
 
-	if (member_is(message, "role", "tool")) {
+	if (json_has_text(message, "role", "tool")) {
 		json_set(&item, "type", jv_string("function_call_output"));
 		json_set(&item, "call_id", json_or_null(json_get(message, "tool_call_id")));
 		json_set(&item, "output", json_or_null(content));
@@ -35,7 +36,7 @@ static jv convert_message(jv message)
 	}
 	json_set(&item, "type", jv_string("message"));
 	json_set(&item, "role", json_or_null(json_get(message, "role")));
-	if (json_is_list(content) && member_is(message, "role", "user"))
+	if (json_is_list(content) && json_has_text(message, "role", "user"))
 		json_set(&item, "content", content_parts(content, convert_part));
 	else
 		json_set(&item, "content", content_text(content));
@@ -102,7 +103,7 @@ static bool add_message(struct buf *out, jv message)
 	jv part;
 
 	json_each(json_get(message, "content"), i, part) {
-		refused = refused || member_is(part, "type", "refusal");
+		refused = refused || json_has_text(part, "type", "refusal");
 		content_add_text(out, json_get(part, "text"));
 		content_add_text(out, json_get(part, "refusal"));
 	}
@@ -111,31 +112,32 @@ static bool add_message(struct buf *out, jv message)
 
 static bool read_answer(struct answer *out, jv body)
 {
-	bool cut = member_is(body, "status", "incomplete");
-	bool refused = member_is(json_get(body, "incomplete_details"), "reason", "content_filter");
+	bool cut = json_has_text(body, "status", "incomplete");
+	bool refused =
+		json_has_text(json_get(body, "incomplete_details"), "reason", "content_filter");
 	jv output = json_get(body, "output"), item;
 	bool answered = false;
 
-	if (!json_is_list(output) || json_given(json_get(body, "error")) ||
-	    (!cut && !member_is(body, "status", "completed")))
+	if (!json_is_list(output) || json_has(body, "error") ||
+	    (!cut && !json_has_text(body, "status", "completed")))
 		return false;
 	json_each(output, i, item)
-		answered = answered || member_is(item, "phase", "final_answer");
+		answered = answered || json_has_text(item, "phase", "final_answer");
 	json_each(output, i, item) {
 		jv whole = json_get(item, "content");
 
 		/* What a model says on its way to the answer is not the answer. */
-		if (member_is(item, "phase", "commentary") && answered)
+		if (json_has_text(item, "phase", "commentary") && answered)
 			add_paragraphs(&out->thoughts, whole);
-		else if (member_is(item, "type", "message"))
+		else if (json_has_text(item, "type", "message"))
 			refused = add_message(&out->text, item) || refused;
-		else if (member_is(item, "type", "reasoning"))
+		else if (json_has_text(item, "type", "reasoning"))
 			add_paragraphs(&out->thoughts,
 				       json_length(whole) ? whole : json_get(item, "summary"));
-		else if (member_is(item, "type", "function_call"))
+		else if (json_has_text(item, "type", "function_call"))
 			tool_calls_add(&out->calls, json_get(item, "call_id"),
 				       json_get(item, "name"), json_get(item, "arguments"));
-		else if (member_is(item, "type", "custom_tool_call"))
+		else if (json_has_text(item, "type", "custom_tool_call"))
 			tool_calls_add(&out->calls, json_get(item, "call_id"),
 				       json_get(item, "name"), json_get(item, "input"));
 	}

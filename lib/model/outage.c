@@ -4,7 +4,7 @@
 
 /* With the time that a connection may take to fail, before and after, this is under a minute. */
 #define DOWN_SECONDS 35.0
-/* A limit for the minute may refuse every call for that long, and the server is well. */
+/* A healthy server may refuse every call for a minute under a rate limit, so this is longer. */
 #define LIMITED_SECONDS 600.0
 /* Fewer may be items that break the server, beside slow calls that will succeed. */
 #define DOWN_CALLS 4

@@ -23,27 +23,26 @@ struct rate_limiter {
 	double earlier_accepted, earlier_seconds; /* of the one before it */
 	int unrefused;	  /* calls started among those refusals, and not refused themselves */
 	int in_a_row;	  /* refusals with no reply between them */
-	double cut_at;	  /* refusals of calls that started before this are old news */
-	double pause;	  /* how long the last run of refusals was sat out */
+	double cut_at;	  /* refusals of calls that started before this are ignored */
+	double pause;	  /* the pause after the last run of refusals */
 	double gain;	  /* by how much the rate rises after a period without refusals */
-	double reference; /* the accepted rate that later ones are held against */
+	double reference; /* the accepted rate that later ones are compared with */
 	int cuts;	  /* periods with refusals since that was set */
 	bool probing;
 };
 
-void rate_limiter_init(struct rate_limiter *rate_limiter, double window, double ceiling, double rpm,
+void rate_limiter_init(struct rate_limiter *self, double window, double ceiling, double rpm,
 		       double tpm);
 /* The earliest time for the next start. */
-double rate_limiter_due(const struct rate_limiter *rate_limiter);
+double rate_limiter_due(const struct rate_limiter *self);
 /* A call has started, and is thought to take that many tokens. */
-void rate_limiter_started(struct rate_limiter *rate_limiter, double now, double tokens);
-/* It took that many more than was thought, or fewer. */
-void rate_limiter_correct(struct rate_limiter *rate_limiter, double tokens);
+void rate_limiter_started(struct rate_limiter *self, double now, double tokens);
+/* Corrects the estimate: a call took that many more tokens, or fewer if negative. */
+void rate_limiter_correct(struct rate_limiter *self, double tokens);
 /* A reply took `latency` out of `timeout` seconds; `full` is whether the window was in use. */
-void rate_limiter_replied(struct rate_limiter *rate_limiter, double now, double latency,
-			  double timeout, bool full);
-/* The server said that it was too much, and asked for `wait` seconds, which may be 0. */
-void rate_limiter_refused(struct rate_limiter *rate_limiter, double now, double started,
-			  double wait);
-void rate_limiter_timed_out(struct rate_limiter *rate_limiter, double now, double started);
+void rate_limiter_replied(struct rate_limiter *self, double now, double latency, double timeout,
+			  bool full);
+/* The server refused a call as over its limit, and asked for `wait` seconds, which may be 0. */
+void rate_limiter_refused(struct rate_limiter *self, double now, double started, double wait);
+void rate_limiter_timed_out(struct rate_limiter *self, double now, double started);
 #endif

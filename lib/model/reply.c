@@ -1,7 +1,6 @@
 #include "model/reply.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/redact.h"
 #include "model/reasoning.h"
@@ -30,7 +29,7 @@ static bool find_reasoning(struct reasoning_split *out, jv reply, jv messages, i
 {
 	struct span text = json_span(json_get(reply, "output"));
 	struct span thoughts = span_trim(json_span(json_get(reply, "thoughts")));
-	bool cut = strcmp(json_get_text(reply, "finish", ""), "length") == 0;
+	bool cut = json_has_text(reply, "finish", "length");
 
 	if (revision < REVISION_2)
 		return reasoning_split_v1(out, text);
@@ -51,7 +50,7 @@ jv reply_split_reasoning(owned_jv reply, jv messages, int revision)
 	jv made = JV_OBJECT(jv_string("output"), json_from_span(split.answer),
 			    jv_string("raw_output"), jv_copy(json_get(reply, "output")));
 
-	if (split.reasoning.len && !json_given(json_get(reply, "thoughts")))
+	if (split.reasoning.len && !json_has(reply, "thoughts"))
 		json_set(&reply, "thoughts", json_from_span(split.reasoning));
 	json_set(&reply, "output", jv_invalid());
 	return jv_object_merge(made, reply);
@@ -84,7 +83,7 @@ jv reply_unsent(void)
 
 bool reply_is_unsent(jv reply)
 {
-	return strcmp(json_get_text(json_get(reply, "error"), "message", ""), UNSENT) == 0;
+	return json_has_text(json_get(reply, "error"), "message", UNSENT);
 }
 
 jv reply_redact(owned_jv value, jv secrets, bool short_too)

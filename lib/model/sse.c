@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "model/message.h"
-
 void sse_init(struct sse *sse, const struct protocol *protocol)
 {
 	*sse = (struct sse){
@@ -24,9 +22,9 @@ static void dispatch(struct sse *sse)
 	if (!span_equal(data, span_of("[DONE]")) &&
 	    (json_parse(&event, data, JSON_REPAIR, &ignored) < 0 || !json_is_object(event))) {
 		sse->spoilt = true;
-	} else if (json_given(json_get(event, "error")) && sse->protocol->read_error_event) {
+	} else if (json_has(event, "error") && sse->protocol->read_error_event) {
 		sse->protocol->read_error_event(state, event);
-	} else if (json_given(json_get(event, "error")) || member_is(event, "type", "error")) {
+	} else if (json_has(event, "error") || json_has_text(event, "type", "error")) {
 		json_replace(&state->body, jv_copy(event));
 		state->ended = true;
 	} else {
@@ -44,7 +42,7 @@ static void read_line(struct sse *sse, struct span line)
 		buf_release(&sse->data);
 	} else if (span_starts(line, "data:")) {
 		line = span_after(line, strlen("data:"));
-		buf_add(&sse->data, line.data, line.len);
+		buf_add_span(&sse->data, line);
 		buf_add_char(&sse->data, '\n');
 	}
 }

@@ -63,7 +63,7 @@ static jv shell_call(jv call)
 	jv made = json_pick(call, keys);
 	jv command = json_get(json_get(call, "arguments"), SHELL_ARGUMENT);
 
-	if (json_given(json_get(call, "error")))
+	if (json_has(call, "error"))
 		return made;
 	if (!span_equal(json_span(json_get(call, "name")), span_of(SHELL_NAME)))
 		json_set(&made, "error", jv_string("The only tool is `" SHELL_NAME "`."));
@@ -89,7 +89,7 @@ jv tool_calls_withheld_turn(jv calls, jv output)
 {
 	jv call = json_at(calls, 0), attempt = json_get(call, "attempt");
 
-	if (!json_given(json_get(call, "error")))
+	if (!json_has(call, "error"))
 		return jv_invalid();
 
 	/* Servers refuse an empty message. */

@@ -43,7 +43,7 @@ static double count_of(jv usage, const char *key)
 
 static double price_of(jv prices, const char *key)
 {
-	return json_number(json_get(prices, json_given(json_get(prices, key)) ? key : "input"));
+	return json_number(json_get(prices, json_has(prices, key) ? key : "input"));
 }
 
 double usage_cost(jv usage, jv prices)
@@ -85,7 +85,7 @@ void usage_add(jv *sum, jv reply)
 	jv before = json_get(*sum, "usage"), cost = json_get(*sum, "cost"), key, count;
 
 	if (!jv_is_valid(json_get(reply, "usage")) ||
-	    (json_given(json_get(reply, "error")) && !json_given(json_get(reply, "usage"))))
+	    (json_has(reply, "error") && !json_has(reply, "usage")))
 		return;
 
 	jv start = json_given(before) ? before : json_get(reply, "usage");

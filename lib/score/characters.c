@@ -35,6 +35,15 @@ int32_t character_last(struct span text)
 	return character_first(span_after(text, start));
 }
 
+bool text_has_character(struct span text, bool (*test)(int32_t), bool wanted)
+{
+	while (text.len) {
+		if (test(character_take(&text)) == wanted)
+			return true;
+	}
+	return false;
+}
+
 void character_add(struct buf *out, int32_t character)
 {
 	uint8_t bytes[4];
@@ -135,15 +144,6 @@ static bool is_invisible(int32_t character)
 	return utf8proc_get_property(character)->ignorable;
 }
 
-static bool has_invisible(struct span text)
-{
-	while (text.len) {
-		if (is_invisible(character_take(&text)))
-			return true;
-	}
-	return false;
-}
-
 /* A joiner between two emoji, and the tags after a black flag, make another picture. */
 static bool changes_picture(int32_t last_shown, int32_t character, struct span rest)
 {
@@ -184,8 +184,9 @@ bool pattern_names_invisible(struct span source)
 					       "\\pM", "\\pZ", ":ascii:" };
 	struct buf room = BUF_INIT;
 	/* A range of characters may not survive being composed. */
-	bool names = has_invisible(source) || (span_find(source, span_of("[")) &&
-					       !span_equal(text_visible(&room, source), source));
+	bool names = text_has_character(source, is_invisible, true) ||
+		     (span_find(source, span_of("[")) &&
+		      !span_equal(text_visible(&room, source), source));
 
 	buf_release(&room);
 	for (size_t i = 0; !names && i < ARRAY_SIZE(escapes); i++)

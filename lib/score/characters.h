@@ -9,6 +9,8 @@ int32_t character_take(struct span *text);
 /* The text's first or last character; a newline if it is empty. */
 int32_t character_first(struct span text);
 int32_t character_last(struct span text);
+/* Whether the test gives `wanted` for any character of the text. */
+bool text_has_character(struct span text, bool (*test)(int32_t), bool wanted);
 void character_add(struct buf *out, int32_t character);
 
 bool character_is_space(int32_t character);

@@ -17,9 +17,8 @@ static jv question_of(const struct check_context *ctx, jv model)
 	json_set(&fields, "model", jv_copy(model));
 
 	struct digest digest = digest_of_json(fields);
-	jv message = item_message("user", json_from_span(span_of_buf(&line)));
+	jv message = item_message("user", json_take_buf(&line));
 
-	buf_release(&line);
 	jv_free(fields);
 	jv_free(input);
 	return JV_OBJECT(jv_string("model"), jv_copy(model), jv_string("messages"),

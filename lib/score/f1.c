@@ -19,15 +19,6 @@ static bool stands_alone(int32_t character)
 	       character_digit(character) < 0;
 }
 
-static bool holds(struct span text, bool (*test)(int32_t), bool wanted)
-{
-	while (text.len) {
-		if (test(character_take(&text)) == wanted)
-			return true;
-	}
-	return false;
-}
-
 static bool ends_piece(int32_t character)
 {
 	return stands_alone(character) || (character >= 0x80 && is_punctuation(character));
@@ -50,7 +41,7 @@ static struct span take_piece(struct span *word)
 static struct span spaced(struct buf *room, struct span text)
 {
 	for (struct span word; (word = next_word(&text)).len;) {
-		bool unspaced = holds(word, stands_alone, true);
+		bool unspaced = text_has_character(word, stands_alone, true);
 
 		while (word.len) {
 			struct span piece = word;
@@ -59,9 +50,9 @@ static struct span spaced(struct buf *room, struct span text)
 				piece = take_piece(&word);
 			else
 				word.len = 0;
-			if (unspaced && !holds(piece, is_punctuation, false))
+			if (unspaced && !text_has_character(piece, is_punctuation, false))
 				continue;
-			buf_add(room, piece.data, piece.len);
+			buf_add_span(room, piece);
 			buf_add_char(room, ' ');
 		}
 	}

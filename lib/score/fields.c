@@ -53,17 +53,6 @@ static bool is_among(const char *fields, const char *name)
 	return found;
 }
 
-static bool is_promised(const struct walk *walk, const char *path)
-{
-	jv each;
-
-	json_each(walk->promised, i, each) {
-		if (span_equal(json_span(each), span_of(path)))
-			return true;
-	}
-	return false;
-}
-
 static jv cut(struct walk *walk, const char *path, jv fresh, jv stored);
 
 static jv cut_inside(struct walk *walk, const char *path, const char *name, jv fresh, jv stored)
@@ -78,18 +67,17 @@ static jv cut_inside(struct walk *walk, const char *path, const char *name, jv f
 	return kept;
 }
 
-/* Absent if the stored run need not have it. */
+/* Handles a field that the first release lacked. Absent if the stored run need not have it. */
 static jv cut_later(struct walk *walk, const char *path, const char *name, jv fresh, jv stored)
 {
-	char *inner = xformat("%s.%s", path, name);
-	bool expected = jv_is_valid(stored) || is_promised(walk, inner);
+	jv inner = jv_string_fmt("%s.%s", path, name);
+	bool expected = jv_is_valid(stored) || json_contains(walk->promised, inner);
 
-	json_set(&walk->later, inner, jv_true());
-	free(inner);
+	walk->later = jv_object_set(walk->later, inner, jv_true());
 	return expected ? jv_copy(fresh) : jv_invalid();
 }
 
-/* Only what changes is copied. */
+/* `fresh` without the later fields that `stored` need not have. Only what changes is copied. */
 static jv cut(struct walk *walk, const char *path, jv fresh, jv stored)
 {
 	const char *fields = fields_at(path);

@@ -62,11 +62,8 @@ static int only_result(jv *out, bool *spent, struct filter *filter, struct error
 		got = error_hint(err, "join them with 'any' or 'all'");
 	} else if (got == 0 && !count) {
 		got = error_set(err, "it gave no result");
-	} else if (got == 0) {
-		*out = jv_copy(last);
 	}
-	jv_free(last);
-	return got;
+	return json_return(out, last, got);
 }
 
 int filter_cache_run(jv *out, struct filter_cache *cache, const char *program, double seconds,

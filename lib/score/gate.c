@@ -1,7 +1,6 @@
 #include "score/gate.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "spec/schema.h"
 
@@ -82,7 +81,7 @@ static void warn_if_blind(jv comparison)
 	long long pairs = json_get_count(comparison, "pairs");
 	double passed = round(json_number(json_get(comparison, "mean_a")) * (double)pairs);
 
-	if (strcmp(json_get_text(comparison, "test", ""), "mcnemar") == 0) {
+	if (json_has_text(comparison, "test", "mcnemar")) {
 		if (passed < FEWEST_LOSSES)
 			warning("too few items for --fail-on-regression ever to fail: it takes %d "
 				"losses, and the baseline passed %.0f of %lld; add items, or use "

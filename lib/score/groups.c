@@ -27,14 +27,7 @@ jv group_values(jv record)
 
 static jv name_of(jv value)
 {
-	struct buf text = BUF_INIT;
-
-	if (json_is_text(value))
-		return jv_copy(value);
-	json_print(&text, value, JSON_CANONICAL);
-	value = json_from_span(span_of_buf(&text));
-	buf_release(&text);
-	return value;
+	return json_is_text(value) ? jv_copy(value) : json_printed(value, JSON_CANONICAL);
 }
 
 /* Takes a member of the field's list that is KEY=VALUE. The first with each key counts. */

@@ -1,5 +1,4 @@
 /* The JSON in the answer, equal to the target as a value. */
-#include <string.h>
 
 #include "score/characters.h"
 #include "score/citation.h"

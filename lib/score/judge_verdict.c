@@ -1,6 +1,5 @@
 #include "score/judge_verdict.h"
 
-#include <string.h>
 #include <utf8proc.h>
 
 #include "score/characters.h"

@@ -68,36 +68,36 @@ static struct tally *named_tally(struct metrics *metrics, jv *places, jv name)
 	return metrics->tallies[(size_t)json_number(place)];
 }
 
-static void read_result(struct item_result *outcome, jv result)
+static void read_result(struct item_result *item, jv result)
 {
 	const char *status = json_get_text(result, "status", "");
 
-	outcome->observation.score = json_number(json_get(result, "score"));
-	outcome->observation.passed = strcmp(status, "passed") == 0;
-	outcome->error = !outcome->observation.passed && status_is_error(status);
-	outcome->scored = !outcome->error && isfinite(outcome->observation.score);
+	item->observation.score = json_number(json_get(result, "score"));
+	item->observation.passed = strcmp(status, "passed") == 0;
+	item->error = !item->observation.passed && status_is_error(status);
+	item->scored = !item->error && isfinite(item->observation.score);
 }
 
-static void count(struct tally *tally, const struct item_result *outcome)
+static void count(struct tally *tally, const struct item_result *item)
 {
 	tally->seen++;
-	tally->errors += outcome->error;
-	tally->unscored += !outcome->error && !outcome->scored;
-	tally->truncated += !outcome->error && outcome->truncated;
-	if (outcome->scored) {
-		sample_add(&tally->scores, outcome->observation);
-		tally->passed += outcome->observation.passed;
-		tally->unparsed += outcome->unparsed;
+	tally->errors += item->error;
+	tally->unscored += !item->error && !item->scored;
+	tally->truncated += !item->error && item->truncated;
+	if (item->scored) {
+		sample_add(&tally->scores, item->observation);
+		tally->passed += item->observation.passed;
+		tally->unparsed += item->unparsed;
 	}
 }
 
-static void add_to(struct metrics *metrics, struct tally *tally, const struct item_result *outcome)
+static void add_to(struct metrics *metrics, struct tally *tally, const struct item_result *item)
 {
-	struct item_result part = *outcome;
+	struct item_result part = *item;
 	jv check;
 
-	count(tally, outcome);
-	json_each(outcome->checks, i, check) {
+	count(tally, item);
+	json_each(item->checks, i, check) {
 		jv name = json_get(check, "name");
 
 		if (!json_is_text(name))
@@ -106,20 +106,20 @@ static void add_to(struct metrics *metrics, struct tally *tally, const struct it
 		struct tally *own = named_tally(metrics, &tally->checks, name);
 
 		read_result(&part, check);
-		part.scored = part.scored && outcome->scored;
+		part.scored = part.scored && item->scored;
 		count(own, &part);
-		own->is_figure = own->is_figure || (!part.observation.passed &&
-						    !json_given(json_get(check, "status")));
+		own->is_figure =
+			own->is_figure || (!part.observation.passed && !json_has(check, "status"));
 	}
 }
 
-/* Counts the outcome for the run or a task, and in each of its groups there. */
+/* Counts the item for the run or a task, and in each of its groups there. */
 static void add_with_groups(struct metrics *metrics, struct tally *tally, jv groups,
-			    const struct item_result *outcome)
+			    const struct item_result *item)
 {
 	jv field, names, name, mark;
 
-	add_to(metrics, tally, outcome);
+	add_to(metrics, tally, item);
 	if (!jv_is_valid(tally->groups))
 		tally->groups = jv_object();
 	json_each_member(groups, field, names) {
@@ -128,18 +128,18 @@ static void add_with_groups(struct metrics *metrics, struct tally *tally, jv gro
 		/* Taken out first, so that adding to it copies nothing. */
 		tally->groups = jv_object_set(tally->groups, jv_copy(field), jv_null());
 		json_each_member(names, name, mark)
-			add_to(metrics, named_tally(metrics, &places, name), outcome);
+			add_to(metrics, named_tally(metrics, &places, name), item);
 		tally->groups = jv_object_set(tally->groups, jv_copy(field), places);
 	}
 }
 
-static struct item_result outcome_of(struct metrics *metrics, jv verdict, jv task)
+static struct item_result result_of(struct metrics *metrics, jv verdict, jv task)
 {
 	jv row_id = json_get(verdict, "row_id"), cluster = json_get(verdict, "cluster");
 	const char *finish = json_get_text(verdict, "finish", "");
 	uint32_t row = json_given(row_id) ? numbering_of(&metrics->rows, task, row_id)
 					  : numbering_fresh(&metrics->rows);
-	struct item_result outcome = {
+	struct item_result item = {
 		.observation.row = row,
 		/* Clusters that a task names are numbered past every row. */
 		.observation.cluster =
@@ -151,8 +151,8 @@ static struct item_result outcome_of(struct metrics *metrics, jv verdict, jv tas
 		.checks = json_get(verdict, "checks"),
 	};
 
-	read_result(&outcome, verdict);
-	return outcome;
+	read_result(&item, verdict);
+	return item;
 }
 
 static void count_served_model(struct metrics *metrics, jv name)
@@ -170,14 +170,14 @@ void metrics_add(struct metrics *metrics, jv verdict)
 {
 	jv task = json_get(verdict, "task_name"), judging = json_get(verdict, "judging");
 	jv groups = groups_named(json_get(verdict, "groups"));
-	struct item_result outcome = outcome_of(metrics, verdict, task);
+	struct item_result item = result_of(metrics, verdict, task);
 
-	add_with_groups(metrics, metrics->tallies[0], groups, &outcome);
+	add_with_groups(metrics, metrics->tallies[0], groups, &item);
 	if (json_is_text(task))
 		add_with_groups(metrics, named_tally(metrics, &metrics->tasks, task), groups,
-				&outcome);
+				&item);
 	jv_free(groups);
-	metrics->several_checks = metrics->several_checks || json_length(outcome.checks) > 1;
+	metrics->several_checks = metrics->several_checks || json_length(item.checks) > 1;
 	spending_add(&metrics->replies, verdict);
 	count_served_model(metrics, json_get(verdict, "served_model"));
 	if (json_given(judging))

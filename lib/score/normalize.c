@@ -88,8 +88,8 @@ static void drop_articles(struct buf *out, struct span text)
 		if (span_equal(word, span_of("a")) || span_equal(word, span_of("an")) ||
 		    span_equal(word, span_of("the")))
 			word = span_of(" ");
-		buf_add(out, gap.data, gap.len);
-		buf_add(out, word.data, word.len);
+		buf_add_span(out, gap);
+		buf_add_span(out, word);
 	}
 }
 
@@ -97,7 +97,7 @@ void normalize_spaces(struct buf *out, struct span text)
 {
 	for (struct span word; (word = next_word(&text)).len;) {
 		buf_add_text(out, out->len ? " " : "");
-		buf_add(out, word.data, word.len);
+		buf_add_span(out, word);
 	}
 }
 
@@ -169,7 +169,7 @@ int normalize_check(jv check, struct error *err)
 
 struct span normalize_parse(struct buf *room, jv check, struct span reply)
 {
-	return json_given(json_get(check, "parse")) ? reply_format->answer(room, reply) : reply;
+	return json_has(check, "parse") ? reply_format->answer(room, reply) : reply;
 }
 
 static void delete_from_answer(struct normal_pair *pair, struct span cut)
@@ -181,7 +181,7 @@ static void delete_from_answer(struct normal_pair *pair, struct span cut)
 		buf_add(&kept, rest.data, (size_t)(found - rest.data));
 		rest = span_after(rest, (size_t)(found - rest.data) + cut.len);
 	}
-	buf_add(&kept, rest.data, rest.len);
+	buf_add_span(&kept, rest);
 	buf_release(&pair->answer_room);
 	pair->answer_room = kept;
 	pair->answer = span_trim(span_of_buf(&kept));
@@ -189,8 +189,7 @@ static void delete_from_answer(struct normal_pair *pair, struct span cut)
 
 static struct span trimmed(const struct check_context *ctx, struct span text)
 {
-	return strcmp(json_get_text(ctx->check, "normalize", ""), "bytes") == 0 ? text
-										: span_trim(text);
+	return json_has_text(ctx->check, "normalize", "bytes") ? text : span_trim(text);
 }
 
 static struct span normal_text(struct buf *room, const struct check_context *ctx, struct span text)

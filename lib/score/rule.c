@@ -68,8 +68,8 @@ static int check_for_task(jv own, jv check, const struct method *method, struct 
 	return 0;
 }
 
-/* `own` holds the keys that were written for this check alone. */
-static int settle(jv *check, struct scorer *scorer, jv own, bool of_task, struct error *err)
+/* Validates a check and gives it a name. `own` holds the keys that were written for it alone. */
+static int complete_check(jv *check, struct scorer *scorer, jv own, bool of_task, struct error *err)
 {
 	const char *name = json_get_text(*check, "method", NULL);
 	const struct method *method;
@@ -86,7 +86,7 @@ static int settle(jv *check, struct scorer *scorer, jv own, bool of_task, struct
 	    check_extract(&extract, scorer, *check, false, err) < 0 ||
 	    (method->check_rule && method->check_rule(scorer, *check, err) < 0))
 		return -1;
-	if (!json_given(json_get(*check, "name")))
+	if (!json_has(*check, "name"))
 		json_set(check, "name", jv_string(method->name));
 	return 0;
 }
@@ -101,14 +101,14 @@ static int add_check(jv *checks, struct scorer *scorer, jv shared, jv written, b
 
 	jv check = jv_object_merge(jv_copy(shared), jv_copy(own));
 
-	if (json_given(json_get(shared, "judge")) && json_given(json_get(own, "judge")))
+	if (json_has(shared, "judge") && json_has(own, "judge"))
 		json_set(&check, "judge",
 			 jv_object_merge(jv_copy(json_get(shared, "judge")),
 					 jv_copy(json_get(own, "judge"))));
 
-	int result = json_given(json_get(own, "checks"))
+	int result = json_has(own, "checks")
 			     ? error_set(err, "a check cannot have 'checks' of its own")
-			     : settle(&check, scorer, own, of_task, err);
+			     : complete_check(&check, scorer, own, of_task, err);
 
 	json_each(*checks, i, other) {
 		if (result < 0 || !json_equal(json_get(other, "name"), json_get(check, "name")))
@@ -137,7 +137,7 @@ int rule_checks(jv *out, struct scorer *scorer, jv rule, bool of_task, struct er
 	json_set(&shared, "target", jv_invalid());
 	json_set(&shared, "checks", jv_invalid());
 	if (!json_given(listed)) {
-		result = settle(&shared, scorer, rule, of_task, err);
+		result = complete_check(&shared, scorer, rule, of_task, err);
 		json_append(&checks, jv_copy(shared));
 	} else if (!json_length(listed) || json_length(listed) > MOST_CHECKS) {
 		error_format(err, "'checks' must list from 1 to %d checks", MOST_CHECKS);
@@ -149,11 +149,7 @@ int rule_checks(jv *out, struct scorer *scorer, jv rule, bool of_task, struct er
 			result = error_prefix(err, "check %d", i + 1);
 	}
 	jv_free(shared);
-	if (result < 0)
-		jv_free(checks);
-	else
-		*out = checks;
-	return result;
+	return json_return(out, checks, result);
 }
 
 /* Whether the test holds for one of the checks as they were written. */
@@ -166,7 +162,7 @@ static bool any_check(jv rule, bool (*test)(const struct method *method, jv own)
 		return json_is_object(rule) && (method = check_method(rule)) &&
 		       test(method, jv_invalid());
 	json_each(listed, i, check) {
-		method = check_method(json_given(json_get(check, "method")) ? check : rule);
+		method = check_method(json_has(check, "method") ? check : rule);
 		if (method && test(method, check))
 			return true;
 	}
@@ -175,7 +171,7 @@ static bool any_check(jv rule, bool (*test)(const struct method *method, jv own)
 
 static bool lacks_target(const struct method *method, jv own)
 {
-	return method->target != TARGET_OPTIONAL && !json_given(json_get(own, "target"));
+	return method->target != TARGET_OPTIONAL && !json_has(own, "target");
 }
 
 bool scorer_needs_target(jv rule)

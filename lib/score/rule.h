@@ -7,7 +7,7 @@
 /*
  * Sets *out to the rule's checks, each with its `name`, a known `method`, and the rule's other keys
  * where it has none of its own. `target` is there only where a check has one of its own. With
- * `of_task`, what is likely a slip is refused too, and so is a program.
+ * `of_task`, another method's option is refused too, and so is a program.
  */
 int rule_checks(jv *out, struct scorer *scorer, jv rule, bool of_task, struct error *err);
 /* The method of one of those checks. */

@@ -22,11 +22,7 @@ static jv ending_of(jv script)
 	text_add_line(&text, span_after(said, newline ? (size_t)(newline - said.data) + 1 : 0),
 		      QUOTED_COLUMNS);
 	buf_add_text(&text, said.len ? "'" : "");
-
-	jv ending = json_from_span(span_of_buf(&text));
-
-	buf_release(&text);
-	return ending;
+	return json_take_buf(&text);
 }
 
 /* A task's member is {ending, count} while its scripts have all failed alike, and then false. */
@@ -34,7 +30,7 @@ void script_failures_add(jv *tasks, jv record)
 {
 	jv script = json_get(json_get(record, "sandbox"), "script");
 
-	if (!json_is_object(script) || !json_given(json_get(record, "score")))
+	if (!json_is_object(script) || !json_has(record, "score"))
 		return;
 	if (!jv_is_valid(*tasks))
 		*tasks = jv_object();

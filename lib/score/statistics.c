@@ -55,8 +55,8 @@ static void sort(void *array, size_t count, size_t size, int (*order)(const void
 	}
 }
 
-/* Neumaier's compensated sum. */
-double sorted_sum(double *values, size_t count)
+/* Sorts the values, and adds them up by Neumaier's compensated sum. */
+static double sorted_sum(double *values, size_t count)
 {
 	double sum = 0, lost = 0;
 

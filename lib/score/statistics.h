@@ -34,8 +34,6 @@ struct estimate sample_estimate(struct sample *sample);
 jv sample_pass_at_k(struct sample *sample);
 void sample_release(struct sample *sample);
 
-/* Adds up the values in order of size, which it leaves them in. */
-double sorted_sum(double *values, size_t count);
 /* The 95% interval of a mean: Wilson's for shares, and else Student's. */
 struct interval estimate_interval(struct estimate estimate);
 struct interval student_interval(double mean, double error, double freedom);

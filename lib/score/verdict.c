@@ -6,7 +6,7 @@
 
 #define REPLY_DIGITS 16
 
-/* By which `verify` knows a changed reply even where the verdict stays. */
+/* Lets `verify` detect a changed reply even if its verdict is the same. */
 static jv reply_digest(jv record)
 {
 	static const char *const keys[] = { "output",  "raw_output", "thoughts",

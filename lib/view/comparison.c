@@ -29,7 +29,7 @@ static void add_run(struct buf *out, const char *letter, jv run)
 	jv_free(date);
 }
 
-/* Digests and commits are told apart by their start. */
+/* Abbreviates a digest or a commit id. */
 static jv shortened(jv value)
 {
 	struct span text = json_span(value);
@@ -117,8 +117,7 @@ static void add_figures(struct buf *out, jv comparison)
 
 static void add_tasks(struct buf *out, jv tasks)
 {
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("task"), jv_string("difference"), jv_string("wins"),
-				    jv_string("losses"), jv_string("pairs")));
+	jv rows = table_new("task", "difference", "wins", "losses", "pairs");
 	jv name, task;
 
 	json_each_member(tasks, name, task) {
@@ -141,8 +140,7 @@ static void add_tasks(struct buf *out, jv tasks)
 static void add_flipped(struct buf *out, jv comparison, bool won, int64_t limit)
 {
 	long long count = fact_count(comparison, won ? "wins" : "losses");
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("item in B"), jv_string("task"), jv_string("row_id"),
-				    jv_string("A"), jv_string("B"), jv_string("prompt")));
+	jv rows = table_new("item in B", "task", "row_id", "A", "B", "prompt");
 	jv flip;
 
 	json_each(json_get(comparison, "flipped"), i, flip) {

@@ -25,7 +25,7 @@ static void begin_stream(struct buf *out, jv run, const struct export_counts *co
 	}
 }
 
-/* As in a pipe, an item that was never answered is absent, and `total` tells of it. */
+/* As in a pipe, an item that was never answered is left out; `total` still counts it. */
 static void add_to_stream(struct buf *out, jv run, jv item)
 {
 	(void)run;

@@ -2,7 +2,7 @@
 #define VIEW_FACTS_H
 #include "base/json.h"
 
-/* What every view tells of a run or an item. */
+/* Reads the fields of a run or an item in the form that the views show. */
 
 /* A member as printf takes it; -1 or NAN if it is no such number. */
 long long fact_count(jv object, const char *key);

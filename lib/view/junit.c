@@ -4,6 +4,7 @@
 #include "view/export.h"
 #include "view/facts.h"
 #include "view/markup.h"
+#include "view/table.h"
 
 #define MESSAGE_COLUMNS 100
 
@@ -15,25 +16,13 @@ static void add_attribute(struct buf *out, const char *name, owned_jv value)
 	jv_free(value);
 }
 
-static void add_properties(struct buf *out, jv object, const char *const *keys)
+static void add_property(struct buf *out, const char *name, jv value)
 {
-	for (; *keys; keys++) {
-		if (!json_has(object, *keys))
-			continue;
-		buf_format(out, "      <property name=\"%s\"", *keys);
-		add_attribute(out, "value", fact_text(object, *keys));
-		buf_add_text(out, "/>\n");
-	}
-}
-
-static void add_mixtures(struct buf *out, jv run)
-{
-	static const char *const keys[] = { "mixed", NULL };
-	jv about = JV_OBJECT(jv_string("mixed"), meta_mixtures(run));
-
-	if (json_length(json_get(about, "mixed")))
-		add_properties(out, about, keys);
-	jv_free(about);
+	if (!json_given(value))
+		return;
+	buf_format(out, "      <property name=\"%s\"", name);
+	add_attribute(out, "value", cell_of(value));
+	buf_add_text(out, "/>\n");
 }
 
 static void open_case(struct buf *out, owned_jv class, owned_jv name)
@@ -55,9 +44,9 @@ static void add_outcome(struct buf *out, const char *element, const char *type, 
 
 static void begin(struct buf *out, jv run, const struct export_counts *counts)
 {
-	static const char *const of_run[] = { "model", "run_id", "commit", NULL };
-	static const char *const of_metrics[] = { "mean", "mean_all", "stderr", "complete", NULL };
-	jv members = json_get(run, "skipped_members"), member;
+	static const char *const of_run[] = { "model", "run_id", "commit" };
+	static const char *const of_metrics[] = { "mean", "mean_all", "stderr", "complete" };
+	jv members = json_get(run, "skipped_members"), mixtures = meta_mixtures(run), member;
 	/* A run whose stream was cut short lacks items altogether, and must not look green. */
 	bool cut_short = !fact_has_status(run, "completed") && !counts->errors;
 	jv totals = jv_string_fmt(" tests=\"%lld\" failures=\"%lld\" errors=\"%lld\"",
@@ -70,9 +59,12 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 	add_attribute(out, "timestamp", jv_string_fmt("%.19s", json_get_text(run, "run_date", "")));
 	buf_format(out, "%s skipped=\"%lld\">\n    <properties>\n", json_text(totals),
 		   (long long)counts->unscored + json_length(members));
-	add_properties(out, run, of_run);
-	add_properties(out, json_get(run, "metrics"), of_metrics);
-	add_mixtures(out, run);
+	for (size_t i = 0; i < ARRAY_SIZE(of_run); i++)
+		add_property(out, of_run[i], json_get(run, of_run[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(of_metrics); i++)
+		add_property(out, of_metrics[i], json_get(json_get(run, "metrics"), of_metrics[i]));
+	if (json_length(mixtures))
+		add_property(out, "mixed", mixtures);
 	buf_add_text(out, "    </properties>\n");
 	json_each(members, i, member) {
 		open_case(out, fact_text(run, "name"), fact_text(member, "ref"));
@@ -86,6 +78,7 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 		add_outcome(out, "error", "missing", jv_string("some items have no verdict"));
 		buf_add_text(out, "    </testcase>\n");
 	}
+	jv_free(mixtures);
 	jv_free(totals);
 }
 

@@ -31,7 +31,7 @@ jv listing_status(jv run)
 	return cell;
 }
 
-/* It has the score's own denominator, and then the run's if that is another. */
+/* "PASSED/SCORED", followed by " of TOTAL" if some items have no score. */
 static jv passed_cell(jv metrics)
 {
 	long long scored = json_get_count(metrics, "scored"),
@@ -129,8 +129,7 @@ static jv trend_row(jv key, jv series)
 
 static void add_trends(struct buf *out, jv runs)
 {
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("TREND"), jv_string("OLD TO NEW"), jv_string("RANGE"),
-				    jv_string("LATEST"), jv_string("CHANGE")));
+	jv rows = table_new("TREND", "OLD TO NEW", "RANGE", "LATEST", "CHANGE");
 	jv all = series_of(runs), key, series;
 
 	json_each_member(all, key, series) {
@@ -172,9 +171,8 @@ static void add_skipped(struct buf *out, jv runs)
 
 void listing_of_runs(struct buf *out, jv runs)
 {
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string("RUN"), jv_string("DATE (UTC)"), jv_string("NAME"),
-				    jv_string("MODEL"), jv_string("SCORE"), jv_string("PASSED"),
-				    jv_string("STATUS"), jv_string("COMMIT")));
+	jv rows = table_new("RUN", "DATE (UTC)", "NAME", "MODEL", "SCORE", "PASSED", "STATUS",
+			    "COMMIT");
 	jv run;
 
 	json_each(runs, i, run)

@@ -20,8 +20,8 @@
 #define LEAST_SECTION_BYTES 200
 #define BRIEF_COLUMNS 120
 
-/* Appends a file of share/report, and sets *source to how a content policy names it. */
-static int read_part(struct buf *out, struct buf *source, const char *name, struct error *err)
+/* Appends a file of share/report, and appends its hash to the content security policy. */
+static int read_part(struct buf *out, struct buf *policy, const char *name, struct error *err)
 {
 	char *path = place_in_share(name);
 	uint8_t hash[crypto_hash_sha256_BYTES];
@@ -29,7 +29,7 @@ static int read_part(struct buf *out, struct buf *source, const char *name, stru
 	int result = file_read(out, path, MAX_RECORD_BYTES, err);
 
 	crypto_hash_sha256(hash, (const uint8_t *)buf_text(out), out->len);
-	buf_format(source, "'sha256-%s'",
+	buf_format(policy, "'sha256-%s'",
 		   sodium_bin2base64(text, sizeof(text), hash, sizeof(hash),
 				     sodium_base64_VARIANT_ORIGINAL));
 	free(path);
@@ -159,7 +159,7 @@ static int64_t bytes_within(jv sections, size_t most)
 	return (int64_t)bytes;
 }
 
-/* An item gets an even share of what is left, and its longest texts give way. */
+/* An item gets an even share of the remaining bytes. Its longest texts are shortened first. */
 static jv fit_sections(struct page_room *room, jv item)
 {
 	int64_t share = room->bytes / room->items;

@@ -19,7 +19,7 @@ static void note_shortened(jv *notes, const struct page_room *room)
 						 (long long)room->shortened));
 }
 
-/* Where there are too many items, those that passed give way first. */
+/* If there are too many items, those that passed are left out first. */
 static int gather_items(jv *items, jv *notes, struct repo *repo, jv run, struct error *err)
 {
 	int64_t total = json_get_count(run, "total"), seen = 0, passed_left_out = 0;

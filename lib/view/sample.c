@@ -132,8 +132,7 @@ static void add_members(jv *facts, const char *label, jv object)
 		jv_free(cell);
 	}
 	if (text.len)
-		json_append(facts, JV_ARRAY(jv_string(label), json_from_span(span_of_buf(&text))));
-	buf_release(&text);
+		json_append(facts, JV_ARRAY(jv_string(label), json_take_buf(&text)));
 }
 
 jv sample_facts(jv item)

@@ -1,7 +1,6 @@
 #include "view/summary.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "run/meta.h"
 #include "view/facts.h"
@@ -18,6 +17,26 @@ struct lines_of_run {
 static void end_line(struct lines_of_run *self, const char *label)
 {
 	json_append(&self->lines, JV_ARRAY(jv_string(label), json_take_buf(&self->text)));
+}
+
+static void add_line(struct lines_of_run *self, const char *label, const char *format, ...)
+	PRINTF_LIKE(3, 4);
+
+/* Adds the formatted text to the line being made, and ends it. */
+static void add_line(struct lines_of_run *self, const char *label, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	buf_vformat(&self->text, format, args);
+	va_end(args);
+	end_line(self, label);
+}
+
+static void add_text_line(struct lines_of_run *self, const char *label, jv text)
+{
+	buf_add_span(&self->text, json_span(text));
+	end_line(self, label);
 }
 
 static void add_interval(struct buf *out, jv figures)
@@ -131,15 +150,12 @@ static void add_gate(struct lines_of_run *self, jv gate)
 
 	if (!json_is_object(gate))
 		return;
-	if (json_given(passed))
-		buf_add_text(&self->text, json_is_true(passed) ? "passed" : "failed");
-	else
-		buf_add_text(&self->text, "not judged");
-	end_line(self, "gate");
-	json_each(json_get(gate, "reasons"), i, reason) {
-		buf_add_span(&self->text, json_span(reason));
-		end_line(self, "");
-	}
+	add_line(self, "gate", "%s",
+		 !json_given(passed)	? "not judged"
+		 : json_is_true(passed) ? "passed"
+					: "failed");
+	json_each(json_get(gate, "reasons"), i, reason)
+		add_text_line(self, "", reason);
 }
 
 static void add_counts(struct lines_of_run *self, jv metrics)
@@ -155,16 +171,12 @@ static void add_counts(struct lines_of_run *self, jv metrics)
 	if (fact_count(metrics, "missing") > 0)
 		buf_format(text, ", %lld missing", fact_count(metrics, "missing"));
 	end_line(self, "items");
-	if (fact_count(metrics, "truncated") > 0) {
-		buf_format(text, "%lld truncated by the limit on tokens or steps",
-			   fact_count(metrics, "truncated"));
-		end_line(self, "");
-	}
-	if (fact_count(metrics, "unparsed") > 0) {
-		buf_format(text, "%lld unparsed: no answer was found in the reply",
-			   fact_count(metrics, "unparsed"));
-		end_line(self, "");
-	}
+	if (fact_count(metrics, "truncated") > 0)
+		add_line(self, "", "%lld truncated by the limit on tokens or steps",
+			 fact_count(metrics, "truncated"));
+	if (fact_count(metrics, "unparsed") > 0)
+		add_line(self, "", "%lld unparsed: no answer was found in the reply",
+			 fact_count(metrics, "unparsed"));
 }
 
 static void add_tokens(struct buf *out, jv usage)
@@ -231,21 +243,12 @@ void summary_selection(struct buf *out, jv run)
 			   limit == rows ? " of " : "", sample, fact_count(selection, "seed"));
 }
 
-static void add_selection(struct lines_of_run *self, jv run)
-{
-	summary_selection(&self->text, run);
-	if (self->text.len)
-		end_line(self, "rows");
-}
-
 static void add_mixtures(struct lines_of_run *self, jv run)
 {
 	jv mixtures = meta_mixtures(run), mixture;
 
-	json_each(mixtures, i, mixture) {
-		buf_add_span(&self->text, json_span(mixture));
-		end_line(self, i ? "" : "mixed");
-	}
+	json_each(mixtures, i, mixture)
+		add_text_line(self, i ? "" : "mixed", mixture);
 	jv_free(mixtures);
 }
 
@@ -257,11 +260,13 @@ static void add_results(struct lines_of_run *self, jv run)
 	add_mixtures(self, run);
 	add_averages(self, metrics);
 	add_gate(self, json_get(run, "gate"));
-	if (json_given(metrics)) {
-		add_counts(self, metrics);
-		add_selection(self, run);
-		add_spending(self, run);
-	}
+	if (!json_given(metrics))
+		return;
+	add_counts(self, metrics);
+	summary_selection(&self->text, run);
+	if (self->text.len)
+		end_line(self, "rows");
+	add_spending(self, run);
 }
 
 /* Adds the line if the object has that member. */
@@ -269,10 +274,8 @@ static void add_member(struct lines_of_run *self, const char *label, jv object, 
 {
 	jv value = json_get(object, key), text = cell_of(value);
 
-	if (json_span(value).len || json_length(value)) {
-		buf_add_span(&self->text, json_span(text));
-		end_line(self, label);
-	}
+	if (json_span(value).len || json_length(value))
+		add_text_line(self, label, text);
 	jv_free(text);
 }
 
@@ -281,16 +284,12 @@ static void add_sources(struct lines_of_run *self, jv run)
 	jv served = json_get(json_get(run, "metrics"), "served_models"), name, count;
 	jv checkout = json_get(run, "checkout");
 
-	json_each_member(json_length(served) == 1 ? served : jv_invalid(), name, count) {
-		buf_add_span(&self->text, json_span(name));
-		end_line(self, "served as");
-	}
-	if (json_is_text(json_get(checkout, "commit"))) {
-		buf_format(&self->text, "%.12s%s", json_get_text(checkout, "commit", ""),
-			   json_is_true(json_get(checkout, "dirty")) ? ", with uncommitted changes"
-								     : "");
-		end_line(self, "checkout");
-	}
+	json_each_member(json_length(served) == 1 ? served : jv_invalid(), name, count)
+		add_text_line(self, "served as", name);
+	if (json_is_text(json_get(checkout, "commit")))
+		add_line(self, "checkout", "%.12s%s", json_get_text(checkout, "commit", ""),
+			 json_is_true(json_get(checkout, "dirty")) ? ", with uncommitted changes"
+								   : "");
 }
 
 static void add_inputs(struct lines_of_run *self, jv run)
@@ -317,29 +316,25 @@ static void add_inputs(struct lines_of_run *self, jv run)
 	}
 }
 
-/* What sets the run apart from one that simply ran once. */
+/* Says whether the run is a replay, was rescored, or had wrong answers retried. */
 static void add_origin(struct lines_of_run *self, jv run)
 {
 	jv rescore = json_get(run, "rescore"), retry;
 
-	if (json_is_text(json_get(run, "replay_of"))) {
-		buf_format(&self->text, "of the run %.8s", json_get_text(run, "replay_of", ""));
-		end_line(self, "replay");
-	}
+	if (json_is_text(json_get(run, "replay_of")))
+		add_line(self, "replay", "of the run %.8s", json_get_text(run, "replay_of", ""));
 	if (json_is_object(rescore)) {
 		buf_format(&self->text, "on %.10s from the run %.8s",
 			   json_get_text(rescore, "date", ""), json_get_text(rescore, "of", ""));
-		buf_format(&self->text, ": %lld items kept, %lld new or changed, %lld left out",
-			   fact_count(rescore, "kept"), fact_count(rescore, "changed"),
-			   fact_count(rescore, "dropped"));
-		end_line(self, "rescored");
+		add_line(self, "rescored", ": %lld items kept, %lld new or changed, %lld left out",
+			 fact_count(rescore, "kept"), fact_count(rescore, "changed"),
+			 fact_count(rescore, "dropped"));
 	}
 	json_each(json_get(run, "retried_failed"), i, retry) {
 		long long count = fact_count(retry, "count");
 
-		buf_format(&self->text, "%lld wrong answer%s asked for again on %.10s", count,
-			   fact_plural(count), json_get_text(retry, "date", ""));
-		end_line(self, i ? "" : "retried");
+		add_line(self, i ? "" : "retried", "%lld wrong answer%s asked for again on %.10s",
+			 count, fact_plural(count), json_get_text(retry, "date", ""));
 	}
 }
 
@@ -387,8 +382,7 @@ static jv passed_cell(jv figures)
 
 static jv table_of(const char *title, jv groups)
 {
-	jv rows = JV_ARRAY(JV_ARRAY(jv_string(title), jv_string("score"), jv_string("95% interval"),
-				    jv_string("passed"), jv_string("errors")));
+	jv rows = table_new(title, "score", "95% interval", "passed", "errors");
 	jv name, figures;
 
 	json_each_member(groups, name, figures)

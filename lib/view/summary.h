@@ -10,8 +10,8 @@ void summary_of_run(struct buf *out, jv run, const struct predict_progress *call
 /* Appends the members of the run's set that were skipped, if any were. */
 void summary_of_skipped(struct buf *out, jv run);
 
-/* What may be published of it, as a list of [label, text]. An empty label goes on from the line
- * before. It names no endpoint and no directory. */
+/* The summary for publishing, as a list of [label, text]. An empty label continues the line before.
+ * It names no endpoint and no directory. */
 jv summary_lines(jv run);
 /* A list of tables, each a list of rows of texts: the figures by check, by task and by group. */
 jv summary_tables(jv run);

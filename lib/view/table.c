@@ -11,6 +11,15 @@ void table_cell(struct buf *out, struct span text, size_t columns)
 	buf_format(out, "%*s", taken < columns ? (int)(columns - taken) : 0, "");
 }
 
+jv table_with_titles(const char *const *titles)
+{
+	jv row = jv_array();
+
+	for (; *titles; titles++)
+		json_append(&row, jv_string(*titles));
+	return JV_ARRAY(row);
+}
+
 void table_print(struct buf *out, jv rows, const char *indent)
 {
 	struct buf scratch = BUF_INIT;

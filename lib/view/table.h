@@ -2,6 +2,9 @@
 #define VIEW_TABLE_H
 #include "base/json.h"
 
+/* A list of rows that so far has only these titles. */
+#define table_new(...) table_with_titles((const char *[]){ __VA_ARGS__, NULL })
+jv table_with_titles(const char *const *titles);
 /* Appends a list of rows, each a list of texts, in aligned columns. */
 void table_print(struct buf *out, jv rows, const char *indent);
 /* Appends text as one printable line, cut or padded to `columns`. */
