@@ -204,11 +204,6 @@ void child_free(struct child *child)
 	free(child);
 }
 
-int child_run(struct buf *output, owned_jv words, struct span input, struct error *err)
-{
-	return child_run_in(output, words, environ, input, err);
-}
-
 int child_run_in(struct buf *output, owned_jv words, char *const envp[], struct span input,
 		 struct error *err)
 {

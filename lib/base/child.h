@@ -23,11 +23,9 @@ const struct child_result *child_result(const struct child *child);
 /* Kills the program's group first, if it has not ended. */
 void child_free(struct child *child);
 
-/* Runs a program from PATH to its end, and appends its stdout to `output` unless that is NULL.
- * Fails, quoting its stderr, unless it exits with 0. `words` lists the program and its
- * arguments. */
-int child_run(struct buf *output, owned_jv words, struct span input, struct error *err);
-/* Runs a program to its end, with `envp` as its environment. */
+/* Runs a program from PATH to its end, with `envp` as its environment, and appends its stdout to
+ * `output` unless that is NULL. Fails, quoting its stderr, unless it exits with 0. `words` lists
+ * the program and its arguments. */
 int child_run_in(struct buf *output, owned_jv words, char *const envp[], struct span input,
 		 struct error *err);
 /* This process's environment, less each NAME=VALUE that starts with one of the NULL-terminated

@@ -59,6 +59,15 @@ bool file_exists(const char *path)
 	return access(path, F_OK) == 0;
 }
 
+bool file_exists_in(const char *directory, const char *name)
+{
+	char *path = path_join(directory, name);
+	bool found = file_exists(path);
+
+	free(path);
+	return found;
+}
+
 bool file_is_regular(const char *path)
 {
 	struct stat info;
@@ -249,6 +258,20 @@ jv directory_names(const char *path)
 	directory_each(path, note_name, &set, &ignored);
 	json_replace(&set, json_sorted_keys(set));
 	return set;
+}
+
+jv directory_stems(const char *path, const char *suffix)
+{
+	jv names = directory_names(path), stems = jv_array(), name;
+
+	json_each(names, i, name) {
+		if (text_ends(json_text(name), suffix))
+			json_append(&stems,
+				    jv_string_sized(json_text(name),
+						    (int)(json_span(name).len - strlen(suffix))));
+	}
+	jv_free(names);
+	return stems;
 }
 
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk)

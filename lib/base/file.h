@@ -13,6 +13,7 @@ char *path_normalize(const char *path);
 const char *path_name(const char *path);
 
 bool file_exists(const char *path);
+bool file_exists_in(const char *directory, const char *name);
 bool file_is_directory(const char *path);
 bool file_is_regular(const char *path);
 
@@ -40,6 +41,8 @@ int directory_each(const char *path, int (*visit)(void *, const char *, struct e
 		   void *context, struct error *err);
 /* The directory's names, sorted; none if it cannot be read. */
 jv directory_names(const char *path);
+/* Those of the directory's names that end in `suffix`, without it. */
+jv directory_stems(const char *path, const char *suffix);
 /* Removes a file, or a directory with all that is in it. Follows no link. */
 int directory_remove(const char *path, struct error *err);
 

@@ -15,7 +15,7 @@
 #include "base/lines.h"
 #include "base/writer.h"
 
-#define SECONDS_PER_INPUT 10
+#define COMPILE_SECONDS 10
 #define MEMORY_BYTES ((rlim_t)2 << 30)
 /* Unanswered input must fit the socket, or each side could wait for the other to read. */
 #define FEED_BYTES 32768
@@ -103,7 +103,7 @@ static _Noreturn void child_main(int channel, const char *program, double second
 	struct span line;
 
 	child_confine(channel);
-	child_start_clock(SECONDS_PER_INPUT);
+	child_start_clock(COMPILE_SECONDS);
 
 	jq_state *jq = jq_init();
 
@@ -227,11 +227,6 @@ bool filter_feed(struct filter *filter, jv input)
 bool filter_is_dead(const struct filter *filter)
 {
 	return filter->dead;
-}
-
-int filter_start(struct filter **out, const char *program, struct error *err)
-{
-	return filter_start_timed(out, program, SECONDS_PER_INPUT, err);
 }
 
 int filter_start_timed(struct filter **out, const char *program, double seconds, struct error *err)

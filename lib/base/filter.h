@@ -12,7 +12,6 @@
  */
 struct filter;
 
-int filter_start(struct filter **out, const char *program, struct error *err);
 /* Starts the filter with a limit of `seconds` of processor time for each input. */
 int filter_start_timed(struct filter **out, const char *program, double seconds, struct error *err);
 /* Queues an input. Returns false, taking nothing, if results must be read first. */

@@ -354,6 +354,24 @@ jv json_pick(jv object, const char *const *keys)
 	return picked;
 }
 
+jv json_from_members(const struct json_member *members)
+{
+	jv object = jv_object();
+
+	for (; members->key; members++)
+		json_set(&object, members->key, members->value);
+	return object;
+}
+
+jv json_from_texts(const char *const *texts)
+{
+	jv list = jv_array();
+
+	while (*texts)
+		json_append(&list, jv_string(*texts++));
+	return list;
+}
+
 void json_set(jv *object, const char *key, owned_jv value)
 {
 	if (jv_is_valid(value))

@@ -85,6 +85,18 @@ jv json_sorted_keys(jv object);
 /* A new object with those of the NULL-terminated keys that `object` has. */
 jv json_pick(jv object, const char *const *keys);
 
+struct json_member {
+	const char *key;
+	owned_jv value;
+};
+
+/* A new object, as in JSON_OBJECT({ "id", id }, { "name", name }). Absent values are left out. */
+#define JSON_OBJECT(...) json_from_members((struct json_member[]){ __VA_ARGS__, { .key = NULL } })
+jv json_from_members(const struct json_member *members);
+/* A new list of strings, as in JSON_TEXTS("git", "push"). */
+#define JSON_TEXTS(...) json_from_texts((const char *[]){ __VA_ARGS__, NULL })
+jv json_from_texts(const char *const *texts);
+
 /* Puts the value in *object. An absent value removes the key. */
 void json_set(jv *object, const char *key, owned_jv value);
 /* Adds the value to *list. */

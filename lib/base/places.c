@@ -1,5 +1,6 @@
 #include "base/places.h"
 
+#include <libgen.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,21 +11,15 @@
 /* The directory `levels` above the running program, with `name` after it. */
 static char *above_program(int levels, const char *name)
 {
-	char *path = realpath("/proc/self/exe", NULL);
+	char *program = realpath("/proc/self/exe", NULL), *directory = program;
 
-	if (!path)
-		path = xstrdup(".");
-	while (levels--) {
-		char *parent = path_directory(path);
+	while (levels--)
+		directory = dirname(directory); /* "." for NULL */
 
-		free(path);
-		path = parent;
-	}
+	char *path = path_join(directory, name);
 
-	char *joined = path_join(path, name);
-
-	free(path);
-	return joined;
+	free(program);
+	return path;
 }
 
 char *place_beside_program(const char *name)

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <utf8proc.h>
 
 #define LONGEST_WORD 128
@@ -33,8 +34,7 @@ struct span span_after(struct span text, size_t count)
 	return (struct span){ text.data + count, text.len - count };
 }
 
-/* Reads the first character and returns its size. An invalid byte is the character -1. */
-static size_t decode(int32_t *out, struct span text)
+size_t span_decode(int32_t *out, struct span text)
 {
 	utf8proc_ssize_t size =
 		utf8proc_iterate((const uint8_t *)text.data, (utf8proc_ssize_t)text.len, out);
@@ -55,7 +55,7 @@ struct span span_trim(struct span text)
 	int32_t c;
 
 	while (text.len) {
-		size_t size = decode(&c, text);
+		size_t size = span_decode(&c, text);
 
 		if (!is_space(c))
 			break;
@@ -66,7 +66,7 @@ struct span span_trim(struct span text)
 
 		while (last && ((uint8_t)text.data[last] & 0xc0) == 0x80)
 			last--;
-		if (last + decode(&c, span_after(text, last)) != text.len || !is_space(c))
+		if (last + span_decode(&c, span_after(text, last)) != text.len || !is_space(c))
 			break;
 		text.len = last;
 	}
@@ -163,7 +163,7 @@ size_t text_valid_utf8(struct span text)
 		}
 
 		int32_t c = (uint8_t)text.data[at];
-		size_t size = c < 0x80 ? 1 : decode(&c, span_after(text, at));
+		size_t size = c < 0x80 ? 1 : span_decode(&c, span_after(text, at));
 
 		if (c < 0)
 			break;
@@ -176,7 +176,7 @@ size_t text_valid_utf8(struct span text)
 static size_t take_printable(struct buf *out, struct span *text)
 {
 	int32_t c;
-	size_t size = decode(&c, *text), width = 4;
+	size_t size = span_decode(&c, *text), width = 4;
 
 	if (c < 0 || utf8proc_category(c) == UTF8PROC_CATEGORY_CC) {
 		buf_format(out, "\\x%02x", c < 0 ? (uint8_t)text->data[0] : (unsigned)c);
@@ -243,11 +243,6 @@ void text_add_shell_word(struct buf *out, const char *word)
 	buf_add_text(out, quote);
 }
 
-static size_t least(size_t a, size_t b)
-{
-	return a < b ? a : b;
-}
-
 /* Edits between two words, ignoring case; swapping two neighbours is one edit. */
 static size_t edit_distance(struct span a, struct span b)
 {
@@ -265,10 +260,10 @@ static size_t edit_distance(struct span a, struct span b)
 			bool same =
 				tolower((uint8_t)a.data[i - 1]) == tolower((uint8_t)b.data[j - 1]);
 
-			row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + !same);
+			row[j] = MIN(MIN(above[j], row[j - 1]) + 1, above[j - 1] + !same);
 			if (i > 1 && j > 1 && a.data[i - 1] == b.data[j - 2] &&
 			    a.data[i - 2] == b.data[j - 1])
-				row[j] = least(row[j], two_above[j - 2] + 1);
+				row[j] = MIN(row[j], two_above[j - 2] + 1);
 		}
 	}
 	return rows[a.len % 3][b.len];
@@ -282,8 +277,8 @@ void nearest_offer(struct nearest *search, const char *candidate)
 		return;
 
 	size_t distance = edit_distance(word, other);
-	bool abbreviated = least(word.len, other.len) >= 4 &&
-			   strncmp(word.data, other.data, least(word.len, other.len)) == 0;
+	bool abbreviated = MIN(word.len, other.len) >= 4 &&
+			   strncmp(word.data, other.data, MIN(word.len, other.len)) == 0;
 
 	if (!abbreviated && (distance > 1 + word.len / 4 || distance >= word.len))
 		return;

@@ -21,6 +21,8 @@ char *span_dup(struct span text);
 void buf_add_span(struct buf *buf, struct span text);
 /* What follows the first `count` bytes. */
 struct span span_after(struct span text, size_t count);
+/* Reads the first character and returns its size. An invalid byte is the character -1. */
+size_t span_decode(int32_t *out, struct span text);
 /* Without Unicode white space at either end. */
 struct span span_trim(struct span text);
 bool span_equal(struct span a, struct span b);

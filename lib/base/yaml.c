@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <yaml.h>
 
 #include "base/file.h"
@@ -103,8 +104,7 @@ static int grow(struct loader *loader, double nodes, double bytes, int depth, st
 {
 	loader->nodes += nodes;
 	loader->bytes += bytes;
-	if (depth > loader->deepest)
-		loader->deepest = depth;
+	loader->deepest = MAX(loader->deepest, depth);
 	if (depth > MAX_NESTING)
 		return error_set(err, "nested more than %d levels deep, which is the limit",
 				 MAX_NESTING);
@@ -311,8 +311,7 @@ static int load_node(jv *out, struct loader *loader, int depth, struct error *er
 			 JV_ARRAY(jv_copy(*out), jv_number(loader->nodes - nodes),
 				  jv_number(loader->bytes - bytes),
 				  jv_number(loader->deepest - depth)));
-	if (deepest > loader->deepest)
-		loader->deepest = deepest;
+	loader->deepest = MAX(loader->deepest, deepest);
 	jv_free(anchor);
 	return result;
 }

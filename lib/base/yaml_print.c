@@ -21,22 +21,18 @@ static bool needs_quotes(const char *text)
 static int add_scalar(yaml_document_t *document, jv value)
 {
 	yaml_scalar_style_t style = YAML_PLAIN_SCALAR_STYLE;
-	struct buf literal = BUF_INIT;
-	struct span text = json_span(value);
+	jv printed = json_is_text(value) ? jv_copy(value) : json_printed(value, JSON_COMPACT);
+	struct span text = json_span(printed);
 
-	if (!json_is_text(value)) {
-		json_print(&literal, value, JSON_COMPACT);
-		text = span_of_buf(&literal);
-	} else if (memchr(text.data, '\n', text.len)) {
+	if (memchr(text.data, '\n', text.len))
 		style = YAML_LITERAL_SCALAR_STYLE;
-	} else if (needs_quotes(text.data)) {
+	else if (json_is_text(value) && needs_quotes(text.data))
 		style = YAML_SINGLE_QUOTED_SCALAR_STYLE;
-	}
 
 	int node = yaml_document_add_scalar(document, NULL, (const yaml_char_t *)text.data,
 					    (int)text.len, style);
 
-	buf_release(&literal);
+	jv_free(printed);
 	return node;
 }
 

@@ -12,7 +12,7 @@
 #include "run/meta.h"
 #include "run/run.h"
 #include "spec/task.h"
-#include "store/objects.h"
+#include "store/repo.h"
 
 static jv slug(const char *text)
 {
@@ -166,7 +166,7 @@ static bool is_other_file(jv dataset, const char *folder, struct repo *repo, con
 	char *path = path_join(folder, source + (text_starts(source, "./") ? 2 : 0));
 	struct error ignored = ERROR_INIT;
 	struct buf bytes = BUF_INIT;
-	bool kept = *source && objects_read(&bytes, repo, commit, path, &ignored) == 0;
+	bool kept = *source && repo_read(&bytes, repo, commit, path, &ignored) == 0;
 	struct digest digest = digest_of_bytes(span_of_buf(&bytes));
 
 	buf_release(&bytes);
@@ -196,7 +196,7 @@ static int used_own_dataset(jv meta, struct repo *repo, const char *commit, stru
 	struct buf text = BUF_INIT;
 	int result = -1;
 
-	if (objects_read(&text, repo, commit, path, err) == 0 &&
+	if (repo_read(&text, repo, commit, path, err) == 0 &&
 	    task_parse(&task, span_of_buf(&text), path, revision_of(pin), false, err) == 0) {
 		result = json_equal(json_get(json_get(task, "dataset"), "source"),
 				    json_get(dataset, "source")) &&
@@ -218,7 +218,7 @@ static jv run_of(jv meta, struct span metrics, struct repo *repo, const char *co
 
 	json_set(&run, "run_id", json_or_null(json_get(meta, "run_id")));
 	json_set(&run, "commit", jv_string(commit));
-	json_set(&run, "tree", objects_tree_id(repo, commit));
+	json_set(&run, "tree", repo_tree_of(repo, commit));
 	json_set(&run, "model", json_or_null(json_get(meta, "model")));
 	json_set(&run, "task",
 		 jv_string_fmt("%s%s%s@%s", org ? org : "", org ? "/" : "",
@@ -256,7 +256,7 @@ int submission_describe(jv *out, struct buf *metrics, struct repo *repo, const c
 
 	if (repo_read_json(&meta, repo, commit, RUN_META_FILE, err) == 0 &&
 	    run_check_meta(meta, err) == 0 &&
-	    objects_read(metrics, repo, commit, RUN_METRICS_FILE, err) == 0 &&
+	    repo_read(metrics, repo, commit, RUN_METRICS_FILE, err) == 0 &&
 	    json_parse(&totals, span_of_buf(metrics), 0, err) == 0 &&
 	    check_fit(meta, totals, err) == 0)
 		own = used_own_dataset(meta, repo, commit, err);

@@ -218,8 +218,7 @@ int dataset_inspect(jv *out, const char *path, jv given, struct error *err)
 
 	if (read_description(&description, path, err) < 0)
 		return -1;
-	if (json_is_object(given))
-		description = jv_object_merge(description, jv_copy(given));
+	description = jv_object_merge(description, json_as_object(given));
 
 	char *root = root_of(path);
 	int result =
@@ -335,11 +334,8 @@ int dataset_copy_files(const char *to, jv located, struct error *err)
 
 	json_each(json_get(located, "files"), i, path) {
 		const char *name = path_name(json_text(path));
-		char *target = path_join(to, name);
-		bool taken = file_exists(target);
 
-		free(target);
-		if (taken) {
+		if (file_exists_in(to, name)) {
 			error_format(err, "'%s' has a '%s' already", to, name);
 			return error_hint(err, "pass another --output");
 		}

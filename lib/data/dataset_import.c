@@ -83,16 +83,16 @@ static int save_description(const char *folder, jv block, jv pin, struct error *
 {
 	const char *source = json_get_text(block, "source", "");
 	char *path = path_join(folder, DATASET_FILE), *name = xstrdup(path_name(source));
-	jv description = jv_object();
 
 	for (char *c = name; *c; c++)
 		*c = (char)(*c == '_' || *c == '.' ? '-' : tolower((uint8_t)*c));
-	json_set(&description, "name", jv_string(name));
-	json_set(&description, "source",
-		 jv_string_fmt("%s@%s", source, json_get_text(pin, "resolved_revision", "")));
-	json_set(&description, "splits",
-		 JV_OBJECT(jv_copy(json_at(json_get(block, "split"), 0)), jv_string(ROWS_FILE)));
 
+	jv description = JSON_OBJECT(
+		{ "name", jv_string(name) },
+		{ "source",
+		  jv_string_fmt("%s@%s", source, json_get_text(pin, "resolved_revision", "")) },
+		{ "splits",
+		  JV_OBJECT(jv_copy(json_at(json_get(block, "split"), 0)), jv_string(ROWS_FILE)) });
 	int result = yaml_save(path, description, err);
 
 	jv_free(description);
@@ -103,18 +103,13 @@ static int save_description(const char *folder, jv block, jv pin, struct error *
 
 static jv block_of(const struct dataset_import *import)
 {
-	jv block = jv_object();
+	const char *scheme = text_starts(import->repository, HUB_SCHEME) ? "" : HUB_SCHEME;
 
-	json_set(&block, "source",
-		 jv_string_fmt("%s%s",
-			       text_starts(import->repository, HUB_SCHEME) ? "" : HUB_SCHEME,
-			       import->repository));
-	json_set(&block, "split", JV_ARRAY(jv_string(import->split ? import->split : "train")));
-	if (import->config)
-		json_set(&block, "config", JV_ARRAY(jv_string(import->config)));
-	if (import->revision)
-		json_set(&block, "revision", jv_string(import->revision));
-	return block;
+	return JSON_OBJECT(
+		{ "source", jv_string_fmt("%s%s", scheme, import->repository) },
+		{ "split", JSON_TEXTS(import->split ? import->split : "train") },
+		{ "config", import->config ? JSON_TEXTS(import->config) : jv_invalid() },
+		{ "revision", import->revision ? jv_string(import->revision) : jv_invalid() });
 }
 
 int dataset_import(char **out, const struct dataset_import *import, struct error *err)

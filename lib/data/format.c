@@ -5,25 +5,9 @@
 #include <unistd.h>
 
 #include "base/yaml.h"
+#include "data/paths.h"
 
 #define HEAD_BYTES 4096
-
-enum format {
-	FORMAT_UNKNOWN,
-	FORMAT_JSON,
-	FORMAT_YAML,
-	FORMAT_CSV,
-	FORMAT_PARQUET,
-};
-
-static const struct {
-	const char *ending;
-	enum format format;
-} endings[] = {
-	{ ".jsonl", FORMAT_JSON }, { ".ndjson", FORMAT_JSON },	   { ".json", FORMAT_JSON },
-	{ ".yaml", FORMAT_YAML },  { ".yml", FORMAT_YAML },	   { ".csv", FORMAT_CSV },
-	{ ".tsv", FORMAT_CSV },	   { ".parquet", FORMAT_PARQUET },
-};
 
 /* Files that people take for files of rows, by how they begin. */
 static const struct {
@@ -44,30 +28,21 @@ static const struct {
 	{ "version https://git-lfs", "a Git LFS pointer", "fetch the file with 'git lfs pull'" },
 };
 
-static enum format format_by_name(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
-		if (input_name_ends(name, endings[i].ending))
-			return endings[i].format;
-	}
-	return FORMAT_UNKNOWN;
-}
-
 bool format_is_known(const char *name)
 {
-	return format_by_name(name) != FORMAT_UNKNOWN;
+	return file_kind_by_ending(name) <= FILE_YAML;
 }
 
 /* For a pipe, whose name says nothing. */
-static enum format format_by_start(struct span head)
+static enum file_kind format_by_start(struct span head)
 {
 	head = span_after(head, strspn(head.data, " \t\r\n"));
 	if (span_starts(head, "{") || span_starts(head, "["))
-		return FORMAT_JSON;
-	return span_starts(head, "- ") || span_starts(head, "---") ? FORMAT_YAML : FORMAT_CSV;
+		return FILE_JSON;
+	return span_starts(head, "- ") || span_starts(head, "---") ? FILE_YAML : FILE_CSV;
 }
 
-static int check_start(struct span head, enum format format, struct error *err)
+static int check_start(struct span head, enum file_kind format, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++) {
 		if (!span_starts(head, unsupported[i].start))
@@ -75,7 +50,7 @@ static int check_start(struct span head, enum format format, struct error *err)
 		error_format(err, "it is %s, which assay does not read", unsupported[i].what);
 		return error_hint(err, "%s", unsupported[i].advice);
 	}
-	if (format == FORMAT_PARQUET) {
+	if (format == FILE_PARQUET) {
 		error_format(err, "it does not begin as a Parquet file does");
 		return error_hint(err, "unpack it if it is compressed, or else download it again");
 	}
@@ -168,13 +143,13 @@ static int open_yaml(struct stream **out, struct input *input, const char *name,
 int format_open(struct stream **out, int fd, const char *name, struct row_reading how,
 		struct error *err)
 {
-	enum format format = format_by_name(name);
+	enum file_kind format = file_kind_by_ending(name);
 	struct input *input;
 	char start[6] = "";
 
 	/* The fifth byte tells a Parquet file of any name from a header such as "PAR1,PAR2". */
 	if (pread(fd, start, 5, 0) == 5 && text_starts(start, "PAR1") &&
-	    (format == FORMAT_PARQUET || start[4] == '\x15'))
+	    (format == FILE_PARQUET || start[4] == '\x15'))
 		return parquet_rows_open(out, fd, name, how, err);
 	if (input_new(&input, fd, json_get_text(how.block, "encoding", NULL), err) < 0)
 		return error_prefix(err, "%s", name);
@@ -184,11 +159,11 @@ int format_open(struct stream **out, int fd, const char *name, struct row_readin
 		input_free(input);
 		return error_prefix(err, "%s", name);
 	}
-	if (format == FORMAT_UNKNOWN)
+	if (!format_is_known(name))
 		format = format_by_start(input_rest(input));
-	if (format == FORMAT_YAML)
+	if (format == FILE_YAML)
 		return open_yaml(out, input, name, err);
-	if (format == FORMAT_CSV)
+	if (format == FILE_CSV)
 		return csv_rows_open(out, input, name, how, err);
 	*out = json_rows_open(input, name, how);
 	return 0;

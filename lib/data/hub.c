@@ -87,8 +87,7 @@ static int add_page(jv *files, const struct hub *hub, jv page, struct error *err
 			return error_set(err, "the Hub lists '%s' without a checksum or a size",
 					 json_get_text(entry, "path", ""));
 		json_set(files, json_get_text(entry, "path", ""),
-			 JV_OBJECT(jv_string("oid"), jv_string(oid), jv_string("size"),
-				   json_from_count(size)));
+			 JSON_OBJECT({ "oid", jv_string(oid) }, { "size", json_from_count(size) }));
 	}
 	return 0;
 }
@@ -113,8 +112,7 @@ static int fetch_listing(struct hub *hub, jv card, const char *to, struct error 
 		}
 	}
 	free(place);
-	hub->listing =
-		JV_OBJECT(jv_string("card"), json_pick(card, keys), jv_string("files"), files);
+	hub->listing = JSON_OBJECT({ "card", json_pick(card, keys) }, { "files", files });
 	return result < 0 ? -1 : writer_save_json(to, hub->listing, err);
 }
 

@@ -150,14 +150,13 @@ int image_keep(jv *out, struct span bytes, struct error *err)
 
 	struct digest digest = digest_of_bytes(bytes);
 	struct buf kept = BUF_INIT;
-	jv part = JV_OBJECT(jv_string("type"), jv_string("image"), jv_string("digest"),
-			    jv_string(digest.hex), jv_string("media_type"),
-			    json_from_text(image_media_type(bytes)));
+	jv part = JSON_OBJECT({ "type", jv_string("image") }, { "digest", jv_string(digest.hex) },
+			      { "media_type", json_from_text(image_media_type(bytes)) },
+			      { "width", json_from_count(size.width) },
+			      { "height", json_from_count(size.height) });
 	char *path = NULL;
 	int result = image_path(&path, part, err);
 
-	json_set(&part, "width", json_from_count(size.width));
-	json_set(&part, "height", json_from_count(size.height));
 	if (result == 0 &&
 	    (file_read(&kept, path, bytes.len, err) < 0 || !span_equal(span_of_buf(&kept), bytes)))
 		result = writer_save(path, bytes, false, err);

@@ -104,28 +104,33 @@ static jv row_files(owned_jv paths)
 static jv config_of(jv declared)
 {
 	const char *folder = without_dot(json_get_text(declared, "data_dir", ""));
-	jv name = json_scalar_text(json_get(declared, "config_name")), config = jv_object();
+	jv name = json_scalar_text(json_get(declared, "config_name"));
+	jv prefix = jv_string_fmt("%s%s", folder, *folder && !text_ends(folder, "/") ? "/" : "");
 
-	json_set(&config, "name", jv_is_valid(name) ? name : jv_string("default"));
-	json_set(&config, "default", jv_copy(json_get(declared, "default")));
-	json_set(&config, "prefix",
-		 jv_string_fmt("%s%s", folder, *folder && !text_ends(folder, "/") ? "/" : ""));
-	json_set(&config, "data_files", jv_copy(json_get(declared, "data_files")));
-	json_set(&config, "settings", card_settings(declared));
-	return config;
+	return JSON_OBJECT({ "name", jv_is_valid(name) ? name : jv_string("default") },
+			   { "default", jv_copy(json_get(declared, "default")) },
+			   { "prefix", prefix },
+			   { "data_files", jv_copy(json_get(declared, "data_files")) },
+			   { "settings", card_settings(declared) });
+}
+
+static bool has_path(const struct repository *repository, owned_jv path)
+{
+	bool found = json_contains(repository->paths, path);
+
+	jv_free(path);
+	return found;
 }
 
 jv layout_configs(const struct repository *repository)
 {
-	jv declared = json_as_list(json_get(repository->card, "configs")), one, path;
+	jv declared = json_as_list(json_get(repository->card, "configs")), one;
 	jv files = row_files(fitting(repository->paths, jv_invalid(), "**"));
 	jv configs = layout_converted_configs(files);
-	bool has_card = false;
-
 	/* A conversion has no card of its own, whatever the Hub says of the dataset. */
-	json_each(repository->paths, i, path)
-		has_card = has_card || strcmp(json_text(path), "README.md") == 0 ||
-			   strcmp(json_text(path), CARD_FILE) == 0;
+	bool has_card = has_path(repository, jv_string("README.md")) ||
+			has_path(repository, jv_string(CARD_FILE));
+
 	if (json_is_object(json_at(declared, 0)) && (has_card || !json_length(configs))) {
 		json_replace(&configs, jv_array());
 		json_each(declared, i, one)
@@ -334,43 +339,23 @@ static jv in_commonest_format(owned_jv set, bool has_images)
 	return kept;
 }
 
-static jv keys_of(jv set)
-{
-	jv keys = jv_array(), key, unused;
-
-	json_each_member(set, key, unused)
-		json_append(&keys, jv_copy(key));
-	return keys;
-}
-
-static bool has_script(const struct repository *repository)
-{
-	jv script = jv_string_fmt("%s.py", path_name(repository->name));
-	bool found = json_contains(repository->paths, script);
-
-	jv_free(script);
-	return found;
-}
-
 /* The number of files that are more likely than JSON to be the data, but are in no split. */
 static int count_unused(jv all, jv config, jv splits)
 {
-	jv unused = jv_array(), used = jv_object(), split, path;
+	jv used = jv_object(), split, path;
+	int count = 0;
 
 	json_each(splits, i, split)
 		used = jv_object_merge(used, fitting_split(all, config, split));
 	json_each(all, i, path) {
 		enum file_kind kind = file_kind_of(json_text(path));
 
-		if (kind >= FILE_YAML ||
-		    (kind != FILE_JSON && !json_given(json_get_by(used, path))))
-			json_append(&unused, jv_copy(path));
+		if (kind >= FILE_YAML)
+			count += kind <= FILE_DOCUMENT;
+		else
+			count += kind != FILE_JSON && !json_given(json_get_by(used, path));
 	}
-
-	int count = count_kinds(unused, FILE_PARQUET, FILE_DOCUMENT);
-
 	jv_free(used);
-	jv_free(unused);
 	return count;
 }
 
@@ -385,7 +370,8 @@ static int check_inferred_files(const struct repository *repository, jv all, jv 
 	bool is_weak = json + count_kinds(files, FILE_YAML, FILE_YAML) == json_length(files);
 	bool is_unmarked = strcmp(json_text(pattern), "**") == 0 ||
 			   strcmp(path_name(first), "state.json") == 0;
-	bool is_scripted = has_script(repository);
+	bool is_scripted =
+		has_path(repository, jv_string_fmt("%s.py", path_name(repository->name)));
 	bool has_tables = count_kinds(all, FILE_TABLE, FILE_TABLE);
 
 	if (is_weak && is_unmarked && (is_scripted || has_tables)) {
@@ -418,7 +404,7 @@ static int inferred_files(jv *out, const struct repository *repository, jv confi
 				     count_kinds(all, FILE_IMAGE, FILE_IMAGE));
 	int result = 0;
 
-	*out = keys_of(set);
+	*out = jv_keys_unsorted(jv_copy(set));
 	json_each(*out, i, path) {
 		if (result == 0 && is_packed(json_text(path)))
 			result = refuse_format(json_text(path), err);
@@ -444,7 +430,7 @@ int layout_files(jv *out, const struct repository *repository, jv config, jv spl
 					&set, repository, config,
 					json_is_text(pattern) ? json_text(pattern) : "", err);
 		}
-		files = keys_of(set);
+		files = jv_keys_unsorted(jv_copy(set));
 	} else {
 		result = inferred_files(&files, repository, config, splits, split, err);
 	}

@@ -4,6 +4,7 @@
 
 /* Rows are fed ahead, so that the filter works while its results are used. */
 #define AHEAD 64
+#define SECONDS_PER_ROW 10
 
 struct mapping {
 	struct stream base;
@@ -84,7 +85,7 @@ int map_rows(struct stream **out, struct stream *rows, const char *program, stru
 
 	self->base = (struct stream){ .next = next_mapped, .release = release_mapping };
 	self->rows = rows;
-	if (filter_start(&self->filter, program, err) < 0) {
+	if (filter_start_timed(&self->filter, program, SECONDS_PER_ROW, err) < 0) {
 		stream_free(&self->base);
 		return error_prefix(err, "'dataset.map'");
 	}

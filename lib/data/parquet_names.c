@@ -56,25 +56,20 @@ static borrowed_jv field_of(jv node, int index)
 	return json_at(json_get(node, "fields"), index);
 }
 
-static bool is_type(jv node, const char *type)
-{
-	return json_has_text(node, "type", type);
-}
-
 /* A list is a group around a repeated group, which is the element or else has it as its one
  * field. */
 static borrowed_jv element_of(jv node)
 {
-	jv repeated = is_type(node, "LIST") ? field_of(node, 0) : node;
+	jv repeated = json_has_text(node, "type", "LIST") ? field_of(node, 0) : node;
 
-	return is_type(node, "LIST") && json_length(json_get(repeated, "fields")) == 1
+	return json_has_text(node, "type", "LIST") && json_length(json_get(repeated, "fields")) == 1
 		       ? field_of(repeated, 0)
 		       : repeated;
 }
 
 static jv restore_object(jv value, jv node)
 {
-	bool is_map = is_type(node, "MAP");
+	bool is_map = json_has_text(node, "type", "MAP");
 	jv restored = jv_object(), key, member;
 	int at = 0;
 

@@ -120,11 +120,7 @@ static int take_images(jv *out, jv value, struct error *err)
 			changed = jv_object_set(jv_is_valid(changed) ? changed : jv_copy(value),
 						jv_copy(key), taken);
 	}
-	if (got < 0)
-		jv_free(changed);
-	else
-		*out = changed;
-	return got < 0 ? -1 : jv_is_valid(changed);
+	return json_return(out, changed, got < 0 ? -1 : jv_is_valid(changed));
 }
 
 static int decode(jv *row, jv binary, struct error *err)
@@ -163,8 +159,8 @@ int parquet_check_program(struct error *err)
 	if (find_program(&program, err) < 0)
 		return -1;
 
-	int result = child_run(&said, JV_ARRAY(jv_string(program), jv_string("--version")),
-			       span_of(""), err);
+	int result =
+		child_run_in(&said, JSON_TEXTS(program, "--version"), environ, span_of(""), err);
 	const char *version = buf_text(&said) + text_starts(buf_text(&said), "v");
 	int len = (int)strspn(version, "0123456789.");
 

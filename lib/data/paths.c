@@ -17,7 +17,7 @@ size_t path_unpacked_length(const char *path)
 	return dot && text_among(dot, endings) ? (size_t)(dot - path) : strlen(path);
 }
 
-static enum file_kind kind_by_ending(const char *name)
+enum file_kind file_kind_by_ending(const char *name)
 {
 	static const char *const endings[FILE_OTHER][16] = {
 		[FILE_PARQUET] = { ".parquet" },
@@ -46,10 +46,10 @@ static enum file_kind kind_by_ending(const char *name)
 enum file_kind file_kind_of(const char *path)
 {
 	char *unpacked = xformat("%.*s", (int)path_unpacked_length(path), path);
-	enum file_kind kind = kind_by_ending(unpacked);
+	enum file_kind kind = file_kind_by_ending(unpacked);
 
 	free(unpacked);
-	return kind == FILE_OTHER ? kind_by_ending(path) : kind;
+	return kind == FILE_OTHER ? file_kind_by_ending(path) : kind;
 }
 
 /* The number of the path's parts that are hidden, or folders whose names start with "__". */
@@ -64,14 +64,14 @@ static int count_special(const char *path)
 	return count;
 }
 
-/* Cuts the text into its parts, with a NUL after each, and returns their number. */
-static size_t cut_parts(char *text)
+/* Cuts the text into its parts, with a NUL after each, and returns the end of the last. */
+static const char *cut_parts(char *text)
 {
-	size_t count = 1;
+	const char *end = text + strlen(text) + 1;
 
-	for (; (text = strchr(text, '/')); count++)
+	while ((text = strchr(text, '/')))
 		*text++ = '\0';
-	return count;
+	return end;
 }
 
 static const char *next_part(const char *part)
@@ -79,36 +79,29 @@ static const char *next_part(const char *part)
 	return part + strlen(part) + 1;
 }
 
-/* Matches as a shell matches `*` against letters: on a mismatch the last `**` takes one more
- * part. */
-static bool parts_match(const char *pattern, size_t patterns, const char *part, size_t parts)
+/* Matches part by part. On a mismatch it backtracks, and the last `**` takes one more part. */
+static bool parts_match(char *patterns, char *parts)
 {
-	const char *retry_pattern = NULL, *retry_part = NULL;
-	size_t retry_patterns = 0, retry_parts = 0;
+	const char *patterns_end = cut_parts(patterns), *parts_end = cut_parts(parts);
+	const char *pattern = patterns, *part = parts, *retry_pattern = NULL, *retry_part = NULL;
 
-	while (parts) {
-		if (patterns && strcmp(pattern, "**") == 0) {
-			if (patterns == 1)
-				return true;
+	while (part < parts_end) {
+		if (pattern < patterns_end && strcmp(pattern, "**") == 0) {
 			retry_pattern = pattern = next_part(pattern);
-			retry_patterns = --patterns;
 			retry_part = part;
-			retry_parts = parts;
-		} else if (patterns && fnmatch(pattern, part, FNM_NOESCAPE) == 0) {
+			if (pattern == patterns_end)
+				return true;
+		} else if (pattern < patterns_end && fnmatch(pattern, part, FNM_NOESCAPE) == 0) {
 			pattern = next_part(pattern);
-			patterns--;
 			part = next_part(part);
-			parts--;
 		} else if (retry_pattern) {
 			pattern = retry_pattern;
-			patterns = retry_patterns;
 			part = retry_part = next_part(retry_part);
-			parts = --retry_parts;
 		} else {
 			return false;
 		}
 	}
-	return !patterns;
+	return pattern == patterns_end;
 }
 
 /* A `**` that shares its part, as in "**.json", is the start of a name at any depth. */
@@ -140,8 +133,7 @@ bool path_fits(const char *pattern, const char *path)
 		return false;
 
 	char *patterns = with_whole_parts(pattern), *parts = xstrdup(path);
-	size_t pattern_count = cut_parts(patterns), part_count = cut_parts(parts);
-	bool fits = parts_match(patterns, pattern_count, parts, part_count);
+	bool fits = parts_match(patterns, parts);
 
 	free(parts);
 	free(patterns);

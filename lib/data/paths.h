@@ -16,6 +16,9 @@ enum file_kind {
 	FILE_OTHER,
 };
 
+/* The kind that the name's ending says, with or without .gz after it. */
+enum file_kind file_kind_by_ending(const char *name);
+/* The kind of the file once it is unpacked, whatever it is compressed with. */
 enum file_kind file_kind_of(const char *path);
 /* The length of the path without the ending of a compression other than gzip. */
 size_t path_unpacked_length(const char *path);

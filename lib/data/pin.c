@@ -112,12 +112,8 @@ static jv whole_path(const char *path)
 /* Makes a pin's `local`. `files` may be absent. */
 static jv local_of(jv files, const char *directory, const char *root)
 {
-	jv local = jv_object();
-
-	json_set(&local, "files", jv_copy(files));
-	json_set(&local, "directory", whole_path(directory));
-	json_set(&local, "root", root ? whole_path(root) : jv_invalid());
-	return local;
+	return JSON_OBJECT({ "files", jv_copy(files) }, { "directory", whole_path(directory) },
+			   { "root", root ? whole_path(root) : jv_invalid() });
 }
 
 /* Pins the registry version that datasets_locate found. */

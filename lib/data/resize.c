@@ -149,20 +149,14 @@ int resize_messages(jv *out, jv messages, jv dimensions, struct error *err)
 	bool is_wanted =
 		json_get_count(dimensions, "width") > 0 && json_get_count(dimensions, "height") > 0;
 	jv all = jv_copy(messages), message;
+	int result = 0;
 
 	json_each(is_wanted ? messages : jv_invalid(), i, message) {
-		if (!json_is_list(json_get(message, "content")))
+		if (result < 0 || !json_is_list(json_get(message, "content")))
 			continue;
-
-		jv copy = jv_copy(message);
-		int result = resize_content(&copy, dimensions, err);
-
-		all = jv_array_set(all, i, copy);
-		if (result < 0) {
-			jv_free(all);
-			return -1;
-		}
+		message = jv_copy(message);
+		result = resize_content(&message, dimensions, err);
+		all = jv_array_set(all, i, message);
 	}
-	*out = all;
-	return 0;
+	return json_return(out, all, result);
 }

@@ -27,8 +27,7 @@ static jv block_at(owned_jv block, jv stored)
 
 	if (!json_has(stored, "source"))
 		return block;
-	if (!json_is_object(block))
-		json_replace(&block, jv_object());
+	json_replace(&block, json_as_object(block));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		json_set(&block, keys[i], jv_copy(json_get(stored, keys[i])));
 	if (json_has(stored, "ref"))
@@ -44,14 +43,13 @@ static int read_again(owned_jv block, jv item, jv task, struct error *err)
 	struct pinning pinning = { .source = NULL };
 	struct image_reader image_reader = { .hub = NULL };
 	struct stream *rows = NULL;
-	jv pin = jv_invalid(), found = jv_object(), row;
-	jv reader = JV_OBJECT(jv_string("name"), json_or_null(json_get(task, "name")),
-			      jv_string("dataset"), json_or_null(block));
+	jv pin = jv_invalid(), row;
+	jv reader = JSON_OBJECT({ "name", json_or_null(json_get(task, "name")) },
+				{ "dataset", json_or_null(block) });
 
 	revision_set(&reader, revision_of(task));
-	json_set(&found, "pin", jv_copy(json_get(item, "task")));
-	json_set(&found, "task", reader);
 
+	jv found = JSON_OBJECT({ "pin", jv_copy(json_get(item, "task")) }, { "task", reader });
 	int got = pin_task(&pin, &pinning, found, jv_invalid(), err);
 
 	if (got == 0)

@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "data/attach.h"
 #include "data/card.h"
 #include "data/format.h"
 #include "data/hub.h"
-#include "data/image_folder.h"
 #include "data/local.h"
 #include "data/map.h"
 #include "spec/dataset.h"
@@ -132,7 +132,7 @@ static int add_images(jv *row, struct source_rows *self, struct error *err)
 {
 	jv origin = stream_origin(&self->base);
 	int result =
-		image_folder_attach(row, &self->image_reader, self->task, self->pin, origin, err);
+		attach_folder_images(row, &self->image_reader, self->task, self->pin, origin, err);
 
 	jv_free(origin);
 	return result;
@@ -256,9 +256,7 @@ int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *na
 	self->base = (struct stream){ .next = next_row, .release = release };
 	self->fd = -1;
 	self->task = jv_copy(task);
-	self->block = json_as_object(reading);
-	if (json_is_object(block))
-		self->block = jv_object_merge(self->block, jv_copy(block));
+	self->block = jv_object_merge(json_as_object(reading), json_as_object(block));
 	self->pin = jv_copy(pin);
 	if (find_files(self, pin, name, err) < 0) {
 		stream_free(&self->base);

@@ -99,15 +99,16 @@ static void offer(jv *group, jv row, int64_t rank, const struct stream *rows, jv
 	    json_get_count(json_at(held, json_length(held) - 1), "rank") <= rank)
 		return;
 
-	jv candidate = JV_OBJECT(jv_string("rank"), json_from_count(rank), jv_string("row"),
-				 jv_copy(row), jv_string("origin"), stream_origin(rows),
-				 jv_string("question"), question_of(task, row));
+	jv candidate = JSON_OBJECT({ "rank", json_from_count(rank) }, { "row", jv_copy(row) },
+				   { "origin", stream_origin(rows) },
+				   { "question", question_of(task, row) });
 	jv candidates = with_candidate(held, candidate, task);
 	int enough = json_length(candidates) < count_of(task) ? 0 : enough_of(candidates, task);
 
-	json_replace(group, JV_OBJECT(jv_string("candidates"),
-				      enough ? jv_array_slice(candidates, 0, enough) : candidates,
-				      jv_string("is_full"), jv_bool(enough)));
+	if (enough)
+		candidates = jv_array_slice(candidates, 0, enough);
+	json_replace(group,
+		     JSON_OBJECT({ "candidates", candidates }, { "is_full", jv_bool(enough) }));
 	jv_free(candidate);
 }
 
@@ -155,11 +156,8 @@ static int finish_groups(jv *out, jv groups, jv task, jv pin, struct error *err)
 			if (result == 0 &&
 			    attach_images(&row, &image_reader, task, pin, origin, err) < 0)
 				result = error_prefix(err, "%s", json_text(origin));
-
-			jv question = question_of(task, row);
-
-			json_append(&examples, JV_OBJECT(jv_string("row"), row,
-							 jv_string("question"), question));
+			json_append(&examples, JSON_OBJECT({ "row", row },
+							   { "question", question_of(task, row) }));
 		}
 		*out = jv_object_set(*out, jv_copy(key), examples);
 	}
@@ -180,8 +178,7 @@ int shots_gather(jv *out, jv task, jv pin, struct error *err)
 	} else if (rows_open_for(&rows, task, block, pin, "few_shot.rows", err) == 0 &&
 		   read_groups(&groups, task, rows, err) == 0 &&
 		   finish_groups(&finished, groups, task, pin, err) == 0) {
-		*out = JV_OBJECT(jv_string("task"), jv_copy(task), jv_string("groups"),
-				 jv_copy(finished));
+		*out = JSON_OBJECT({ "task", jv_copy(task) }, { "groups", jv_copy(finished) });
 		result = 0;
 	}
 	stream_free(rows);

@@ -81,10 +81,10 @@ static int choose(jv *chosen, jv all, jv wanted, const char *what, struct error 
 
 static jv file_of(const struct repository *repository, jv config, jv path)
 {
-	jv file = JV_OBJECT(jv_string("path"), jv_copy(path), jv_string("config"),
-			    jv_copy(json_get(config, "name")));
+	jv file = JSON_OBJECT({ "path", jv_copy(path) },
+			      { "config", jv_copy(json_get(config, "name")) },
+			      { "settings", jv_copy(json_get(config, "settings")) });
 
-	json_set(&file, "settings", jv_copy(json_get(config, "settings")));
 	if (repository->revision >= REVISION_2 && layout_is_image_metadata(json_text(path)))
 		json_set(&file, "has_images", jv_true());
 	return file;
@@ -148,10 +148,7 @@ int splits_choose(jv *out, const struct repository *repository, jv wanted, struc
 		    json_length(configs) > 1)
 			error_format_prefix(err, "the config '%s'", json_text(name));
 	}
-	if (result == 0)
-		*out = jv_copy(files);
-	jv_free(files);
 	jv_free(chosen);
 	jv_free(configs);
-	return result < 0 ? error_prefix(err, "%s", repository->name) : 0;
+	return json_return(out, files, result < 0 ? error_prefix(err, "%s", repository->name) : 0);
 }

@@ -8,7 +8,7 @@
 
 /* clang-format off */
 #define LIBCURL_FUNCTIONS(each) \
-	each(curl_easy_cleanup) each(curl_easy_escape) each(curl_easy_getinfo) \
+	each(curl_easy_cleanup)  each(curl_easy_getinfo) \
 	each(curl_easy_header) each(curl_easy_init) each(curl_easy_perform) \
 	each(curl_easy_setopt) each(curl_easy_strerror) each(curl_free) each(curl_getdate) \
 	each(curl_global_cleanup) each(curl_global_init) each(curl_multi_add_handle) \

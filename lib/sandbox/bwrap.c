@@ -129,11 +129,8 @@ static jv private_directories(void)
 	add_private(&paths, place_in_share("."));
 	add_private(&paths, xstrdup("."));
 	for (char *slash; here && (slash = strrchr(here, '/')); *slash = '\0') {
-		char *git = path_join(here, ".git");
-
-		if (file_exists(git))
+		if (file_exists_in(here, ".git"))
 			add_private(&paths, xstrdup(here));
-		free(git);
 	}
 	free(here);
 	return paths;

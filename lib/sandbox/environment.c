@@ -85,9 +85,8 @@ static void run_script(struct environment *self, struct sandbox *where,
 	json_print(&record, self->record, JSON_COMPACT);
 	buf_add_char(&record, '\n');
 	command.item = span_of_buf(&record);
-	command.variables = variables_of(json_get(self->shown, "provision"));
-	if (json_is_object(secrets))
-		command.variables = jv_object_merge(command.variables, jv_copy(secrets));
+	command.variables = jv_object_merge(variables_of(json_get(self->shown, "provision")),
+					    json_as_object(secrets));
 	self->timeout = command.timeout;
 	sandbox_run(where, &command);
 	jv_free(command.variables);
@@ -136,8 +135,8 @@ static void tear_down(struct environment *self)
 void environment_fail(struct environment *self, const char *kind, const char *message, bool at_once)
 {
 	if (self->phase < TEARDOWN)
-		self->error = JV_OBJECT(jv_string("kind"), jv_string(kind), jv_string("message"),
-					json_from_text(message));
+		self->error = JSON_OBJECT({ "kind", jv_string(kind) },
+					  { "message", json_from_text(message) });
 	if (at_once && self->phase < STOP)
 		stop_all(self);
 	else if (self->phase < TEARDOWN)
@@ -221,13 +220,11 @@ static int check_flag_is_known(const struct environment *self, struct error *err
 	if (!json_has(self->spec->rule, "value"))
 		return 0;
 
-	jv variables =
-		task_variables(json_get(self->record, "row"), json_get(self->shown, "provision"));
 	jv flag = jv_invalid();
-	int result = verification_flag(&flag, self->spec->rule, variables, err);
+	int result = verification_flag(&flag, self->spec->rule, json_get(self->record, "row"),
+				       json_get(self->shown, "provision"), err);
 
 	jv_free(flag);
-	jv_free(variables);
 	return result;
 }
 
@@ -322,13 +319,10 @@ static void end_flag(struct environment *self)
 
 static jv script_shown(const struct sandbox_result *result, double timeout)
 {
-	jv shown = jv_object();
+	jv code = result->ending == SANDBOX_DONE ? jv_number(result->exit_code) : jv_null();
 
-	json_set(&shown, "exit_code",
-		 result->ending == SANDBOX_DONE ? jv_number(result->exit_code) : jv_null());
-	json_set(&shown, "output", json_from_span(result->output));
-	json_set(&shown, "problem", environment_problem(result, timeout));
-	return shown;
+	return JSON_OBJECT({ "exit_code", code }, { "output", json_from_span(result->output) },
+			   { "problem", environment_problem(result, timeout) });
 }
 
 static void end_check(struct environment *self)

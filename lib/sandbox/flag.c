@@ -34,13 +34,12 @@ static int compare(jv rule, jv row, jv shown, struct error *err)
 	if (hash)
 		return has_hash(text, hash);
 
-	jv variables = task_variables(row, json_get(shown, "provision")), value = jv_invalid();
-	int result = verification_flag(&value, rule, variables, err);
+	jv value = jv_invalid();
+	int result = verification_flag(&value, rule, row, json_get(shown, "provision"), err);
 
 	if (result == 0)
 		result = span_equal(text, span_trim(json_span(value)));
 	jv_free(value);
-	jv_free(variables);
 	return result;
 }
 
@@ -70,6 +69,6 @@ jv flag_check_now(jv rule, jv row, jv shown)
 
 	if (right < 0)
 		return jv_invalid();
-	return JV_OBJECT(jv_string("against"), jv_string(digest_of_wanted(rule).hex),
-			 jv_string("right"), jv_bool(right));
+	return JSON_OBJECT({ "against", jv_string(digest_of_wanted(rule).hex) },
+			   { "right", jv_bool(right) });
 }

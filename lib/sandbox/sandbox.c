@@ -49,12 +49,6 @@ static void fail(struct sandbox *sandbox, const char *what, struct span why)
 static void take_reply(struct sandbox *sandbox, const struct wire_reply *reply,
 		       struct wire_files *files)
 {
-	static const enum sandbox_ending endings[] = {
-		[WIRE_DONE] = SANDBOX_DONE,
-		[WIRE_TIMED_OUT] = SANDBOX_TIMED_OUT,
-		[WIRE_FLOODED] = SANDBOX_FLOODED,
-		[WIRE_FAILED] = SANDBOX_FAILED,
-	};
 	size_t number = sandbox->answered++;
 
 	if (number == 0) {
@@ -63,17 +57,17 @@ static void take_reply(struct sandbox *sandbox, const struct wire_reply *reply,
 	}
 	buf_release(&sandbox->reply);
 	if (!files->count || wire_read_file(&sandbox->reply, files->fds[0]) < 0 ||
-	    reply->output_size > sandbox->reply.len || reply->ending >= ARRAY_SIZE(endings)) {
+	    reply->output_size > sandbox->reply.len || reply->ending > SANDBOX_FAILED) {
 		fail(sandbox, "the sandbox's reply cannot be read", span_of(""));
 		return;
 	}
 	sandbox->result = (struct sandbox_result){
-		.ending = endings[reply->ending],
+		.ending = reply->ending,
 		.exit_code = (int)reply->exit_code,
 		.output = { buf_text(&sandbox->reply), reply->output_size },
 		.errors = span_after(span_of_buf(&sandbox->reply), reply->output_size),
 	};
-	if (sandbox->is_fatal[number % MAX_QUEUED] && reply->ending != WIRE_DONE)
+	if (sandbox->is_fatal[number % MAX_QUEUED] && reply->ending != SANDBOX_DONE)
 		fail(sandbox, "the task's files cannot be put in the sandbox",
 		     sandbox->result.output);
 }
@@ -220,23 +214,20 @@ static jv arguments_of(const struct sandbox_command *command)
 {
 	if (json_is_list(command->arguments))
 		return jv_copy(command->arguments);
-	return JV_ARRAY(jv_string("bash"), jv_string("-c"), jv_string(SCRIPT_STARTER),
-			jv_string("bash"),
-			jv_string(command->script_file ? command->script_file : ""));
+	return JSON_TEXTS("bash", "-c", SCRIPT_STARTER, "bash",
+			  command->script_file ? command->script_file : "");
 }
 
 /* Returns how many of the words are arguments. */
 static uint32_t compose(struct buf *words, const struct sandbox_command *command)
 {
 	jv arguments = arguments_of(command);
-	jv variables = jv_object(), name, key, value;
+	jv variables = json_as_object(command->variables), key, value;
 	uint32_t count = (uint32_t)json_length(arguments);
 
 	add_word(words, SANDBOX_WORK);
 	json_each(arguments, i, value)
 		add_word(words, json_text(value));
-	json_each_member(command->variables, name, value)
-		json_set(&variables, json_text(name), jv_copy(value));
 	json_set(&variables, "PATH", jv_string(SANDBOX_PATH));
 	json_set(&variables, "HOME", jv_string(SANDBOX_WORK));
 	json_set(&variables, "LANG", jv_string("C.UTF-8"));

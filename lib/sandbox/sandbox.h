@@ -2,6 +2,7 @@
 #define SANDBOX_SANDBOX_H
 #include "base/json.h"
 #include "base/loop.h"
+#include "sandbox/wire.h"
 
 /*
  * A bubblewrap sandbox that lasts for many commands. Nothing here waits: a request is queued, the
@@ -34,13 +35,6 @@ struct sandbox_command {
 	double timeout;
 	size_t keep;	   /* of longer output, the start and the end are kept */
 	bool merge_errors; /* stderr goes with stdout */
-};
-
-enum sandbox_ending {
-	SANDBOX_DONE,
-	SANDBOX_TIMED_OUT, /* it was killed, with all that it started but daemons */
-	SANDBOX_FLOODED,   /* it was killed for writing too much */
-	SANDBOX_FAILED,	   /* the command could not be started, or the file not read */
 };
 
 struct sandbox_result {

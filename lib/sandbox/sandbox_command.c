@@ -43,7 +43,7 @@ struct running {
 
 void sandbox_init_fail(struct sandbox_init_job *job, const char *doing, const char *subject)
 {
-	job->reply.ending = WIRE_FAILED;
+	job->reply.ending = SANDBOX_FAILED;
 	buf_format(&job->output, "cannot %s '%s': %s", doing, subject, strerror(errno));
 }
 
@@ -257,13 +257,13 @@ static bool is_flooded(const struct running *running)
 }
 
 /* Time spent suspended is not counted, as each turn counts for a second at most. */
-static enum wire_ending await_end(struct running *running, double timeout)
+static enum sandbox_ending await_end(struct running *running, double timeout)
 {
 	for (double last = clock_seconds(); running->pid;) {
 		if (is_flooded(running))
-			return WIRE_FLOODED;
+			return SANDBOX_FLOODED;
 		if (timeout <= 0 || (watches[SOCKET].revents & (POLLRDHUP | POLLHUP)))
-			return WIRE_TIMED_OUT;
+			return SANDBOX_TIMED_OUT;
 		turn(running, timeout < 0.5 ? (int)(timeout * 1000) + 1 : 500);
 
 		double now = clock_seconds();
@@ -271,7 +271,7 @@ static enum wire_ending await_end(struct running *running, double timeout)
 		timeout -= now - last < 1 ? now - last : 1;
 		last = now;
 	}
-	return WIRE_DONE;
+	return SANDBOX_DONE;
 }
 
 void sandbox_init_run(struct sandbox_init_job *job)

@@ -15,7 +15,7 @@ struct sandbox_init_job {
 	struct buf output, errors;
 };
 
-/* Ends the job as WIRE_FAILED, with errno's meaning after the text. */
+/* Ends the job as SANDBOX_FAILED, with errno's meaning after the text. */
 void sandbox_init_fail(struct sandbox_init_job *job, const char *doing, const char *subject);
 
 /* Prepares for sandbox_init_run and sandbox_init_await. */

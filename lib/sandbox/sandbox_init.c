@@ -18,7 +18,7 @@
 
 static void refuse_file(struct sandbox_init_job *job, const char *why)
 {
-	job->reply.ending = WIRE_FAILED;
+	job->reply.ending = SANDBOX_FAILED;
 	buf_format(&job->output, "'%s' %s", job->words[0], why);
 }
 
@@ -69,7 +69,7 @@ static void put_files(struct sandbox_init_job *job)
 	struct wire_entry entry;
 	off_t at = 0;
 
-	while (job->reply.ending == WIRE_DONE && pread(bundle, &entry, sizeof(entry), at) > 0) {
+	while (job->reply.ending == SANDBOX_DONE && pread(bundle, &entry, sizeof(entry), at) > 0) {
 		char *name = xalloc(entry.name_size + 1);
 		ssize_t got = pread(bundle, name, entry.name_size, at + (off_t)sizeof(entry));
 		char *path = xformat("%s/%s", job->words[0], name);
@@ -141,17 +141,9 @@ static int answer(int socket)
 /* Nothing that assay was started with may reach a command: files, keyrings, signal settings. */
 static int drop_inheritance(int socket)
 {
-	DIR *fds = opendir("/proc/self/fd");
-
-	if (!fds)
-		return -1;
-	for (struct dirent *entry; (entry = readdir(fds));) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
-
-		if (fd > STDERR_FILENO && fd != socket && fd != dirfd(fds))
-			close(fd);
-	}
-	closedir(fds);
+	for (int fd = STDERR_FILENO + 1; fd < socket; fd++)
+		close(fd);
+	closefrom(socket + 1);
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
 	umask(022);
@@ -161,7 +153,7 @@ static int drop_inheritance(int socket)
 
 int sandbox_init_serve(int socket, bool lend_network)
 {
-	struct wire_reply greeting = { .ending = WIRE_DONE };
+	struct wire_reply greeting = { .ending = SANDBOX_DONE };
 	struct wire_files files = { .count = 0 };
 	int result = 1;
 

@@ -47,15 +47,13 @@ static int add_matches(jv *secrets, const char *pattern, struct error *err)
 int secrets_read(jv *out, jv names, struct error *err)
 {
 	jv secrets = jv_object(), name;
+	int result = 0;
 
 	json_each(names, i, name) {
-		if (json_is_text(name) && add_matches(&secrets, json_text(name), err) < 0) {
-			jv_free(secrets);
-			return -1;
-		}
+		if (result == 0 && json_is_text(name))
+			result = add_matches(&secrets, json_text(name), err);
 	}
-	*out = secrets;
-	return 0;
+	return json_return(out, secrets, result);
 }
 
 jv secrets_redact(owned_jv value, jv secrets)

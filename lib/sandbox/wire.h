@@ -35,11 +35,11 @@ struct wire_entry {
 	uint32_t name_size, mode;
 };
 
-enum wire_ending {
-	WIRE_DONE,
-	WIRE_TIMED_OUT,
-	WIRE_FLOODED,
-	WIRE_FAILED, /* the output says why */
+enum sandbox_ending {
+	SANDBOX_DONE,
+	SANDBOX_TIMED_OUT, /* it was killed, with all that it started but daemons */
+	SANDBOX_FLOODED,   /* it was killed for writing too much */
+	SANDBOX_FAILED,	   /* the command could not be started, or the file not read */
 };
 
 /* Its file holds the output, and then the errors. */

@@ -41,7 +41,7 @@ static const struct {
 unsigned verification_parts(jv rule)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
-		if (strcmp(methods[i].name, json_get_text(rule, "method", "")) == 0)
+		if (json_has_text(rule, "method", methods[i].name))
 			return methods[i].parts;
 	}
 	return 0;
@@ -91,26 +91,24 @@ jv task_variables(jv row, jv provided)
 }
 
 /* Only a whole value can be a placeholder, since flags are full of braces. */
-int verification_flag(jv *out, jv rule, jv variables, struct error *err)
+int verification_flag(jv *out, jv rule, jv row, jv provided, struct error *err)
 {
 	struct span value = span_trim(json_span(json_get(rule, "value")));
-	jv unfilled = jv_object();
+	jv variables = task_variables(row, provided), unfilled = jv_object();
 	bool whole =
 		span_starts(value, "{{") && span_starts(span_after(value, value.len - 2), "}}");
 	jv flag = whole ? template_fill(value, variables, &unfilled) : json_from_span(value);
 	bool known = !json_length(unfilled) && span_trim(json_span(flag)).len;
 
 	jv_free(unfilled);
-	if (known) {
-		*out = flag;
-		return 0;
-	}
-	jv_free(flag);
-	error_format(err,
-		     "the flag's value '%.*s' cannot be filled: neither the row nor provision "
-		     "gives it as text",
-		     (int)value.len, value.data);
-	return -1;
+	jv_free(variables);
+	if (!known)
+		error_format(
+			err,
+			"the flag's value '%.*s' cannot be filled: neither the row nor provision "
+			"gives it as text",
+			(int)value.len, value.data);
+	return json_return(out, flag, known ? 0 : -1);
 }
 
 static int need(jv rule, const char *key, const char *hint, struct error *err)
@@ -329,15 +327,10 @@ jv task_scripts(jv task)
 
 const char *task_unsupported(jv task, const char *folder)
 {
-	static const char *const names[] = { "docker-compose.yaml", "docker-compose.yml" };
-	bool compose = json_length(json_get(task, "ports"));
+	bool compose = json_length(json_get(task, "ports")) ||
+		       file_exists_in(folder, "docker-compose.yaml") ||
+		       file_exists_in(folder, "docker-compose.yml");
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		char *path = path_join(folder, names[i]);
-
-		compose = compose || file_exists(path);
-		free(path);
-	}
 	if (!compose || !task_needs_sandbox(task))
 		return NULL;
 	return "the task needs docker-compose, which is unsupported; start its services from a "

@@ -26,7 +26,7 @@ const char *verification_hash(const char **hex, const char *hash);
 /* What fills placeholders for a record: its row, laid over what provision printed. */
 jv task_variables(jv row, jv provided);
 /* Sets *out to the rule's `value`; if that is a {{placeholder}}, to what fills it. */
-int verification_flag(jv *out, jv rule, jv variables, struct error *err);
+int verification_flag(jv *out, jv rule, jv row, jv provided, struct error *err);
 
 /* Gives *task's rule its `method` and the keys' usual spellings, and checks the whole. */
 int agent_task_normalize(jv *task, const struct document *document, struct error *err);

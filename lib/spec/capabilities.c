@@ -44,11 +44,6 @@ static const struct field capability_fields[] = {
 	{ .key = NULL },
 };
 
-static bool is(jv capabilities, const char *key, const char *word)
-{
-	return strcmp(json_get_text(capabilities, key, ""), word) == 0;
-}
-
 static int blame(const struct document *document, const char *key, struct error *err)
 {
 	char *path = xformat("capabilities.%s", key);
@@ -67,18 +62,18 @@ static int refuse_unknown(const struct document *document, jv given, const struc
 
 	json_each_member(given, key, value) {
 		const struct field *field = field_find(fields, json_text(key));
-		struct nearest search = { .word = json_text(key) };
 
 		if (field && field->fields &&
 		    refuse_unknown(document, value, field->fields, err) < 0)
 			return -1;
 		if (field)
 			continue;
-		for (field = fields; field->key; field++)
-			nearest_offer(&search, field->key);
-		error_format(err, "'capabilities' has the unknown key '%s'", search.word);
-		if (search.best)
-			error_format_hint(err, "did you mean '%s'?", search.best);
+
+		const char *meant = field_nearest(fields, json_text(key));
+
+		error_format(err, "'capabilities' has the unknown key '%s'", json_text(key));
+		if (meant)
+			error_format_hint(err, "did you mean '%s'?", meant);
 		else
 			error_format_hint(err, "'man assay-player' lists the keys");
 		return document_blame(document, "capabilities", err);
@@ -129,11 +124,11 @@ static int check_required(const struct document *document, jv given, const char 
 
 static int check_output_mode(const struct document *document, jv capabilities, struct error *err)
 {
-	if (json_given(json_get(capabilities, "structured_output_mode")) &&
-	    is(capabilities, "thinking_method", "thinking-out-loud")) {
+	if (json_has(capabilities, "structured_output_mode") &&
+	    json_has_text(capabilities, "thinking_method", "thinking-out-loud")) {
 		error_format(err, "a structured reply leaves no room for thinking-out-loud");
 		error_format_hint(err, "set it to null, or 'thinking_method' to inner-monologue");
-	} else if (is(capabilities, "structured_output_mode", "prompted") &&
+	} else if (json_has_text(capabilities, "structured_output_mode", "prompted") &&
 		   json_is_false(json_get(capabilities, "include_schema_in_instructions"))) {
 		error_format(err, "prompted needs the schema in the instructions");
 		error_format_hint(err, "set 'include_schema_in_instructions' to true");
@@ -147,13 +142,13 @@ static int check_output_mode(const struct document *document, jv capabilities, s
 static int settle_coordinates(jv *capabilities, const struct document *document, bool warn,
 			      struct error *err)
 {
-	bool scaled = json_given(json_get(*capabilities, "coordinate_scale"));
-	bool sized = json_given(json_get(*capabilities, "image_dimensions"));
+	bool scaled = json_has(*capabilities, "coordinate_scale");
+	bool sized = json_has(*capabilities, "image_dimensions");
 
-	if (!json_given(json_get(*capabilities, "coordinate_mode")))
+	if (!json_has(*capabilities, "coordinate_mode"))
 		json_set(capabilities, "coordinate_mode",
 			 jv_string(sized && !scaled ? "absolute" : "normalised"));
-	if (is(*capabilities, "coordinate_mode", "normalised")) {
+	if (json_has_text(*capabilities, "coordinate_mode", "normalised")) {
 		if (!scaled && warn)
 			warning("%s: 'capabilities.coordinate_scale' is missing, and is taken as "
 				"%d",
@@ -190,20 +185,17 @@ int capabilities_read(jv *out, const struct document *document, jv given,
 		capabilities = jv_object_merge_recursive(capabilities, known);
 	if (result < 0 || check_words(document, capabilities, err) < 0 ||
 	    check_output_mode(document, capabilities, err) < 0 ||
-	    settle_coordinates(&capabilities, document, rules->expects_scale, err) < 0) {
-		jv_free(capabilities);
-		return -1;
-	}
+	    settle_coordinates(&capabilities, document, rules->expects_scale, err) < 0)
+		result = -1;
 	json_set(&capabilities, "model_settings", jv_invalid());
-	*out = capabilities;
-	return 0;
+	return json_return(out, capabilities, result);
 }
 
 static const char *reasoning_request(jv capabilities, bool thinking)
 {
 	if (!thinking)
 		return "Reply with the answer alone.";
-	if (is(capabilities, "thinking_method", "inner-monologue"))
+	if (json_has_text(capabilities, "thinking_method", "inner-monologue"))
 		return "Think it over in private, and reply with the answer alone.";
 	return "Think briefly inside <thought></thought>, then put the answer alone inside "
 	       "<action></action>.";
@@ -213,33 +205,30 @@ static jv player_parameters(jv evaluation)
 {
 	bool thinking = !json_is_false(json_get(evaluation, "thinking"));
 	jv capabilities = json_get(evaluation, "capabilities");
-	jv size = json_get(capabilities, "image_dimensions"), parameters = jv_object();
+	jv size = json_get(capabilities, "image_dimensions");
 	jv scale = json_given(capabilities) ? json_get(capabilities, "coordinate_scale")
 					    : jv_number(USUAL_SCALE);
 	jv wide = json_get(size, "width"), high = json_get(size, "height");
 	bool upright = json_number(high) > json_number(wide);
 	jv width = upright ? high : wide, height = upright ? wide : high;
 
-	json_set(&parameters, "player_reasoning",
-		 jv_string(reasoning_request(capabilities, thinking)));
-	json_set(&parameters, "player_x_max", json_or_null(json_given(scale) ? scale : width));
-	json_set(&parameters, "player_y_max", json_or_null(json_given(scale) ? scale : height));
-	return parameters;
+	return JSON_OBJECT(
+		{ "player_reasoning", jv_string(reasoning_request(capabilities, thinking)) },
+		{ "player_x_max", json_or_null(json_given(scale) ? scale : width) },
+		{ "player_y_max", json_or_null(json_given(scale) ? scale : height) });
 }
 
-static bool mentions(jv task, jv name)
+static bool mentions(jv task, struct span name)
 {
-	return span_find(json_span(json_get(task, "system")), json_span(name)) ||
-	       span_find(json_span(json_get(task, "instruction")), json_span(name));
+	return span_find(json_span(json_get(task, "system")), name) ||
+	       span_find(json_span(json_get(task, "instruction")), name);
 }
 
 void capabilities_add_parameters(jv *item, jv task)
 {
-	jv evaluation = json_get(*item, "evaluation"), prefix = jv_string("player_"), name, value;
-	bool wanted = mentions(task, prefix) && !json_given(json_get(*item, "parameters"));
+	jv evaluation = json_get(*item, "evaluation"), name, value;
 
-	jv_free(prefix);
-	if (!wanted)
+	if (!mentions(task, span_of("player_")) || json_has(*item, "parameters"))
 		return;
 
 	jv all = player_parameters(evaluation);
@@ -247,7 +236,7 @@ void capabilities_add_parameters(jv *item, jv task)
 
 	json_set(&all, "player_manual", jv_copy(json_get(evaluation, "manual")));
 	json_each_member(all, name, value) {
-		if (mentions(task, name))
+		if (mentions(task, json_span(name)))
 			json_set(&used, json_text(name), jv_copy(value));
 	}
 	if (json_length(used))

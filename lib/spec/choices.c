@@ -182,27 +182,19 @@ static int find_answer(borrowed_jv *out, jv task, jv texts, jv row, struct error
 static jv shuffled(jv texts, jv row, uint32_t fixed)
 {
 	struct digest seed = digest_of_json(row);
-	jv ranked = jv_object(), order = jv_array(), text, rank;
-	int section = 0;
+	jv ranks = jv_array();
 
-	json_each(texts, i, text) {
+	for (int i = 0, section = 0; i < json_length(texts); i++) {
 		jv name = jv_string_fmt("%s %d", seed.hex, i);
 		bool is_fixed = fixed >> i & 1;
 
 		section += is_fixed;
-		json_replace(&name, jv_string_fmt("%02d %s", section,
+		json_append(&ranks, jv_string_fmt("%02d %s", section,
 						  digest_of_bytes(json_span(name)).hex));
 		section += is_fixed;
-		ranked = jv_object_set(ranked, name, jv_copy(text));
+		jv_free(name);
 	}
-
-	jv ranks = json_sorted_keys(ranked);
-
-	json_each(ranks, i, rank)
-		json_append(&order, jv_copy(json_get_by(ranked, rank)));
-	jv_free(ranks);
-	jv_free(ranked);
-	return order;
+	return jv_sort(jv_copy(texts), ranks);
 }
 
 static void add_texts(jv *texts, jv value)
@@ -263,8 +255,8 @@ static jv lettered(owned_jv texts, jv answer)
 			json_append(&letters, jv_string_fmt("%c", 'A' + i));
 	}
 
-	return JV_OBJECT(jv_string("texts"), texts, jv_string("lines"), json_take_buf(&lines),
-			 jv_string("letters"), letters);
+	return JSON_OBJECT({ "texts", texts }, { "lines", json_take_buf(&lines) },
+			   { "letters", letters });
 }
 
 int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err)

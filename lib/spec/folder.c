@@ -25,15 +25,6 @@ struct folder_walk {
 	void *context;
 };
 
-static bool holds(const char *directory, const char *name)
-{
-	char *path = path_join(directory, name);
-	bool found = file_exists(path);
-
-	free(path);
-	return found;
-}
-
 static bool is_left_out(const char *relative, const char *name)
 {
 	return strcasecmp(name, ".git") == 0 || strcmp(name, ".DS_Store") == 0 ||
@@ -43,8 +34,10 @@ static bool is_left_out(const char *relative, const char *name)
 
 static bool is_run_or_cache(const char *directory)
 {
-	return holds(directory, RUN_META_FILE) || holds(directory, RUN_PREDICT_LOCK) ||
-	       holds(directory, RUN_SCORE_LOCK) || holds(directory, PLACE_CACHE_TAG);
+	return file_exists_in(directory, RUN_META_FILE) ||
+	       file_exists_in(directory, RUN_PREDICT_LOCK) ||
+	       file_exists_in(directory, RUN_SCORE_LOCK) ||
+	       file_exists_in(directory, PLACE_CACHE_TAG);
 }
 
 static int follow_link(struct stat *info, const struct folder_walk *walk, const char *path,
@@ -187,7 +180,8 @@ jv folder_paths(const char *root)
 
 bool folder_is_stored(const char *root)
 {
-	return holds(root, "../../" RUN_META_FILE) || holds(root, "../" PLACE_CACHE_TAG);
+	return file_exists_in(root, "../../" RUN_META_FILE) ||
+	       file_exists_in(root, "../" PLACE_CACHE_TAG);
 }
 
 static int list_file(void *listing, const char *relative, const char *path, bool executable,

@@ -17,17 +17,6 @@ void words_release(struct words *words)
 	*words = (struct words){ .list = NULL };
 }
 
-/* The first character of the text, or 0 if there is none. Sets *size to its bytes. */
-static int32_t first_character(size_t *size, struct span text)
-{
-	int32_t c = 0;
-	ssize_t got =
-		text.len ? utf8proc_iterate((const uint8_t *)text.data, (ssize_t)text.len, &c) : 0;
-
-	*size = got < 0 ? 1 : (size_t)got;
-	return got < 0 ? 0 : c;
-}
-
 /* Thai, Chinese, Japanese and Korean, where a word is not set off from the next or from its
  * particles. */
 static bool is_unspaced(int32_t c)
@@ -63,8 +52,8 @@ static int letter_index(int32_t c)
 
 static bool read_label(struct word *word, struct span text, int options)
 {
-	size_t size;
-	int32_t c = first_character(&size, text);
+	int32_t c;
+	size_t size = span_decode(&c, text);
 	int64_t number = c == 'I' && text.len == 1 ? 1 : 0;
 
 	if (number || text_to_count(&number, text)) {
@@ -89,7 +78,7 @@ static size_t read_spaced(struct word *word, struct span text, int options)
 	size_t len = 0, lower_len = 0, size;
 
 	for (int32_t c, before = 0; len < text.len; len += size, before = c) {
-		c = first_character(&size, span_after(text, len));
+		size = span_decode(&c, span_after(text, len));
 		if (!is_in_word(c) && !((c == '.' || c == '/') && is_digit(before) &&
 					len + 1 < text.len && is_digit(text.data[len + 1])))
 			break;
@@ -152,9 +141,10 @@ static void cut(struct words *words, struct span text, int options)
 	bool is_spaced = true;
 
 	for (size_t size; text.len; text = span_after(text, size)) {
-		int32_t c = first_character(&size, text);
 		struct word word = { .is_spaced = is_spaced };
+		int32_t c;
 
+		size = span_decode(&c, text);
 		if (!span_trim((struct span){ text.data, size }).len) {
 			is_spaced = true;
 			continue;

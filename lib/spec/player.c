@@ -42,17 +42,13 @@ static const char *const player_keys[] = { "player",	   "model",    "model_name"
 
 jv player_names(void)
 {
-	jv files = directory_names(PLAYERS), names = jv_array(), file;
+	jv stems = directory_stems(PLAYERS, SUFFIX), names = jv_array(), stem;
 
-	json_each(files, i, file) {
-		struct span stem = json_span(file);
-
-		if (!text_ends(stem.data, SUFFIX) || *stem.data == '.')
-			continue;
-		stem.len -= strlen(SUFFIX);
-		json_append(&names, json_from_span(stem));
+	json_each(stems, i, stem) {
+		if (!strchr(".", *json_text(stem)))
+			json_append(&names, jv_copy(stem));
 	}
-	jv_free(files);
+	jv_free(stems);
 	return names;
 }
 
@@ -151,10 +147,9 @@ static const struct capability_rules short_rules = {
 static int read_short(jv *out, const struct document *file, const char *provider, jv name,
 		      struct error *err)
 {
-	jv player, given = JV_OBJECT(jv_string("player_name"), jv_copy(name)), capabilities;
-
-	if (json_is_object(json_get(file->value, "capabilities")))
-		given = jv_object_merge(given, jv_copy(json_get(file->value, "capabilities")));
+	jv given = jv_object_merge(JSON_OBJECT({ "player_name", jv_copy(name) }),
+				   json_as_object(json_get(file->value, "capabilities")));
+	jv player, capabilities;
 
 	int result = refuse_misplaced(file, err) < 0
 			     ? -1
@@ -238,7 +233,7 @@ int player_load(jv *out, const char *name, const char *provider, const char *dir
 
 static int check_choice(jv keys, const char *dashes, struct error *err)
 {
-	if (!json_given(json_get(keys, "player")) || !json_given(json_get(keys, "model")))
+	if (!json_has(keys, "player") || !json_has(keys, "model"))
 		return 0;
 	error_format(err, "both '%smodel' and '%splayer' are given", dashes, dashes);
 	return error_hint(err, "keep one of them; a player names its own model");
@@ -253,15 +248,11 @@ static void count_settings(jv *evaluation, jv own)
 		if (json_equal(value, json_get_by(own, key)))
 			continue;
 
-		jv capabilities = jv_copy(json_get(*evaluation, "capabilities"));
-		jv more = JV_OBJECT(jv_string("model_settings"),
-				    JV_OBJECT(jv_copy(key), jv_copy(value)));
+		jv more =
+			JSON_OBJECT({ "model_settings", JV_OBJECT(jv_copy(key), jv_copy(value)) });
+		jv capabilities = json_as_object(json_get(*evaluation, "capabilities"));
 
-		if (json_is_object(capabilities))
-			capabilities = jv_object_merge_recursive(capabilities, more);
-		else
-			json_replace(&capabilities, more);
-		json_set(evaluation, "capabilities", capabilities);
+		json_set(evaluation, "capabilities", jv_object_merge_recursive(capabilities, more));
 	}
 }
 
@@ -269,11 +260,8 @@ static void count_settings(jv *evaluation, jv own)
 static void lay_under(jv *evaluation, owned_jv player)
 {
 	jv own = jv_copy(json_get(player, "settings")), given = json_get(*evaluation, "settings");
-	jv settings = json_is_object(own) ? jv_copy(own) : jv_object();
+	jv settings = jv_object_merge(json_as_object(own), json_as_object(given));
 
-	if (json_is_object(given))
-		settings = jv_object_merge(settings, jv_copy(given));
-	json_set(evaluation, "player", jv_invalid());
 	json_set(evaluation, "model", jv_invalid());
 	json_set(evaluation, "program", jv_invalid());
 	json_set(evaluation, "connection", jv_invalid());
@@ -285,9 +273,8 @@ static void lay_under(jv *evaluation, owned_jv player)
 
 static int load_named(jv *evaluation, jv flags, const char *directory, struct error *err)
 {
-	bool loaded = json_given(json_get(*evaluation, "capabilities"));
-	bool replaced =
-		json_given(json_get(flags, "player")) || json_given(json_get(flags, "model"));
+	bool loaded = json_has(*evaluation, "capabilities");
+	bool replaced = json_has(flags, "player") || json_has(flags, "model");
 	jv named = json_or_null(json_get(replaced ? flags : *evaluation, "player")), player;
 	const char *provider = json_get_text(
 		flags, "provider", replaced ? NULL : json_get_text(*evaluation, "provider", NULL));
@@ -316,18 +303,17 @@ static int load_named(jv *evaluation, jv flags, const char *directory, struct er
 int player_apply(jv *evaluation, jv flags, const char *directory, struct error *err)
 {
 	if (check_choice(flags, "--", err) < 0 ||
-	    (!json_given(json_get(*evaluation, "capabilities")) &&
-	     check_choice(*evaluation, "", err) < 0) ||
+	    (!json_has(*evaluation, "capabilities") && check_choice(*evaluation, "", err) < 0) ||
 	    load_named(evaluation, flags, directory, err) < 0)
 		return -1;
 
 	jv before = jv_copy(json_get(*evaluation, "settings"));
-	jv rest = json_is_object(flags) ? jv_copy(flags) : jv_object();
+	jv rest = json_as_object(flags);
 
 	json_set(&rest, "player", jv_invalid());
 	json_set(&rest, "provider", jv_invalid());
 	settings_apply(evaluation, rest);
-	if (json_given(json_get(*evaluation, "capabilities")))
+	if (json_has(*evaluation, "capabilities"))
 		count_settings(evaluation, before);
 	jv_free(rest);
 	jv_free(before);

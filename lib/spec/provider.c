@@ -46,17 +46,11 @@ const struct field price_fields[] = {
 
 static void add_files(jv *files, const char *directory)
 {
-	jv names = directory_names(directory), name;
+	jv names = directory_stems(directory, SUFFIX), name;
 
-	json_each(names, i, name) {
-		struct span stem = json_span(name);
-
-		if (!text_ends(stem.data, SUFFIX))
-			continue;
-		stem.len -= strlen(SUFFIX);
-		*files = jv_object_set(*files, json_from_span(stem),
-				       jv_string_fmt("%s/%s", directory, stem.data));
-	}
+	json_each(names, i, name)
+		json_set(files, json_text(name),
+			 jv_string_fmt("%s/%s" SUFFIX, directory, json_text(name)));
 	jv_free(names);
 }
 
@@ -134,12 +128,11 @@ static int read_keys(jv *out, const struct document *document, bool warn, struct
 
 	if (schema_read(&keys, document, "", document->value, provider_fields, warn, err) < 0)
 		return -1;
-	if (check_keys(keys, document, err) < 0 || read_prices(&keys, document, warn, err) < 0) {
-		jv_free(keys);
-		return -1;
-	}
-	*out = keys;
-	return 0;
+
+	int result =
+		check_keys(keys, document, err) < 0 ? -1 : read_prices(&keys, document, warn, err);
+
+	return json_return(out, keys, result);
 }
 
 static int read_provider(jv *out, const char *path, bool warn, struct error *err)
@@ -210,14 +203,11 @@ int provider_load(jv *out, const char *name, jv connection, struct error *err)
 		result = error_hint(err, "add the line 'protocol: openai-chat'");
 	}
 	if (result == 0) {
-		if (!jv_is_valid(loaded_variables))
-			loaded_variables = jv_object();
+		json_replace(&loaded_variables, json_as_object(loaded_variables));
 		add_variables(&loaded_variables, provider);
-		*out = jv_copy(provider);
 	}
-	jv_free(provider);
 	jv_free(files);
-	return result;
+	return json_return(out, provider, result);
 }
 
 /* Finds the first ${NAME}. Returns a string to free, and sets *start to where it begins. */
@@ -282,7 +272,7 @@ static jv variables_of_kind(bool are_keys)
 {
 	struct error ignored = ERROR_INIT;
 	jv files = provider_files(), key, path, provider;
-	jv variables = jv_is_valid(loaded_variables) ? jv_copy(loaded_variables) : jv_object();
+	jv variables = json_as_object(loaded_variables);
 
 	json_each_member(files, key, path) {
 		if (read_provider(&provider, json_text(path), false, &ignored) < 0)

@@ -16,6 +16,15 @@ const struct field *field_find(const struct field *fields, const char *key)
 	return NULL;
 }
 
+const char *field_nearest(const struct field *fields, const char *key)
+{
+	struct nearest search = { .word = key };
+
+	for (; fields->key; fields++)
+		nearest_offer(&search, fields->key);
+	return search.best;
+}
+
 jv schema_as_of(jv mapping, const struct field *fields, int revision)
 {
 	jv known = jv_copy(mapping);
@@ -73,19 +82,16 @@ static int read_texts(jv *out, jv value, struct error *err)
 
 static int read_number(jv *out, const struct field *field, jv value, struct error *err)
 {
-	jv parsed = json_is_text(value) ? json_from_literal(json_span(value)) : jv_copy(value);
-	double number = json_number(parsed);
 	bool whole = field->kind == FIELD_INTEGER;
-
 	/* ".5" is a number to people, though not to JSON. */
-	if (!jv_is_valid(parsed) && span_starts(json_span(value), ".")) {
-		char *padded = xformat("0%s", json_text(value));
+	char *padded = xformat("0%s", json_span(value).data);
+	jv parsed = json_is_text(value) ? json_from_literal(padded[1] == '.' ? span_of(padded)
+									     : json_span(value))
+					: jv_copy(value);
+	double number = json_number(parsed);
 
-		parsed = json_from_literal(span_of(padded));
-		number = json_number(parsed);
-		free(padded);
-	}
 	jv_free(parsed);
+	free(padded);
 	if (number >= field->min && number <= field->max && (!whole || number == floor(number))) {
 		*out = jv_number(number);
 		return 0;
@@ -152,16 +158,14 @@ int field_read(jv *out, const struct field *field, jv value, struct error *err)
 static void warn_of(const struct document *document, const char *path, const char *key,
 		    const struct field *fields)
 {
-	struct nearest search = { .word = key };
+	const char *meant = field_nearest(fields, key);
 	int line = document_line(document, path);
 
-	for (const struct field *field = fields; field->key; field++)
-		nearest_offer(&search, field->key);
 	if (field_find(fields, key))
 		warning("%s: line %d: '%s' has no effect in assay", document->name, line, path);
-	else if (search.best)
+	else if (meant)
 		warning("%s: line %d: the unknown key '%s' is ignored; did you mean '%s'?",
-			document->name, line, path, search.best);
+			document->name, line, path, meant);
 	else
 		warning("%s: line %d: the unknown key '%s' is ignored", document->name, line, path);
 }
@@ -257,10 +261,7 @@ int schema_read(jv *out, const struct document *document, const char *path, jv m
 		if (result < 0)
 			break;
 	}
-	if (result < 0 || check_required(document, path, known, fields, err) < 0) {
-		jv_free(known);
-		return -1;
-	}
-	*out = known;
-	return 0;
+	if (result == 0)
+		result = check_required(document, path, known, fields, err);
+	return json_return(out, known, result);
 }

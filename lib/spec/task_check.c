@@ -13,8 +13,8 @@ void finding_add(jv *findings, const char *level, const char *format, ...)
 	va_start(args, format);
 	buf_vformat(&message, format, args);
 	va_end(args);
-	json_append(findings, JV_OBJECT(jv_string("level"), jv_string(level), jv_string("message"),
-					json_take_buf(&message)));
+	json_append(findings, JSON_OBJECT({ "level", jv_string(level) },
+					  { "message", json_take_buf(&message) }));
 }
 
 static void check_scripts(jv *findings, jv task, const char *folder)

@@ -108,10 +108,8 @@ static int read_member(jv *out, const struct document *document, const char *pat
 
 	int result = join_reference(&ref, keys, err);
 
-	if (result == 0) {
-		*out = JV_OBJECT(jv_string("ref"), ref);
-		json_set(out, "notes", jv_copy(json_get(keys, "notes")));
-	}
+	if (result == 0)
+		*out = JSON_OBJECT({ "ref", ref }, { "notes", jv_copy(json_get(keys, "notes")) });
 	jv_free(keys);
 	return result < 0 ? document_blame(document, path, err) : 0;
 }
@@ -202,10 +200,9 @@ void task_set_print(struct buf *out, jv set)
 	json_each(json_get(set, "members"), i, member) {
 		jv ref = jv_copy(json_get(member, "ref")), notes = json_get(member, "notes");
 
-		json_append(&members, json_given(notes)
-					      ? JV_OBJECT(jv_string("task_name"), ref,
-							  jv_string("notes"), jv_copy(notes))
-					      : ref);
+		json_append(&members, json_given(notes) ? JSON_OBJECT({ "task_name", ref },
+								      { "notes", jv_copy(notes) })
+							: ref);
 	}
 	json_set(&written, "members", members);
 	yaml_print(out, written);
@@ -232,8 +229,8 @@ int task_set_pin(jv *out, jv resolved, struct error *err)
 	int result = writer_save_json(path, resolved, err);
 
 	if (result == 0)
-		*out = JV_OBJECT(jv_string("ref"), jv_copy(json_get(resolved, "ref")),
-				 jv_string("digest"), jv_string(digest.hex));
+		*out = JSON_OBJECT({ "ref", jv_copy(json_get(resolved, "ref")) },
+				   { "digest", jv_string(digest.hex) });
 	free(path);
 	return result;
 }

@@ -114,8 +114,8 @@ static void end_text(struct filling *self)
 		self->parts = jv_array();
 	if (span_trim(span_of_buf(&self->text)).len)
 		json_append(&self->parts,
-			    JV_OBJECT(jv_string("type"), jv_string("text"), jv_string("text"),
-				      json_from_span(span_of_buf(&self->text))));
+			    JSON_OBJECT({ "type", jv_string("text") },
+					{ "text", json_from_span(span_of_buf(&self->text)) }));
 	self->earlier += self->text.len;
 	buf_truncate(&self->text, 0);
 }
@@ -179,14 +179,11 @@ static jv fill(struct filling *self, struct span text)
 		text = span_after(text, len ? len : 1);
 	}
 	buf_add_span(&self->text, text);
-	if (jv_is_valid(self->parts))
-		end_text(self);
-
-	jv filled =
-		jv_is_valid(self->parts) ? self->parts : json_from_span(span_of_buf(&self->text));
-
+	if (!jv_is_valid(self->parts))
+		return json_take_buf(&self->text);
+	end_text(self);
 	buf_release(&self->text);
-	return filled;
+	return self->parts;
 }
 
 jv template_fill(struct span text, jv row, jv *unfilled)

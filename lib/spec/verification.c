@@ -57,13 +57,11 @@ void verification_add_fields(const struct field *fields)
 
 static int refuse_key(const char *key, const struct field *fields, struct error *err)
 {
-	struct nearest search = { .word = key };
+	const char *meant = field_nearest(fields, key);
 
-	for (; fields->key; fields++)
-		nearest_offer(&search, fields->key);
 	error_format(err, "unknown key '%s'", key);
-	return search.best ? error_hint(err, "did you mean '%s'?", search.best)
-			   : error_hint(err, "'man assay-score' lists the keys");
+	return meant ? error_hint(err, "did you mean '%s'?", meant)
+		     : error_hint(err, "'man assay-score' lists the keys");
 }
 
 int verification_read(jv *out, jv mapping, const struct field *fields, bool strict,

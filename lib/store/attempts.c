@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "spec/folder.h"
 #include "store/runs.h"
@@ -231,8 +232,7 @@ static void settle_starts(struct attempts *self)
 		for (unsigned i = 0; i < node->parent_count; i++) {
 			struct node *parent = &self->nodes[node->parents[i]];
 
-			if (node->latest_start < parent->latest_start)
-				parent->latest_start = node->latest_start;
+			parent->latest_start = MIN(parent->latest_start, node->latest_start);
 		}
 	}
 }
@@ -260,10 +260,9 @@ static void gather(jv *places, jv *positions, struct attempts *self)
 		if (!is_first)
 			continue;
 		json_set(places, id,
-			 JV_OBJECT(jv_string("follows"), json_sorted_keys(node->follows),
-				   jv_string("first_recorded"), jv_number((double)node->time),
-				   jv_string("latest_start"),
-				   jv_number((double)node->latest_start)));
+			 JSON_OBJECT({ "follows", json_sorted_keys(node->follows) },
+				     { "first_recorded", json_from_count(node->time) },
+				     { "latest_start", json_from_count(node->latest_start) }));
 		json_replace(&node->follows, JV_OBJECT(jv_copy(node->run_id), jv_true()));
 	}
 }
@@ -292,6 +291,15 @@ jv attempts_finish(struct attempts *self)
 	free(self->nodes);
 	free(self);
 	return places;
+}
+
+jv attempts_at(struct repo *repo, const char *branch, const git_oid *theirs, const git_oid *ours)
+{
+	struct attempts *self = attempts_new(repo);
+
+	attempts_add(self, theirs, branch);
+	attempts_add(self, ours, branch);
+	return attempts_finish(self);
 }
 
 /* Sets *out to the tree that the merge shows: that of the attempt which stands for the run that

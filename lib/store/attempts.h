@@ -20,6 +20,8 @@ void attempts_add(struct attempts *self, const git_oid *tip, const char *branch)
 /* Frees self, and returns an object from each run_id to its place (see runs_list). A run comes
  * after those that it was recorded after. */
 jv attempts_finish(struct attempts *self);
+/* The places of the runs in the histories of two commits of a branch. Either may be NULL. */
+jv attempts_at(struct repo *repo, const char *branch, const git_oid *theirs, const git_oid *ours);
 
 /* Merges a history that has diverged into the branch. The caller holds the lock. */
 int attempts_merge(struct repo *repo, const struct branch *branch, const git_oid *theirs,

@@ -1,3 +1,4 @@
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -72,14 +73,14 @@ static int check_place(struct repo *repo, const char *name, struct error *err)
 /* The directory, or the nearest one above it that exists. Frees path. */
 static int check_writable(char *path, struct error *err)
 {
-	while (!file_is_directory(path)) {
-		char *parent = path_directory(path);
+	char *directory = path;
 
-		free(path);
-		path = parent;
-	}
+	while (!file_is_directory(directory))
+		directory = dirname(directory);
 
-	int result = access(path, W_OK) < 0 ? error_system(err, "cannot record in '%s'", path) : 0;
+	int result = access(directory, W_OK) < 0
+			     ? error_system(err, "cannot record in '%s'", directory)
+			     : 0;
 
 	free(path);
 	return result;

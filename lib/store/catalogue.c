@@ -12,17 +12,13 @@ jv catalogue_names(enum registry_kind kind)
 {
 	const char *suffix = kind == REGISTRY_SET ? SET_SUFFIX : "";
 	char *folder = place_in_share(layout_folder(kind));
-	jv files = directory_names(folder), names = jv_array(), file;
+	jv stems = directory_stems(folder, suffix), names = jv_array(), stem;
 
-	json_each(files, i, file) {
-		struct span name = json_span(file);
-
-		if (text_ends(name.data, suffix) &&
-		    strcspn(name.data, ".") == name.len - strlen(suffix))
-			json_append(&names,
-				    jv_string_sized(name.data, (int)strcspn(name.data, ".")));
+	json_each(stems, i, stem) {
+		if (!strchr(json_text(stem), '.'))
+			json_append(&names, jv_copy(stem));
 	}
-	jv_free(files);
+	jv_free(stems);
 	free(folder);
 	return names;
 }

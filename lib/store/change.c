@@ -60,16 +60,6 @@ static int parse_own(struct ref *out, const struct registry *registry, const cha
 	return 0;
 }
 
-static int find_own(jv *out, struct registry *registry, enum registry_kind kind,
-		    const struct ref *ref, struct error *err)
-{
-	int got = registry_find(out, registry, kind, ref, err);
-
-	if (got == 0)
-		return registry_not_found(registry, kind, ref, err);
-	return got < 0 ? -1 : 0;
-}
-
 int registry_get_own(jv *out, struct registry *registry, enum registry_kind kind,
 		     const char *reference, struct error *err)
 {
@@ -77,7 +67,7 @@ int registry_get_own(jv *out, struct registry *registry, enum registry_kind kind
 
 	if (parse_own(&ref, registry, reference, err) < 0 || check_writable(registry, err) < 0)
 		return -1;
-	return find_own(out, registry, kind, &ref, err);
+	return registry_require(out, registry, kind, &ref, err);
 }
 
 /* Whether the registry has something at the path, and then its id. Frees path. */
@@ -91,22 +81,6 @@ static bool holds(git_oid *id, const struct registry *registry, char *path)
 	git_tree_entry_free(entry);
 	free(path);
 	return found;
-}
-
-static char *path_of(const struct change *change)
-{
-	return layout_path(change->kind, change->ref.org, change->ref.name, change->ref.version);
-}
-
-static char *mark_of(const struct change *change)
-{
-	return layout_mark(change->kind, change->ref.org, change->ref.name);
-}
-
-static char *tombstone_of(const struct change *change)
-{
-	return layout_tombstone(change->kind, change->ref.org, change->ref.name,
-				change->ref.version);
 }
 
 static int commit(struct change *change, struct error *err)
@@ -154,17 +128,14 @@ static int finish_change(jv *out, struct change *change, int result, struct erro
 	bool changed = change->edits.count;
 
 	if (result < 0 || change_commit(change, err) < 0 ||
-	    (!jv_is_valid(change->entry) &&
-	     find_own(&change->entry, change->registry, change->kind, &change->ref, err) < 0)) {
-		jv_free(change->entry);
+	    (!jv_is_valid(change->entry) && registry_require(&change->entry, change->registry,
+							     change->kind, &change->ref, err) < 0))
 		result = -1;
-	} else {
+	else
 		json_set(&change->entry, "changed", jv_bool(changed));
-		*out = change->entry;
-	}
 	edits_release(&change->edits);
 	registry_unlock(change->registry);
-	return result;
+	return json_return(out, change->entry, result);
 }
 
 static int name_change(struct change *change, const char *name, const char *version,
@@ -240,8 +211,9 @@ static size_t list_differences(struct buf *out, git_repository *git, const git_o
 static int plan_push(struct change *change, const git_oid *tree, jv omitted, struct error *err)
 {
 	git_oid held, tombstone = layout_tombstone_id(tree);
-	bool present = holds(&held, change->registry, path_of(change));
-	bool deleted = !present && holds(&held, change->registry, tombstone_of(change));
+	bool present = holds(&held, change->registry, layout_path(change->kind, change->ref));
+	bool deleted = !present &&
+		       holds(&held, change->registry, layout_tombstone(change->kind, change->ref));
 	struct buf files = BUF_INIT;
 
 	if (present ? list_differences(&files, change->registry->repo->git, &held, tree, omitted)
@@ -260,9 +232,10 @@ static int plan_push(struct change *change, const git_oid *tree, jv omitted, str
 			"higher version, and delete this one",
 			change->ref.name, change->ref.version);
 	if (deleted)
-		edits_remove(&change->edits, tombstone_of(change));
+		edits_remove(&change->edits, layout_tombstone(change->kind, change->ref));
 	if (!present)
-		edits_put(&change->edits, path_of(change), tree, GIT_FILEMODE_TREE);
+		edits_put(&change->edits, layout_path(change->kind, change->ref), tree,
+			  GIT_FILEMODE_TREE);
 	change->verb = deleted ? "Restore" : "Push";
 	return 0;
 }
@@ -285,7 +258,7 @@ int change_set_target(struct change *change, const char *reference, bool deletes
 {
 	if (parse_own(&change->ref, change->registry, reference, err) < 0 ||
 	    check_writable(change->registry, err) < 0 ||
-	    find_own(&change->entry, change->registry, change->kind, &change->ref, err) < 0)
+	    registry_require(&change->entry, change->registry, change->kind, &change->ref, err) < 0)
 		return -1;
 	if (change->kind == REGISTRY_SET || deletes == (*change->ref.version != '\0'))
 		return 0;
@@ -317,12 +290,14 @@ static int plan_delete(struct change *change, struct error *err)
 	if (!is_set && registry_versions(&versions, registry, change->kind, change->entry, err) < 0)
 		return -1;
 	/* Whatever is pushed under the name later starts private. */
-	if (json_length(versions) <= 1 && holds(NULL, registry, mark_of(change)))
-		edits_remove(&change->edits, mark_of(change));
+	if (json_length(versions) <= 1 &&
+	    holds(NULL, registry, layout_mark(change->kind, change->ref)))
+		edits_remove(&change->edits, layout_mark(change->kind, change->ref));
 	jv_free(versions);
-	edits_remove(&change->edits, path_of(change));
+	edits_remove(&change->edits, layout_path(change->kind, change->ref));
 	return is_set ? 0
-		      : edits_put_text(&change->edits, registry->repo, tombstone_of(change),
+		      : edits_put_text(&change->edits, registry->repo,
+				       layout_tombstone(change->kind, change->ref),
 				       json_span(json_get(change->entry, "id")), err);
 }
 
@@ -343,7 +318,7 @@ static int plan_set(struct change *change, jv set, struct error *err)
 {
 	struct buf text = BUF_INIT;
 	git_oid held, wanted;
-	bool present = holds(&held, change->registry, path_of(change));
+	bool present = holds(&held, change->registry, layout_path(change->kind, change->ref));
 	int result = 0;
 
 	task_set_print(&text, set);
@@ -355,8 +330,9 @@ static int plan_set(struct change *change, jv set, struct error *err)
 		result = credentials_refuse(err, variable, "the task set");
 	else if (git_odb_hash(&wanted, text.data, text.len, GIT_OBJECT_BLOB) < 0 || !present ||
 		 !git_oid_equal(&held, &wanted))
-		result = edits_put_text(&change->edits, change->registry->repo, path_of(change),
-					span_of_buf(&text), err);
+		result = edits_put_text(&change->edits, change->registry->repo,
+					layout_path(change->kind, change->ref), span_of_buf(&text),
+					err);
 	buf_release(&text);
 	return result;
 }

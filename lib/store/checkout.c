@@ -36,14 +36,13 @@ static jv describe(git_repository *git)
 		return jv_null();
 	changes.files = jv_object();
 
-	jv checkout = jv_object(), commit = jv_null();
 	git_oid head;
 	bool is_known = git_status_foreach_ext(git, &options, note_change, &changes) == 0;
+	bool has_head = git_reference_name_to_id(&head, git, "HEAD") == 0;
+	jv checkout = JSON_OBJECT(
+		{ "commit", oid_text(has_head ? &head : NULL) },
+		{ "dirty", is_known ? jv_bool(json_length(changes.files)) : jv_null() });
 
-	if (git_reference_name_to_id(&head, git, "HEAD") == 0)
-		commit = oid_text(&head);
-	json_set(&checkout, "commit", commit);
-	json_set(&checkout, "dirty", is_known ? jv_bool(json_length(changes.files)) : jv_null());
 	if (is_known && json_length(changes.files))
 		json_set(&checkout, "changes",
 			 jv_string_sized(digest_of_json(changes.files).hex, CHANGES_DIGITS));

@@ -55,11 +55,10 @@ int datasets_parse(jv *out, struct span text, const char *name, bool warn, struc
 		result = schema_read(&keys, &document, "", document.value, fields, warn, err);
 	else
 		keys = jv_object();
-	if (result == 0 && (result = check_splits(keys, &document, err)) == 0)
-		*out = jv_copy(keys);
-	jv_free(keys);
+	if (result == 0)
+		result = check_splits(keys, &document, err);
 	document_release(&document);
-	return result;
+	return json_return(out, keys, result);
 }
 
 char *datasets_reference(const char *source)

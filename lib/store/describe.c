@@ -230,14 +230,13 @@ int describe_all(jv *out, struct registry *registry, enum registry_kind kind, st
 }
 
 /* Adds a warning whose text is the reference of `about`, and then the message. */
-static void add_warning(jv *warnings, jv about, const char *reason, owned_jv message)
+static void add_warning(jv *warnings, jv about, const char *reason, const char *message)
 {
 	const char *ref = json_get_text(about, "ref", "");
 
-	json_append(warnings, JV_OBJECT(jv_string("ref"), jv_string(ref), jv_string("reason"),
-					jv_string(reason), jv_string("message"),
-					jv_string_fmt("%s %s", ref, json_text(message))));
-	jv_free(message);
+	json_append(warnings,
+		    JSON_OBJECT({ "ref", jv_string(ref) }, { "reason", jv_string(reason) },
+				{ "message", jv_string_fmt("%s %s", ref, message) }));
 }
 
 /* Returns whether there was cause. */
@@ -245,12 +244,15 @@ static bool warn_of_dataset(jv *warnings, jv about)
 {
 	const char *source = json_get_text(about, "private_dataset", NULL);
 
-	if (source)
-		add_warning(warnings, about, "private_dataset",
-			    jv_string_fmt("reads %s, and other orgs can run it only when both are "
-					  "published",
-					  source));
-	return source;
+	if (!source)
+		return false;
+
+	char *message =
+		xformat("reads %s, and other orgs can run it only when both are published", source);
+
+	add_warning(warnings, about, "private_dataset", message);
+	free(message);
+	return true;
 }
 
 jv describe_warnings(jv shown)
@@ -262,18 +264,15 @@ jv describe_warnings(jv shown)
 		const char *resolution = json_get_text(member, "resolution", "");
 
 		if (strcmp(resolution, "no_verifier") == 0)
-			add_warning(
-				&warnings, member, resolution,
-				jv_string(
-					"has no verifier, so other orgs cannot run and score it"));
+			add_warning(&warnings, member, resolution,
+				    "has no verifier, so other orgs cannot run and score it");
 		else if (strcmp(resolution, "not_found") == 0)
-			add_warning(
-				&warnings, member, resolution,
-				jv_string("is not found for you, and may not be for other orgs"));
+			add_warning(&warnings, member, resolution,
+				    "is not found for you, and may not be for other orgs");
 		else if (!warn_of_dataset(&warnings, member) &&
 			 !json_is_true(json_get(member, "publicly_runnable")))
 			add_warning(&warnings, member, "private",
-				    jv_string("is private, so other orgs cannot run it"));
+				    "is private, so other orgs cannot run it");
 	}
 	return warnings;
 }

@@ -24,13 +24,12 @@ static int run_git(const struct exchange *self, owned_jv words, owned_jv refspec
 {
 	git_repository *git = self->registry->repo->git;
 	const char *top = git_repository_workdir(git), *verb = json_text(json_at(words, 0));
-	jv all = JV_ARRAY(jv_string("git"), jv_string("-C"),
-			  jv_string(top ? top : git_repository_path(git)), jv_string("--git-dir"),
-			  jv_string(git_repository_path(git))),
+	jv all = JSON_TEXTS("git", "-C", top ? top : git_repository_path(git), "--git-dir",
+			    git_repository_path(git)),
 	   word;
 
 	all = jv_array_concat(all, words);
-	all = jv_array_concat(all, JV_ARRAY(jv_string("--"), jv_string(self->url)));
+	all = jv_array_concat(all, JSON_TEXTS("--", self->url));
 	all = jv_array_concat(all, refspecs);
 
 	const char **argv = (const char **)xalloc(((size_t)json_length(all) + 1) * sizeof(*argv));
@@ -61,40 +60,12 @@ static int run_git(const struct exchange *self, owned_jv words, owned_jv refspec
 	return status ? -1 : 0;
 }
 
-struct branch_listing {
-	git_repository *git;
-	size_t skip;
-	jv found;
-};
-
-static int note_branch(const char *name, void *context)
-{
-	struct branch_listing *listing = context;
-	git_oid id;
-
-	if (git_reference_name_to_id(&id, listing->git, name) == 0)
-		json_set(&listing->found, name + listing->skip, oid_text(&id));
-	return 0;
-}
-
-/* From the rest of each reference's name to its commit. */
-static jv branches_below(const struct exchange *self, const char *prefix)
-{
-	struct branch_listing listing = { self->registry->repo->git, strlen(prefix), jv_object() };
-	char *glob = xformat("%s*", prefix);
-
-	git_reference_foreach_glob(listing.git, glob, note_branch, &listing);
-	free(glob);
-	return listing.found;
-}
-
 /* A pattern, unlike a name, may match nothing. */
 int exchange_fetch(struct exchange *self, const char *start, struct error *err)
 {
-	jv words = JV_ARRAY(jv_string("fetch"), jv_string("--quiet"), jv_string("--prune"),
-			    jv_string("--no-prune-tags"), jv_string("--no-tags"),
-			    jv_string("--refmap="), jv_string("--no-write-fetch-head"),
-			    jv_string("--no-recurse-submodules"), jv_string("--no-auto-gc"));
+	jv words = JSON_TEXTS("fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags",
+			      "--refmap=", "--no-write-fetch-head", "--no-recurse-submodules",
+			      "--no-auto-gc");
 
 	/* libgit2 cannot fetch later what a partial clone's filter leaves out. */
 	json_append(&words, jv_string("--no-filter"));
@@ -105,7 +76,7 @@ int exchange_fetch(struct exchange *self, const char *start, struct error *err)
 		    JV_ARRAY(jv_string_fmt("+" OURS "%s*:%s%s*", start, self->incoming, start)),
 		    err) < 0)
 		return -1;
-	json_replace(&self->fetched, branches_below(self, self->incoming));
+	json_replace(&self->fetched, repo_references(self->registry->repo, self->incoming));
 	return 0;
 }
 
@@ -119,7 +90,7 @@ const git_oid *exchange_tip(git_oid *id, const struct exchange *self, const char
 /* From each branch that the remote is to get and lacks, to the commit. */
 static jv due_branches(const struct exchange *self)
 {
-	jv local = branches_below(self, OURS), due = jv_object(), key, commit;
+	jv local = repo_references(self->registry->repo, OURS), due = jv_object(), key, commit;
 
 	local = jv_object_merge(local, jv_copy(self->substitutes));
 	json_each_member(local, key, commit) {
@@ -145,9 +116,8 @@ static int push(const struct exchange *self, jv branches, const char *option, st
 		json_append(&refspecs,
 			    jv_string_fmt("%s:" OURS "%s", json_text(commit), json_text(branch)));
 	return run_git(self,
-		       JV_ARRAY(jv_string("push"), jv_string("--quiet"), jv_string(option),
-				jv_string("--no-follow-tags"),
-				jv_string("--recurse-submodules=no")),
+		       JSON_TEXTS("push", "--quiet", option, "--no-follow-tags",
+				  "--recurse-submodules=no"),
 		       refspecs, err);
 }
 
@@ -166,8 +136,7 @@ int exchange_push(struct exchange *self, struct error *err)
  * git said. */
 static bool push_one(struct exchange *self, jv due, const char *branch, struct error *err)
 {
-	const char *const only[] = { branch, NULL };
-	jv one = json_pick(due, only);
+	jv one = JSON_OBJECT({ branch, jv_copy(json_get(due, branch)) });
 	bool is_sent = push(self, one, "--no-atomic", err) == 0;
 	git_oid ours, theirs;
 

@@ -7,14 +7,6 @@
 #include "spec/folder.h"
 #include "store/layout.h"
 
-static git_oid id_of(jv entry)
-{
-	git_oid id = { { 0 } };
-
-	git_oid_fromstr(&id, json_get_text(entry, "id", ""));
-	return id;
-}
-
 static int read_built_in(struct buf *out, const char *root, const char *file, struct error *err)
 {
 	char *path = file ? path_join(root, file) : xstrdup(root);
@@ -26,44 +18,29 @@ static int read_built_in(struct buf *out, const char *root, const char *file, st
 	return got;
 }
 
-/* Returns 1, and turns *id from a tree's into that of its file. */
-static int find_file(git_oid *id, struct repo *repo, const char *file)
-{
-	git_tree_entry *entry = NULL;
-	git_tree *tree;
-
-	if (git_tree_lookup(&tree, repo->git, id) < 0)
-		return -1;
-
-	bool found = git_tree_entry_bypath(&entry, tree, file) == 0 &&
-		     git_tree_entry_type(entry) == GIT_OBJECT_BLOB;
-
-	if (found)
-		*id = *git_tree_entry_id(entry);
-	git_tree_entry_free(entry);
-	git_tree_free(tree);
-	return found;
-}
-
 int registry_read(struct buf *out, struct registry *registry, jv entry, const char *file,
 		  struct error *err)
 {
 	const char *built_in = json_get_text(entry, "path", NULL);
-	git_object *blob;
+	git_object *blob = NULL;
+	git_tree *tree = NULL;
+	int got = -1;
 
 	if (built_in)
 		return read_built_in(out, built_in, file, err);
 
-	git_oid id = id_of(entry);
-	int got = file ? find_file(&id, registry->repo, file) : 1;
+	git_oid id = oid_of(json_get_text(entry, "id", ""));
 
-	if (got == 0)
-		return 0;
-	if (got < 0 || git_object_lookup(&blob, registry->repo->git, &id, GIT_OBJECT_BLOB) < 0)
-		return git_failure(err, "cannot read '%s'", json_get_text(entry, "ref", ""));
-	buf_add_span(out, blob_span(blob));
+	if (!file && git_object_lookup(&blob, registry->repo->git, &id, GIT_OBJECT_BLOB) == 0)
+		got = 1;
+	else if (file && git_tree_lookup(&tree, registry->repo->git, &id) == 0)
+		got = tree_object_at(&blob, tree, file, GIT_OBJECT_BLOB);
+	if (got > 0)
+		buf_add_span(out, blob_span(blob));
 	git_object_free(blob);
-	return 1;
+	git_tree_free(tree);
+	return got < 0 ? git_failure(err, "cannot read '%s'", json_get_text(entry, "ref", ""))
+		       : got;
 }
 
 int registry_export(struct registry *registry, jv entry, const char *to, struct error *err)
@@ -80,7 +57,7 @@ int registry_export(struct registry *registry, jv entry, const char *to, struct 
 	if (built_in)
 		return folder_copy(built_in, to, err);
 
-	git_oid id = id_of(entry);
+	git_oid id = oid_of(json_get_text(entry, "id", ""));
 
 	return tree_unpack(registry->repo, &id, json_get_text(entry, "ref", ""), to, err);
 }

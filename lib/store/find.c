@@ -12,26 +12,30 @@ static const git_tree_entry *child(const git_tree *tree, const char *name, git_o
 	return entry && git_tree_entry_type(entry) == type ? entry : NULL;
 }
 
-static bool is_version(const git_tree_entry *entry)
+static int highest_first(const void *a, const void *b)
 {
-	struct error ignored;
-
-	return git_tree_entry_type(entry) == GIT_OBJECT_TREE &&
-	       version_check(git_tree_entry_name(entry), &ignored) == 0;
+	return version_compare(*(const char *const *)b, *(const char *const *)a);
 }
 
-static const git_tree_entry *highest(const git_tree *versions)
+/* The versions in a name's tree, which may be NULL, the highest first. */
+static jv versions_in(const git_tree *tree)
 {
-	const git_tree_entry *best = NULL;
+	size_t entries = tree ? git_tree_entrycount(tree) : 0, count = 0;
+	const char **versions = (const char **)xalloc((entries + 1) * sizeof(*versions));
+	struct error ignored;
 
-	for (size_t i = 0; versions && i < git_tree_entrycount(versions); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(versions, i);
+	for (size_t i = 0; i < entries; i++) {
+		const char *name = git_tree_entry_name(git_tree_entry_byindex(tree, i));
 
-		if (is_version(entry) && (!best || version_compare(git_tree_entry_name(entry),
-								   git_tree_entry_name(best)) > 0))
-			best = entry;
+		if (child(tree, name, GIT_OBJECT_TREE) && version_check(name, &ignored) == 0)
+			versions[count++] = name;
 	}
-	return best;
+	qsort((void *)versions, count, sizeof(*versions), highest_first);
+
+	jv list = json_from_texts(versions);
+
+	free((void *)versions);
+	return list;
 }
 
 static int find_in_org(jv *out, struct registry *registry, enum registry_kind kind, struct ref ref,
@@ -58,11 +62,12 @@ static int find_in_org(jv *out, struct registry *registry, enum registry_kind ki
 	} else if (repo_tree_at(&versions, registry->repo, trees->names[kind], ref.name, err) < 0) {
 		return -1;
 	} else {
-		found = *ref.version ? child(versions, ref.version, GIT_OBJECT_TREE)
-				     : highest(versions);
-		if (found)
-			snprintf(ref.version, sizeof(ref.version), "%s",
-				 git_tree_entry_name(found));
+		jv all = *ref.version ? jv_invalid() : versions_in(versions);
+
+		if (json_length(all))
+			ref = ref_make(ref.org, ref.name, json_text(json_at(all, 0)));
+		found = child(versions, ref.version, GIT_OBJECT_TREE);
+		jv_free(all);
 	}
 	if (found) {
 		*out = registry_entry(&ref, is_public, trees->is_remote ? "remote" : "registry");
@@ -146,17 +151,11 @@ int registry_list(jv *out, struct registry *registry, enum registry_kind kind, s
 	return json_return(out, list, result);
 }
 
-static int highest_first(const void *a, const void *b)
-{
-	return version_compare(*(const char *const *)b, *(const char *const *)a);
-}
-
 int registry_versions(jv *out, struct registry *registry, enum registry_kind kind, jv entry,
 		      struct error *err)
 {
 	const struct org_trees *trees;
 	git_tree *tree;
-	size_t count = 0;
 
 	if (json_has(entry, "path")) {
 		*out = JV_ARRAY(jv_copy(json_get(entry, "version")));
@@ -166,19 +165,7 @@ int registry_versions(jv *out, struct registry *registry, enum registry_kind kin
 	    repo_tree_at(&tree, registry->repo, trees->names[kind],
 			 json_get_text(entry, "name", ""), err) < 0)
 		return -1;
-
-	size_t entries = tree ? git_tree_entrycount(tree) : 0;
-	const char **versions = (const char **)xalloc((entries + 1) * sizeof(*versions));
-
-	for (size_t i = 0; i < entries; i++) {
-		if (is_version(git_tree_entry_byindex(tree, i)))
-			versions[count++] = git_tree_entry_name(git_tree_entry_byindex(tree, i));
-	}
-	qsort((void *)versions, count, sizeof(*versions), highest_first);
-	*out = jv_array();
-	for (size_t i = 0; i < count; i++)
-		json_append(out, jv_string(versions[i]));
-	free((void *)versions);
+	*out = versions_in(tree);
 	git_tree_free(tree);
 	return 0;
 }
@@ -229,8 +216,8 @@ const char *registry_shallow_hint(const struct registry *registry)
 	       "--fetch-only'";
 }
 
-int registry_not_found(struct registry *registry, enum registry_kind kind, const struct ref *ref,
-		       struct error *err)
+static int refuse_unknown(struct registry *registry, enum registry_kind kind, const struct ref *ref,
+			  struct error *err)
 {
 	jv text = ref_text(ref);
 
@@ -258,15 +245,22 @@ int registry_not_found(struct registry *registry, enum registry_kind kind, const
 			  registry_command(kind), registry->org);
 }
 
+int registry_require(jv *out, struct registry *registry, enum registry_kind kind,
+		     const struct ref *ref, struct error *err)
+{
+	int got = registry_find(out, registry, kind, ref, err);
+
+	if (got == 0)
+		return refuse_unknown(registry, kind, ref, err);
+	return got < 0 ? -1 : 0;
+}
+
 int registry_get(jv *out, struct registry *registry, enum registry_kind kind, const char *reference,
 		 struct error *err)
 {
 	struct ref ref;
-	int got = ref_parse(&ref, reference, err) < 0
-			  ? -1
-			  : registry_find(out, registry, kind, &ref, err);
 
-	if (got == 0)
-		return registry_not_found(registry, kind, &ref, err);
-	return got < 0 ? -1 : 0;
+	return ref_parse(&ref, reference, err) < 0
+		       ? -1
+		       : registry_require(out, registry, kind, &ref, err);
 }

@@ -36,6 +36,8 @@ void git_failure_format(struct error *err, const char *format, ...) PRINTF_LIKE(
 /* Waits for the lock of that name, which dies with the process. Returns a descriptor to close. */
 int repo_lock(struct repo *repo, const char *name, struct error *err);
 
+/* Returns 1 and the blob or tree at a tree's path, 0 if there is none, or -1 if libgit2 fails. */
+int tree_object_at(git_object **out, const git_tree *tree, const char *path, git_object_t type);
 /* Returns 1 and the blob or tree at a commit's path, or 0 if there is none. */
 int repo_object_at(git_object **out, struct repo *repo, const char *commit, const char *path,
 		   git_object_t type, struct error *err);
@@ -51,6 +53,10 @@ int tree_unpack(struct repo *repo, const git_oid *tree, const char *shown, const
 		struct error *err);
 /* An object's id as a string; null for NULL. */
 jv oid_text(const git_oid *id);
+/* The id that the text spells; all zeroes if it spells none. */
+git_oid oid_of(const char *text);
+/* An object from the rest of the name of each reference that starts with `prefix`, to its id. */
+jv repo_references(struct repo *repo, const char *prefix);
 /* The folder's path from the top of the work tree, with a slash at its end unless it is empty; NULL
  * if it lies outside. The caller frees it. */
 char *work_tree_prefix(git_repository *git, const char *folder);

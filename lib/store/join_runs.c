@@ -28,17 +28,6 @@ static void name_clashes(jv *clashes, jv before, jv after)
 	}
 }
 
-static jv runs_at(struct repo *repo, const struct branch *branch, const git_oid *theirs)
-{
-	struct attempts *attempts = attempts_new(repo);
-
-	if (theirs)
-		attempts_add(attempts, theirs, branch->name);
-	if (branch->has_tip)
-		attempts_add(attempts, &branch->tip, branch->name);
-	return attempts_finish(attempts);
-}
-
 int join_runs(jv *clashes, struct repo *repo, const char *name, const git_oid *theirs,
 	      struct error *err)
 {
@@ -54,7 +43,9 @@ int join_runs(jv *clashes, struct repo *repo, const char *name, const git_oid *t
 	    (relation == BEHIND ? branch_move : attempts_merge)(repo, &branch, theirs, err) < 0)
 		return -1;
 
-	jv before = runs_at(repo, &branch, NULL), after = runs_at(repo, &branch, theirs);
+	const git_oid *ours = branch.has_tip ? &branch.tip : NULL;
+	jv before = attempts_at(repo, name, NULL, ours),
+	   after = attempts_at(repo, name, theirs, ours);
 
 	name_clashes(clashes, before, after);
 	jv_free(after);

@@ -26,23 +26,23 @@ const char *layout_folder(enum registry_kind kind)
 	return kinds[kind].folder;
 }
 
-char *layout_path(enum registry_kind kind, const char *org, const char *name, const char *version)
+char *layout_path(enum registry_kind kind, struct ref ref)
 {
-	const char *joint = *version ? "/" : "";
+	const char *joint = *ref.version ? "/" : "";
 
-	return xformat("%s/%s/%s%s%s", org, kinds[kind].folder, name,
-		       kind == REGISTRY_SET ? SET_SUFFIX : joint, version);
+	return xformat("%s/%s/%s%s%s", ref.org, kinds[kind].folder, ref.name,
+		       kind == REGISTRY_SET ? SET_SUFFIX : joint, ref.version);
 }
 
-char *layout_mark(enum registry_kind kind, const char *org, const char *name)
+char *layout_mark(enum registry_kind kind, struct ref ref)
 {
-	return xformat("%s/" PUBLIC_FOLDER "/%s/%s", org, kinds[kind].folder, name);
+	return xformat("%s/" PUBLIC_FOLDER "/%s/%s", ref.org, kinds[kind].folder, ref.name);
 }
 
-char *layout_tombstone(enum registry_kind kind, const char *org, const char *name,
-		       const char *version)
+char *layout_tombstone(enum registry_kind kind, struct ref ref)
 {
-	return xformat("%s/" DELETED_FOLDER "/%s/%s/%s", org, kinds[kind].folder, name, version);
+	return xformat("%s/" DELETED_FOLDER "/%s/%s/%s", ref.org, kinds[kind].folder, ref.name,
+		       ref.version);
 }
 
 git_oid layout_tombstone_id(const git_oid *tree)
@@ -101,6 +101,20 @@ int layout_open(git_tree **out, struct repo *repo, const git_oid *commit, const 
 	return repo_commit_tree(out, repo, commit, err);
 }
 
+int layout_open_kind(git_tree **names, git_tree **marks, struct repo *repo, const git_tree *root,
+		     enum registry_kind kind, const char *org, struct error *err)
+{
+	char *names_path = xformat("%s/%s", org, kinds[kind].folder);
+	char *marks_path = xformat("%s/" PUBLIC_FOLDER "/%s", org, kinds[kind].folder);
+	int result = repo_tree_at(names, repo, root, names_path, err);
+
+	if (result == 0)
+		result = repo_tree_at(marks, repo, root, marks_path, err);
+	free(marks_path);
+	free(names_path);
+	return result;
+}
+
 static git_tree_update *add_edit(struct edits *edits)
 {
 	edits->list = xgrow(edits->list, &edits->capacity, edits->count, sizeof(*edits->list));
@@ -156,13 +170,8 @@ void edits_release(struct edits *edits)
 
 jv registry_entry(const struct ref *ref, bool is_public, const char *from)
 {
-	jv entry = jv_object();
-
-	json_set(&entry, "ref", ref_text(ref));
-	json_set(&entry, "org", jv_string(ref->org));
-	json_set(&entry, "name", jv_string(ref->name));
-	json_set(&entry, "version", json_from_text(*ref->version ? ref->version : NULL));
-	json_set(&entry, "is_public", jv_bool(is_public));
-	json_set(&entry, "from", jv_string(from));
-	return entry;
+	return JSON_OBJECT({ "ref", ref_text(ref) }, { "org", jv_string(ref->org) },
+			   { "name", jv_string(ref->name) },
+			   { "version", json_from_text(*ref->version ? ref->version : NULL) },
+			   { "is_public", jv_bool(is_public) }, { "from", jv_string(from) });
 }

@@ -50,10 +50,9 @@ struct registry {
 const char *layout_folder(enum registry_kind kind);
 /* The path of a name's versions, of one version or of a set; of the file that marks a name as
  * published; and of a deleted version's tombstone. The caller frees these. */
-char *layout_path(enum registry_kind kind, const char *org, const char *name, const char *version);
-char *layout_mark(enum registry_kind kind, const char *org, const char *name);
-char *layout_tombstone(enum registry_kind kind, const char *org, const char *name,
-		       const char *version);
+char *layout_path(enum registry_kind kind, struct ref ref);
+char *layout_mark(enum registry_kind kind, struct ref ref);
+char *layout_tombstone(enum registry_kind kind, struct ref ref);
 /* The id of the tombstone: the file that stands for a deleted version with that tree. */
 git_oid layout_tombstone_id(const git_oid *tree);
 /* The names in a tree, which may be NULL, that end in `suffix` and are valid without it. */
@@ -61,6 +60,9 @@ jv layout_names(const git_tree *tree, const char *suffix);
 /* Sets *out to a commit's tree, if it is a registry that this assay can read. */
 int layout_open(git_tree **out, struct repo *repo, const git_oid *commit, const char *shown,
 		struct error *err);
+/* Sets *names and *marks to an org's folders of that kind below `root`, or to NULL. */
+int layout_open_kind(git_tree **names, git_tree **marks, struct repo *repo, const git_tree *root,
+		     enum registry_kind kind, const char *org, struct error *err);
 
 /* Reads the branch afresh. */
 int registry_refresh(struct registry *registry, struct error *err);
@@ -72,9 +74,9 @@ int registry_org_trees(const struct org_trees **out, struct registry *registry, 
 jv registry_orgs(struct registry *registry);
 /* A new entry, without `id` or `path`. */
 jv registry_entry(const struct ref *ref, bool is_public, const char *from);
-/* Says that there is no such thing, and what might have been meant. Always -1. */
-int registry_not_found(struct registry *registry, enum registry_kind kind, const struct ref *ref,
-		       struct error *err);
+/* Sets *out to the entry. Fails if there is none, saying what might have been meant. */
+int registry_require(jv *out, struct registry *registry, enum registry_kind kind,
+		     const struct ref *ref, struct error *err);
 
 /* Returns 1 and the entry of a built-in task or set, or 0. */
 int catalogue_find(jv *out, enum registry_kind kind, const struct ref *ref, struct error *err);

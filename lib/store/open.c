@@ -97,11 +97,8 @@ static bool is_trusted_by_git(const char *path)
 	const char *const hidden[] = { path ? "GIT_DIR=" : NULL, NULL };
 	char **environment = child_environment_without(hidden);
 	struct error ignored;
-	int result = child_run_in(NULL,
-				  JV_ARRAY(jv_string("git"), jv_string("-C"),
-					   jv_string(path ? path : "."), jv_string("rev-parse"),
-					   jv_string("--git-dir")),
-				  environment, span_of(""), &ignored);
+	jv words = JSON_TEXTS("git", "-C", path ? path : ".", "rev-parse", "--git-dir");
+	int result = child_run_in(NULL, words, environment, span_of(""), &ignored);
 
 	free((void *)environment);
 	return result == 0;

@@ -202,11 +202,9 @@ static int check_present(const char *parent, const git_tree_entry *entry, void *
 {
 	const struct release *release = context;
 	char *path = xformat("%s/%s%s", release->folder, parent, git_tree_entry_name(entry));
-	struct stat info;
 	int result = 0;
 
-	if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB &&
-	    (stat(path, &info) < 0 || !S_ISREG(info.st_mode))) {
+	if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB && !file_is_regular(path)) {
 		error_format(release->err, "it lacks the '%s%s' of the release %s", parent,
 			     git_tree_entry_name(entry), release->tag);
 		result = GIT_EUSER;

@@ -25,7 +25,8 @@ static void release_public_tree(struct public_tree *part)
 static void add_name(struct public_tree *part, enum registry_kind kind, const char *org,
 		     const char *name, const git_tree *names, const git_tree *marks)
 {
-	char *path = layout_path(kind, org, name, "");
+	struct ref ref = ref_make(org, name, "");
+	char *path = layout_path(kind, ref);
 	const git_tree_entry *mark = git_tree_entry_byname(marks, name);
 	const git_tree_entry *held =
 		names ? git_tree_entry_byname(names, strrchr(path, '/') + 1) : NULL;
@@ -35,8 +36,7 @@ static void add_name(struct public_tree *part, enum registry_kind kind, const ch
 		return;
 	}
 	edits_put(&part->edits, path, git_tree_entry_id(held), git_tree_entry_filemode(held));
-	edits_put(&part->edits, layout_mark(kind, org, name), git_tree_entry_id(mark),
-		  GIT_FILEMODE_BLOB);
+	edits_put(&part->edits, layout_mark(kind, ref), git_tree_entry_id(mark), GIT_FILEMODE_BLOB);
 	part->names = jv_object_set(part->names,
 				    jv_string_fmt("%s %s/%s", registry_noun(kind), org, name),
 				    oid_text(git_tree_entry_id(held)));
@@ -45,22 +45,15 @@ static void add_name(struct public_tree *part, enum registry_kind kind, const ch
 static int add_kind(struct public_tree *part, const git_tree *root, enum registry_kind kind,
 		    const char *org, struct error *err)
 {
-	char *names_path = xformat("%s/%s", org, layout_folder(kind));
-	char *marks_path = xformat("%s/" PUBLIC_FOLDER "/%s", org, layout_folder(kind));
 	git_tree *names = NULL, *marks = NULL;
-	int result = repo_tree_at(&marks, part->repo, root, marks_path, err);
+	int result = layout_open_kind(&names, &marks, part->repo, root, kind, org, err);
+	jv published = layout_names(marks, ""), name;
 
-	if (marks && (result = repo_tree_at(&names, part->repo, root, names_path, err)) == 0) {
-		jv published = layout_names(marks, ""), name;
-
-		json_each(published, i, name)
-			add_name(part, kind, org, json_text(name), names, marks);
-		jv_free(published);
-	}
+	json_each(published, i, name)
+		add_name(part, kind, org, json_text(name), names, marks);
+	jv_free(published);
 	git_tree_free(marks);
 	git_tree_free(names);
-	free(marks_path);
-	free(names_path);
 	return result;
 }
 

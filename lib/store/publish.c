@@ -83,9 +83,8 @@ static int plan(jv *entries, jv *changed, struct change *change, const char *ref
 		return inspect(change, err) < 0
 			       ? -1
 			       : edits_put_text(&change->edits, change->registry->repo,
-						layout_mark(change->kind, ref->org, ref->name),
-						span_of(""), err);
-	edits_remove(&change->edits, layout_mark(change->kind, ref->org, ref->name));
+						layout_mark(change->kind, *ref), span_of(""), err);
+	edits_remove(&change->edits, layout_mark(change->kind, *ref));
 	return 0;
 }
 
@@ -117,13 +116,12 @@ int registry_publish(jv *out, struct registry *registry, enum registry_kind kind
 		result = plan(&entries, &changed, &change, *references, is_public, err);
 	add_subject(&subject, &change, changed, is_public);
 	change.subject = buf_text(&subject);
-	if (result == 0 && (result = change_commit(&change, err)) == 0)
-		*out = jv_copy(entries);
+	if (result == 0)
+		result = change_commit(&change, err);
 	registry_unlock(registry);
 	edits_release(&change.edits);
 	buf_release(&subject);
 	jv_free(change.entry);
 	jv_free(changed);
-	jv_free(entries);
-	return result;
+	return json_return(out, entries, result);
 }

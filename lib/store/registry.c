@@ -175,16 +175,9 @@ static int read_org_trees(struct org_trees *out, struct registry *registry, cons
 	const git_tree *root = got ? fetched : registry->root;
 
 	*out = (struct org_trees){ .is_remote = got > 0 };
-	for (int kind = 0; got >= 0 && kind < KINDS; kind++) {
-		char *names = xformat("%s/%s", org, layout_folder(kind));
-		char *marks = xformat("%s/" PUBLIC_FOLDER "/%s", org, layout_folder(kind));
-
-		if (repo_tree_at(&out->names[kind], registry->repo, root, names, err) < 0 ||
-		    repo_tree_at(&out->published[kind], registry->repo, root, marks, err) < 0)
-			got = -1;
-		free(marks);
-		free(names);
-	}
+	for (int kind = 0; got >= 0 && kind < KINDS; kind++)
+		got = layout_open_kind(&out->names[kind], &out->published[kind], registry->repo,
+				       root, kind, org, err);
 	git_tree_free(fetched);
 	return got < 0 ? -1 : 0;
 }
@@ -206,22 +199,14 @@ int registry_org_trees(const struct org_trees **out, struct registry *registry, 
 	return 0;
 }
 
-static int note_fetched(const char *reference, void *set)
-{
-	json_set(set, reference + strlen(FETCHED_REFS), jv_true());
-	return 0;
-}
-
 jv registry_orgs(struct registry *registry)
 {
-	jv here = layout_names(registry->root, ""), set = jv_object(), org;
+	jv set = registry->repo ? repo_references(registry->repo, FETCHED_REFS) : jv_object();
+	jv here = layout_names(registry->root, ""), org;
 
 	json_set(&set, CATALOGUE_ORG, jv_true());
 	json_each(here, i, org)
 		json_set(&set, json_text(org), jv_true());
-	if (registry->repo)
-		git_reference_foreach_glob(registry->repo->git, FETCHED_REFS "*", note_fetched,
-					   &set);
 	json_replace(&set, json_sorted_keys(set));
 	jv_free(here);
 	return set;

@@ -64,9 +64,9 @@ static jv remote_of(struct registry *registry, const char *org)
 	jv remote = jv_invalid();
 
 	if (url)
-		remote = JV_OBJECT(jv_string("org"), json_from_text(org), jv_string("role"),
-				   jv_string(org ? role : "public"), jv_string("url"),
-				   remotes_shown_url(url));
+		remote = JSON_OBJECT({ "org", json_from_text(org) },
+				     { "role", jv_string(org ? role : "public") },
+				     { "url", remotes_shown_url(url) });
 	free(url);
 	return remote;
 }

@@ -90,17 +90,59 @@ void repo_free(struct repo *repo)
 	free(repo);
 }
 
-jv repo_commit_of(struct repo *repo, const char *revision)
+/* The id of the object of that type that a revision leads to; absent if it leads to none. */
+static jv peeled_id(struct repo *repo, const char *revision, git_object_t type)
 {
-	git_object *named = NULL, *commit = NULL;
+	git_object *named = NULL, *peeled = NULL;
 	jv id = jv_invalid();
 
 	if (git_revparse_single(&named, repo->git, revision) == 0 &&
-	    git_object_peel(&commit, named, GIT_OBJECT_COMMIT) == 0)
-		id = oid_text(git_object_id(commit));
-	git_object_free(commit);
+	    git_object_peel(&peeled, named, type) == 0)
+		id = oid_text(git_object_id(peeled));
+	git_object_free(peeled);
 	git_object_free(named);
 	return id;
+}
+
+jv repo_commit_of(struct repo *repo, const char *revision)
+{
+	return peeled_id(repo, revision, GIT_OBJECT_COMMIT);
+}
+
+jv repo_tree_of(struct repo *repo, const char *commit)
+{
+	return peeled_id(repo, commit, GIT_OBJECT_TREE);
+}
+
+jv repo_references(struct repo *repo, const char *prefix)
+{
+	char *glob = xformat("%s*", prefix);
+	git_reference_iterator *names = NULL;
+	jv found = jv_object();
+	const char *name;
+	git_oid id;
+
+	git_reference_iterator_glob_new(&names, repo->git, glob);
+	while (names && git_reference_next_name(&name, names) == 0) {
+		if (git_reference_name_to_id(&id, repo->git, name) == 0)
+			json_set(&found, name + strlen(prefix), oid_text(&id));
+	}
+	git_reference_iterator_free(names);
+	free(glob);
+	return found;
+}
+
+int tree_object_at(git_object **out, const git_tree *tree, const char *path, git_object_t type)
+{
+	git_tree_entry *entry = NULL;
+	int code = git_tree_entry_bypath(&entry, tree, path), got = -1;
+
+	if (code == GIT_ENOTFOUND || (code == 0 && git_tree_entry_type(entry) != type))
+		got = 0;
+	else if (code == 0 && git_tree_entry_to_object(out, git_tree_owner(tree), entry) == 0)
+		got = 1;
+	git_tree_entry_free(entry);
+	return got;
 }
 
 int repo_object_at(git_object **out, struct repo *repo, const char *commit, const char *path,
@@ -108,24 +150,16 @@ int repo_object_at(git_object **out, struct repo *repo, const char *commit, cons
 {
 	git_commit *found = NULL;
 	git_tree *tree = NULL;
-	git_tree_entry *entry = NULL;
 	git_oid id;
 	int got = -1;
 
 	if (git_oid_fromstr(&id, commit) == 0 && git_commit_lookup(&found, repo->git, &id) == 0 &&
-	    git_commit_tree(&tree, found) == 0) {
-		int code = git_tree_entry_bypath(&entry, tree, path);
-
-		if (code == GIT_ENOTFOUND || (code == 0 && git_tree_entry_type(entry) != type))
-			got = 0;
-		else if (code == 0 && git_tree_entry_to_object(out, repo->git, entry) == 0)
-			got = 1;
-	}
+	    git_commit_tree(&tree, found) == 0)
+		got = tree_object_at(out, tree, path, type);
 	if (got < 0) {
 		git_failure_format(err, "cannot read '%s' in the commit %.12s", path, commit);
 		explain_missing(repo, err);
 	}
-	git_tree_entry_free(entry);
 	git_tree_free(tree);
 	git_commit_free(found);
 	return got;
@@ -163,6 +197,14 @@ jv oid_text(const git_oid *id)
 	return json_from_text(id ? git_oid_tostr_s(id) : NULL);
 }
 
+git_oid oid_of(const char *text)
+{
+	git_oid id = { { 0 } };
+
+	git_oid_fromstr(&id, text);
+	return id;
+}
+
 char *work_tree_prefix(git_repository *git, const char *folder)
 {
 	const char *top = git_repository_workdir(git);
@@ -192,4 +234,17 @@ int repo_read_json(jv *out, struct repo *repo, const char *commit, const char *p
 	got = json_parse(out, blob_span(blob), JSON_ENVELOPE, err);
 	git_object_free(blob);
 	return got < 0 ? error_prefix(err, "%.12s:%s", commit, path) : 0;
+}
+
+int repo_read(struct buf *out, struct repo *repo, const char *commit, const char *path,
+	      struct error *err)
+{
+	git_object *blob;
+	int got = repo_object_at(&blob, repo, commit, path, GIT_OBJECT_BLOB, err);
+
+	if (got <= 0)
+		return got < 0 ? -1 : error_set(err, "the commit %.12s has no %s", commit, path);
+	buf_add_span(out, blob_span(blob));
+	git_object_free(blob);
+	return 0;
 }

@@ -16,6 +16,11 @@ void repo_free(struct repo *repo);
 
 /* The id of the commit that a revision means; absent if it means none. */
 jv repo_commit_of(struct repo *repo, const char *revision);
+/* The id of a commit's tree; absent if there is no such commit. */
+jv repo_tree_of(struct repo *repo, const char *commit);
+/* Appends one of a commit's files. Fails if it has none of that name. */
+int repo_read(struct buf *out, struct repo *repo, const char *commit, const char *path,
+	      struct error *err);
 /* Reads a JSON object from a commit's file. Sets *out to absent if there is no such file. */
 int repo_read_json(jv *out, struct repo *repo, const char *commit, const char *path,
 		   struct error *err);

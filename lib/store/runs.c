@@ -48,12 +48,7 @@ int runs_check(struct repo *repo, const char *branch, struct error *err)
 /* The run's place in the history of a commit, which may be NULL; absent if it has none there. */
 static jv place_at(struct repo *repo, const git_oid *tip, const char *branch, const char *run_id)
 {
-	struct attempts *attempts = attempts_new(repo);
-
-	if (tip)
-		attempts_add(attempts, tip, branch);
-
-	jv places = attempts_finish(attempts), place = jv_copy(json_get(places, run_id));
+	jv places = attempts_at(repo, branch, NULL, tip), place = jv_copy(json_get(places, run_id));
 
 	jv_free(places);
 	return place;

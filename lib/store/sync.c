@@ -213,8 +213,8 @@ static jv sync_one(owned_jv remote, struct registry *registry, const struct sync
 	json_set(&remote, "left_behind", self.left_behind);
 	json_set(&remote, "clashes", jv_array_concat(self.clashes, self.run_clashes));
 	json_set(&remote, "error",
-		 self.failed ? JV_OBJECT(jv_string("message"), json_from_text(self.failure.message),
-					 jv_string("hint"), json_from_text(self.failure.hint))
+		 self.failed ? JSON_OBJECT({ "message", jv_string(self.failure.message) },
+					   { "hint", jv_string(self.failure.hint) })
 			     : jv_null());
 	jv_free(self.substitutes);
 	jv_free(self.held_back);
@@ -239,9 +239,9 @@ static int plan(jv *out, struct registry *registry, const struct sync_options *o
 		has_team = has_team || json_has_text(remote, "role", "team");
 	if (!has_team && git_remote_lookup(&origin, registry->repo->git, "origin") == 0 &&
 	    git_remote_url(origin))
-		json_append(out, JV_OBJECT(jv_string("org"), jv_string(registry->org),
-					   jv_string("role"), jv_string("origin"), jv_string("url"),
-					   remotes_shown_url(git_remote_url(origin))));
+		json_append(out, JSON_OBJECT({ "org", jv_string(registry->org) },
+					     { "role", jv_string("origin") },
+					     { "url", remotes_shown_url(git_remote_url(origin)) }));
 	json_each(remotes, i, remote) {
 		if (!options->fetch_only || json_has(remote, "org"))
 			json_append(out, jv_copy(remote));

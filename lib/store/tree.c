@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/worker.h"
 #include "spec/credentials.h"
-#include "store/git.h"
+#include "store/layout.h"
 
 #define LINES_IN_FILE 1000
 #define BYTES_IN_FILE ((size_t)32 << 20)
@@ -23,8 +23,7 @@ struct pending_blob {
 
 struct tree {
 	struct repo *repo;
-	git_tree_update *files;
-	size_t count, capacity;
+	struct edits files;
 	/* The file of lines that is being written. */
 	git_writestream *stream;
 	const char *folder;
@@ -43,18 +42,6 @@ struct tree *tree_new(struct repo *repo)
 	return tree;
 }
 
-/* Takes over path. */
-static void note_file(struct tree *tree, const char *path, const git_oid *id, bool executable)
-{
-	tree->files = xgrow(tree->files, &tree->capacity, tree->count, sizeof(*tree->files));
-	tree->files[tree->count++] = (git_tree_update){
-		.action = GIT_TREE_UPDATE_UPSERT,
-		.id = *id,
-		.filemode = executable ? GIT_FILEMODE_BLOB_EXECUTABLE : GIT_FILEMODE_BLOB,
-		.path = path,
-	};
-}
-
 /* Fails if `variable`, the name of a secret that was found in the file, is not NULL. */
 static int refuse_secret(const char *path, const char *variable, struct error *err)
 {
@@ -69,30 +56,26 @@ static void warn_if_large(const char *path, size_t size)
 			path, size / 1000000, LARGE_FILE_BYTES / 1000000);
 }
 
-int tree_add(struct tree *tree, const char *path, struct span bytes, bool executable,
-	     struct error *err)
-{
-	git_oid id;
-
-	if (refuse_secret(path, credentials_in(bytes), err) < 0)
-		return -1;
-	warn_if_large(path, bytes.len);
-	if (git_blob_create_from_buffer(&id, tree->repo->git, bytes.data, bytes.len) < 0)
-		return git_failure(err, "cannot store '%s' in git", path);
-	note_file(tree, xstrdup(path), &id, executable);
-	return 0;
-}
-
 int tree_add_file(struct tree *tree, const char *path, const char *source, bool executable,
 		  struct error *err)
 {
 	struct buf bytes = BUF_INIT;
 	int result = file_read(&bytes, source, MAX_FOLDER_BYTES, err);
+	git_oid id;
 
 	if (result == 0 && span_starts(span_of_buf(&bytes), GZIP_MAGIC))
 		result = refuse_secret(path, credentials_in_file(source), err);
 	if (result == 0)
-		result = tree_add(tree, path, span_of_buf(&bytes), executable, err);
+		result = refuse_secret(path, credentials_in(span_of_buf(&bytes)), err);
+	if (result == 0) {
+		warn_if_large(path, bytes.len);
+		if (git_blob_create_from_buffer(&id, tree->repo->git, buf_text(&bytes), bytes.len) <
+		    0)
+			result = git_failure(err, "cannot store '%s' in git", path);
+		else
+			edits_put(&tree->files, xstrdup(path), &id,
+				  executable ? GIT_FILEMODE_BLOB_EXECUTABLE : GIT_FILEMODE_BLOB);
+	}
 	buf_release(&bytes);
 	return result;
 }
@@ -111,7 +94,7 @@ static int await_blob(struct tree *tree, struct pending_blob *blob, struct error
 	if (worker_wait(&blob->worker, err) < 0)
 		return -1;
 	if (blob->path)
-		note_file(tree, blob->path, &blob->id, false);
+		edits_put(&tree->files, blob->path, &blob->id, GIT_FILEMODE_BLOB);
 	blob->path = NULL;
 	return 0;
 }
@@ -177,7 +160,8 @@ int tree_write(git_oid *out, struct tree *tree, struct error *err)
 		if (await_blob(tree, &tree->pending[i], err) < 0)
 			return -1;
 	}
-	if (git_tree_create_updated(out, tree->repo->git, NULL, tree->count, tree->files) < 0)
+	if (git_tree_create_updated(out, tree->repo->git, NULL, tree->files.count,
+				    tree->files.list) < 0)
 		return git_failure(err, "cannot store the files in git");
 	return 0;
 }
@@ -194,9 +178,7 @@ void tree_free(struct tree *tree)
 	}
 	if (tree->stream)
 		tree->stream->free(tree->stream);
-	for (size_t i = 0; i < tree->count; i++)
-		free((char *)tree->files[i].path);
-	free(tree->files);
+	edits_release(&tree->files);
 	shared_end(tree->repo);
 	free(tree);
 }

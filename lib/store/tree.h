@@ -7,8 +7,6 @@
 struct tree;
 
 struct tree *tree_new(struct repo *repo);
-int tree_add(struct tree *tree, const char *path, struct span bytes, bool executable,
-	     struct error *err);
 /* Adds the file at `source`, byte for byte. */
 int tree_add_file(struct tree *tree, const char *path, const char *source, bool executable,
 		  struct error *err);

@@ -66,8 +66,8 @@ static int add_set(struct unit_reader *self, const struct layout_position *at,
 	int result = name_check("task set name", name, err);
 
 	if (result == 0)
-		result = add_unit(self, layout_path(REGISTRY_SET, at->org, name, ""), entry,
-				  UNIT_FILE, err);
+		result = add_unit(self, layout_path(REGISTRY_SET, ref_make(at->org, name, "")),
+				  entry, UNIT_FILE, err);
 	free(name);
 	return result;
 }
@@ -98,15 +98,16 @@ static int step(struct layout_position *at, struct unit_reader *self, const git_
 	if (at->name) {
 		if (version_check(name, err) < 0)
 			return -1;
-		return add_unit(self, layout_path(at->kind, at->org, at->name, name), entry,
-				at->area == TOMBSTONES ? UNIT_DELETED : UNIT_VERSION, err);
+		return add_unit(self, layout_path(at->kind, ref_make(at->org, at->name, name)),
+				entry, at->area == TOMBSTONES ? UNIT_DELETED : UNIT_VERSION, err);
 	}
 	if (at->kind == REGISTRY_SET && at->area != MARKS)
 		return add_set(self, at, entry, err);
 	if (name_check("name", name, err) < 0)
 		return -1;
 	if (at->area == MARKS)
-		return add_unit(self, layout_mark(at->kind, at->org, name), entry, UNIT_FILE, err);
+		return add_unit(self, layout_mark(at->kind, ref_make(at->org, name, "")), entry,
+				UNIT_FILE, err);
 	at->name = name;
 	return 1;
 }
@@ -159,14 +160,6 @@ int units_read(jv *out, struct repo *repo, const git_oid *commit, const char *or
 	return json_return(out, self.units, result);
 }
 
-static git_oid id_of(const char *state)
-{
-	git_oid id = { { 0 } };
-
-	git_oid_fromstr(&id, state + 1);
-	return id;
-}
-
 jv units_name(const char *path)
 {
 	char *copy = xstrdup(path), *rest = copy;
@@ -194,7 +187,7 @@ int units_check(struct repo *repo, jv units, jv known, const char *shown, struct
 			continue;
 
 		jv name = units_name(json_text(path));
-		git_oid id = id_of(json_text(state));
+		git_oid id = oid_of(json_text(state) + 1);
 
 		if (tree_check(repo, &id, json_text(name), err) < 0)
 			result = error_prefix(err, "%s", shown);
@@ -207,7 +200,7 @@ int units_check(struct repo *repo, jv units, jv known, const char *shown, struct
 
 static git_oid content_of(const char *state)
 {
-	git_oid id = id_of(state);
+	git_oid id = oid_of(state + 1);
 
 	return *state == UNIT_VERSION ? layout_tombstone_id(&id) : id;
 }
@@ -245,7 +238,7 @@ static void keep_mark(struct edits *edits, jv *marks, const char *path, char let
 	const char *state = json_get_text(*marks, mark, NULL);
 
 	if (state) {
-		git_oid id = id_of(state);
+		git_oid id = oid_of(state + 1);
 
 		edits_put(edits, xstrdup(mark), &id, GIT_FILEMODE_BLOB);
 		json_set(marks, mark, jv_null());
@@ -261,7 +254,7 @@ int units_write(git_oid *out, struct repo *repo, jv units, struct error *err)
 	json_each_member(units, key, state) {
 		const char *path = json_text(key);
 		char letter = *json_text(state);
-		git_oid id = id_of(json_text(state));
+		git_oid id = oid_of(json_text(state) + 1);
 
 		if (letter == UNIT_DELETED) {
 			edits_put(&edits, under(DELETED_FOLDER, path), &id, GIT_FILEMODE_BLOB);

@@ -25,10 +25,11 @@ static int measure(const char *folder, const git_tree_entry *entry, void *contex
 	if (git_odb_read_header(&size, &type, self->objects, id) < 0 || size <= self->largest)
 		return 0;
 	self->largest = size;
-	json_set(&self->large_file, "commit", oid_text(git_commit_id(self->commit)));
-	json_set(&self->large_file, "path",
-		 jv_string_fmt("%s%s", folder, git_tree_entry_name(entry)));
-	json_set(&self->large_file, "bytes", json_from_count((int64_t)size));
+	json_replace(
+		&self->large_file,
+		JSON_OBJECT({ "commit", oid_text(git_commit_id(self->commit)) },
+			    { "path", jv_string_fmt("%s%s", folder, git_tree_entry_name(entry)) },
+			    { "bytes", json_from_count((int64_t)size) }));
 	return 0;
 }
 
@@ -53,9 +54,9 @@ jv unsent_describe(struct repo *repo, const char *branch, const git_oid *ours,
 		   const git_oid *theirs)
 {
 	struct size_scan self = { .seen = jv_object(),
-				  .large_file = jv_object(),
+				  .large_file = jv_null(),
 				  .largest = LARGE_FILE_BYTES };
-	jv runs = jv_object(), described = jv_object();
+	jv runs = jv_object();
 	git_revwalk *walk = NULL;
 	git_oid id;
 
@@ -65,16 +66,12 @@ jv unsent_describe(struct repo *repo, const char *branch, const git_oid *ours,
 		while (git_revwalk_next(&id, walk) == 0)
 			scan_commit(&runs, &self, repo->git, &id);
 	}
-	json_set(&described, "branch", jv_string(branch));
-	json_set(&described, "runs", json_sorted_keys(runs));
-	json_set(&described, "large_file",
-		 json_length(self.large_file) ? jv_copy(self.large_file) : jv_null());
 	git_revwalk_free(walk);
 	git_odb_free(self.objects);
-	jv_free(self.large_file);
 	jv_free(self.seen);
-	jv_free(runs);
-	return described;
+	json_replace(&runs, json_sorted_keys(runs));
+	return JSON_OBJECT({ "branch", jv_string(branch) }, { "runs", runs },
+			   { "large_file", self.large_file });
 }
 
 static void add_branch(struct buf *out, jv described)
