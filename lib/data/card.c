@@ -4,7 +4,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/file.h"
 #include "base/yaml.h"
 #include "data/paths.h"
 #include "spec/dataset.h"

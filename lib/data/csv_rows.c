@@ -1,7 +1,6 @@
 /* Rows from CSV and TSV. Every cell stays text. */
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "data/cells.h"
 #include "data/format.h"

@@ -1,6 +1,5 @@
 #include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/yaml_print.h"

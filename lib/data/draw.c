@@ -1,7 +1,6 @@
 #include "data/draw.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/digest.h"
 

@@ -3,11 +3,9 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "net/http.h"
 #include "net/url.h"
 
 #define MOST_REDIRECTS 10

@@ -5,7 +5,6 @@
 #include "data/layout.h"
 
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"

@@ -1,6 +1,5 @@
 #include "sandbox/sandbox_init.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/keyctl.h>

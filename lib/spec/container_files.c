@@ -1,7 +1,5 @@
 #include "spec/container_files.h"
 
-#include <fnmatch.h>
-
 #include "base/file.h"
 #include "spec/agent_task.h"
 #include "spec/folder.h"

@@ -1,6 +1,5 @@
 #include "spec/git_names.h"
 
-#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 

@@ -4,7 +4,6 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* A value that is shorter than this is a secret only if it mixes letters and digits. */
 #define SHORTEST_PHRASE 12

@@ -1,7 +1,5 @@
 #include "spec/task_check.h"
 
-#include <string.h>
-
 #include "spec/agent_task.h"
 #include "spec/container_files.h"
 

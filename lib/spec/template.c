@@ -1,7 +1,6 @@
 #include "spec/template.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 /* Each suggestion reads all the row's keys, so only the first few names get one. */
 #define SUGGESTIONS 16

@@ -1,5 +1,4 @@
 /* Finding and listing what the caller can see. Visibility is decided here, and only here. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

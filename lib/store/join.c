@@ -1,7 +1,6 @@
 #include "store/join.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "store/units.h"
 
