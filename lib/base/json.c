@@ -59,22 +59,14 @@ jv_kind json_kind(jv value)
 
 const char *json_kind_name(jv value)
 {
-	switch (json_kind(value)) {
-	case JV_KIND_INVALID:
-		return "missing";
-	case JV_KIND_NULL:
-		return "null";
-	case JV_KIND_NUMBER:
-		return json_is_integer(value) ? "an integer" : "a float";
-	case JV_KIND_STRING:
-		return "text";
-	case JV_KIND_ARRAY:
-		return "a list";
-	case JV_KIND_OBJECT:
-		return "a mapping";
-	default:
-		return "a boolean";
-	}
+	static const char *const names[] = {
+		[JV_KIND_INVALID] = "missing", [JV_KIND_NULL] = "null",
+		[JV_KIND_FALSE] = "a boolean", [JV_KIND_TRUE] = "a boolean",
+		[JV_KIND_NUMBER] = "a float",  [JV_KIND_STRING] = "text",
+		[JV_KIND_ARRAY] = "a list",    [JV_KIND_OBJECT] = "a mapping",
+	};
+
+	return json_is_integer(value) ? "an integer" : names[json_kind(value)];
 }
 
 bool json_given(jv value)

@@ -64,7 +64,8 @@ static int parse_record(jv *out, struct span line, unsigned flags, struct error 
 		return error_hint(err,
 				  "JSON Lines has one whole object a line; convert with: jq -c %s",
 				  line.data[0] == '[' ? "'.[]'" : ".");
-	return error_hint(err, "mend or remove that line: JSON Lines has one whole object a line");
+	return error_hint(err,
+			  "correct or remove that line: JSON Lines has one whole object a line");
 }
 
 static int next_line(jv *out, struct stream *base, struct error *err)

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "base/file.h"
 #include "data/image.h"
@@ -56,17 +55,16 @@ static int find_here(char **out, const struct row_source *from, const char *rela
 	const char *root = json_get_text(local, "root", NULL);
 	char *path = path_from(json_get_text(local, "directory", "."), relative);
 	char *real = realpath(path, NULL), *inside = path_join(root ? root : "/", "");
-	struct stat info;
 	int result = -1;
 
-	if (!real || stat(real, &info) < 0) {
+	if (!real) {
 		error_format_system(err, "cannot read it");
 		error_format_hint(err, "an image is named from the folder of the file of rows");
 	} else if (root && !text_starts(real, inside)) {
 		error_format(err, "it lies outside the folder of the rows");
 		error_format_hint(err, "a task that is not named by its path may read only there; "
 				       "move the image");
-	} else if (!S_ISREG(info.st_mode)) {
+	} else if (!file_is_regular(real)) {
 		error_format(err, "it is not a file");
 	} else {
 		*out = xstrdup(real);

@@ -67,21 +67,12 @@ static int list_files(jv *description, const char *path, struct error *err)
 /* Arrow's name for the value's type; NULL for null, which says nothing of a column. */
 static const char *type_of(jv value)
 {
-	switch (json_kind(value)) {
-	case JV_KIND_STRING:
-		return "string";
-	case JV_KIND_NUMBER:
-		return json_is_integer(value) ? "int64" : "double";
-	case JV_KIND_TRUE:
-	case JV_KIND_FALSE:
-		return "bool";
-	case JV_KIND_ARRAY:
-		return "list";
-	case JV_KIND_OBJECT:
-		return "struct";
-	default:
-		return NULL;
-	}
+	static const char *const types[] = {
+		[JV_KIND_FALSE] = "bool",    [JV_KIND_TRUE] = "bool",  [JV_KIND_NUMBER] = "double",
+		[JV_KIND_STRING] = "string", [JV_KIND_ARRAY] = "list", [JV_KIND_OBJECT] = "struct",
+	};
+
+	return json_is_integer(value) ? "int64" : types[json_kind(value)];
 }
 
 static void note_types(jv *schema, jv row)
@@ -123,12 +114,10 @@ static int count_rows(int64_t *count, jv *schema, const char *root, const char *
 /* "csv" for rows.csv.gz. */
 static jv format_of(const char *name)
 {
-	char *stem = xformat("%.*s", (int)(strlen(name) - (text_ends(name, ".gz") ? 3 : 0)), name);
-	const char *dot = strrchr(stem, '.');
-	jv format = json_from_text(dot ? dot + 1 : NULL);
+	size_t len = strlen(name) - (text_ends(name, ".gz") ? strlen(".gz") : 0);
+	const char *dot = memrchr(name, '.', len);
 
-	free(stem);
-	return format;
+	return dot ? jv_string_sized(dot + 1, (int)(name + len - dot - 1)) : jv_null();
 }
 
 static void set_default(jv *description, const char *key, owned_jv value)

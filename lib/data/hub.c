@@ -47,17 +47,15 @@ static bool is_id(const char *id)
 static int get_json(jv *out, struct hub *hub, const char *place, jv_kind kind, struct error *err)
 {
 	jv value = jv_invalid();
+	int result = hub_get(&hub->client, place, 0, err);
 
-	if (hub_get(&hub->client, place, 0, err) < 0)
-		return -1;
-	if (json_parse(&value, span_of_buf(&hub->client.fetch.body), JSON_REPAIR, err) == 0 &&
-	    json_kind(value) == kind) {
-		*out = value;
-		return 0;
+	if (result == 0 &&
+	    (json_parse(&value, span_of_buf(&hub->client.fetch.body), JSON_REPAIR, err) < 0 ||
+	     json_kind(value) != kind)) {
+		error_format(err, "the reply is not one that the Hub gives");
+		result = error_hint(err, "check HF_ENDPOINT and any proxy");
 	}
-	jv_free(value);
-	error_format(err, "the reply is not one that the Hub gives");
-	return error_hint(err, "check HF_ENDPOINT and any proxy");
+	return json_return(out, value, result);
 }
 
 /* The URL in `Link: <URL>; rel="next"`, or NULL. The caller frees it. */

@@ -72,7 +72,7 @@ static int parse_object(jv *out, struct json_rows *self, struct span text, struc
 		return 0;
 	if (input_check_text(&self->base.line, text, err) < 0)
 		return -1;
-	return error_hint(err, "mend or remove the row that starts there");
+	return error_hint(err, "correct or remove the row that starts there");
 }
 
 static int read_object(jv *out, struct json_rows *self, struct error *err)

@@ -65,10 +65,9 @@ int local_add(jv *files, const char *name, const char *path, jv chosen, struct e
 
 	char *real = is_stdin ? NULL : realpath(path, NULL);
 	struct digest digest;
-	struct stat info;
 	jv file = json_as_object(chosen);
 
-	if (real && stat(real, &info) == 0 && S_ISREG(info.st_mode)) {
+	if (real && file_is_regular(real)) {
 		json_set(&file, "stamp", stamp_of(fd));
 		result = digest_of_descriptor(&digest, fd, path, err);
 	} else {

@@ -57,8 +57,7 @@ static const char *earlier_resolution(struct pinning *pinning, const char *sourc
 
 static void remember(struct pinning *pinning, const char *key, jv made)
 {
-	if (!jv_is_valid(pinning->made))
-		pinning->made = jv_object();
+	json_replace(&pinning->made, json_as_object(pinning->made));
 	json_set(&pinning->made, key, jv_copy(made));
 }
 

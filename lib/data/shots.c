@@ -71,7 +71,7 @@ static int enough_of(jv group, jv task)
 static jv with_candidate(jv group, jv candidate, jv task)
 {
 	int64_t rank = json_get_count(candidate, "rank");
-	jv question = json_get(candidate, "question"), made = jv_array(), other;
+	jv question = json_get(candidate, "question"), other;
 	int at = 0, alike = 0;
 
 	for (; at < json_length(group) && json_get_count(json_at(group, at), "rank") <= rank;
@@ -80,11 +80,12 @@ static jv with_candidate(jv group, jv candidate, jv task)
 		if (is_fixed(task) || !json_equal(json_get(other, "question"), question))
 			continue;
 		if (json_equal(json_get(other, "row"), json_get(candidate, "row")) ||
-		    ++alike == count_of(task)) {
-			jv_free(made);
+		    ++alike == count_of(task))
 			return jv_copy(group);
-		}
 	}
+
+	jv made = jv_array();
+
 	for (int i = 0; i <= json_length(group); i++)
 		json_append(&made, jv_copy(i == at ? candidate : json_at(group, i - (i > at))));
 	return made;

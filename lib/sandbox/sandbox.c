@@ -129,27 +129,21 @@ static int launch(struct sandbox *sandbox, struct bwrap_plan *plan, struct error
 	return 0;
 }
 
-/* The error is filled if the sandbox has failed at once. */
-static struct sandbox *start(struct loop *loop, struct bwrap_plan plan, struct error *err)
+/* Without limits it only holds a network. The error is filled if it has failed at once. */
+static struct sandbox *start(struct loop *loop, const struct sandbox_limits *limits, int network,
+			     struct error *err)
 {
+	struct bwrap_plan plan = { .network = network, .network_only = !limits };
 	struct sandbox *sandbox = xalloc(sizeof(*sandbox));
 
 	sandbox->loop = loop;
 	sandbox->socket = sandbox->exit = sandbox->log = sandbox->network = -1;
 	sandbox->asked = 1;
+	if (limits)
+		sandbox->limits = *limits;
+	plan.disk_bytes = sandbox->limits.disk_bytes;
 	if (launch(sandbox, &plan, err) < 0)
 		sandbox->failure = xstrdup(err->message);
-	return sandbox;
-}
-
-static struct sandbox *start_limited(struct loop *loop, const struct sandbox_limits *limits,
-				     int network, struct error *err)
-{
-	struct sandbox *sandbox = start(
-		loop, (struct bwrap_plan){ .network = network, .disk_bytes = limits->disk_bytes },
-		err);
-
-	sandbox->limits = *limits;
 	return sandbox;
 }
 
@@ -158,14 +152,14 @@ struct sandbox *sandbox_new(struct loop *loop, const struct sandbox_limits *limi
 {
 	struct error err;
 
-	return start_limited(loop, limits, network ? network->network : -1, &err);
+	return start(loop, limits, network ? network->network : -1, &err);
 }
 
 struct sandbox *sandbox_new_network(struct loop *loop)
 {
 	struct error err;
 
-	return start(loop, (struct bwrap_plan){ .network = -1, .network_only = true }, &err);
+	return start(loop, NULL, -1, &err);
 }
 
 /* Sends a request. files.fds[0] is reserved for the file of words. */
@@ -346,7 +340,7 @@ int sandbox_probe(struct error *err)
 	if (loop_new(&loop, 0, err) < 0)
 		return -1;
 
-	struct sandbox *sandbox = start_limited(loop, &limits, -1, err);
+	struct sandbox *sandbox = start(loop, &limits, -1, err);
 	int result = sandbox->failure ? -1 : try_script(sandbox, err);
 
 	sandbox_free(sandbox);

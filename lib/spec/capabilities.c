@@ -161,7 +161,7 @@ static int settle_coordinates(jv *capabilities, const struct document *document,
 		return 0;
 	error_format(err,
 		     "absolute coordinates need 'image_dimensions', and no 'coordinate_scale'");
-	error_format_hint(err, "mend that, or set it to normalised");
+	error_format_hint(err, "correct that, or set it to normalised");
 	return blame(document, "coordinate_mode", err);
 }
 

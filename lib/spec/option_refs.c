@@ -1,6 +1,7 @@
 /* A doubtful case counts as a reference: an order that is kept never changes a meaning. */
 #include "spec/option_refs.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "spec/option_words.h"
@@ -329,7 +330,7 @@ static bool read_question(struct row *row, jv question)
 			    (!words.list[at].is_small || words.list[at].is_bracketed))
 				row->taken |= BIT(words.list[at].index);
 		}
-		words_release(&words);
+		free(words.list);
 	}
 	return names_one;
 }
@@ -354,6 +355,6 @@ uint32_t options_fixed(jv options, jv question)
 		free_above += need == NEED_NOTHING;
 	}
 	for (int i = 0; i < row.count; i++)
-		words_release(&row.options[i]);
+		free(row.options[i].list);
 	return fixed;
 }

@@ -11,12 +11,6 @@ struct word words_at(const struct words *words, size_t at)
 	return at < words->count ? words->list[at] : (struct word){ .kind = WORD_STOP };
 }
 
-void words_release(struct words *words)
-{
-	free(words->list);
-	*words = (struct words){ .list = NULL };
-}
-
 /* Thai, Chinese, Japanese and Korean, where a word is not set off from the next or from its
  * particles. */
 static bool is_unspaced(int32_t c)

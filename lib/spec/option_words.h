@@ -37,7 +37,7 @@ struct word {
 };
 
 struct words {
-	struct word *list;
+	struct word *list; /* for the caller to free */
 	size_t count, capacity;
 };
 
@@ -46,5 +46,4 @@ struct words {
 void words_add(struct words *words, struct span text, int options);
 /* The word at a place. Before the first and after the last there is a WORD_STOP. */
 struct word words_at(const struct words *words, size_t at);
-void words_release(struct words *words);
 #endif

@@ -135,8 +135,7 @@ jv runs_progress(jv meta, jv metrics)
 /* Returns {commit, tree, complete, outcome}, and sets *progress to a value that orders attempts. */
 static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 {
-	jv commit = oid_text(&node->id), meta = jv_invalid(), metrics = jv_invalid(),
-	   attempt = jv_object();
+	jv commit = oid_text(&node->id), meta, metrics, attempt = jv_object();
 	struct error ignored;
 
 	repo_read_json(&meta, repo, json_text(commit), RUN_META_FILE, &ignored);

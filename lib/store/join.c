@@ -127,7 +127,7 @@ static int read_sides(struct merging *self, struct registry *registry, const git
 static int merge(struct merging *self, struct registry *registry, const git_oid *theirs,
 		 enum relation relation, struct error *err)
 {
-	self->merged = jv_is_valid(self->ours) ? jv_copy(self->ours) : jv_object();
+	self->merged = json_as_object(self->ours);
 
 	jv all = jv_object_merge(jv_copy(self->merged), jv_copy(self->theirs));
 	jv paths = json_sorted_keys(all), path;

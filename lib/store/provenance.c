@@ -82,7 +82,7 @@ struct release {
 	git_repository *git;
 	git_oid head, commit;
 	char *tag;
-	git_tree *tree;	    /* the task's folder at the tag */
+	git_object *tree;   /* the task's folder at the tag */
 	const char *folder; /* and as it is now */
 	struct error *err;
 };
@@ -122,22 +122,13 @@ static int find_release(struct release *release, struct error *err)
 static int find_tree(struct release *release, struct error *err)
 {
 	char *prefix = work_tree_prefix(release->git, release->folder);
-	git_object *tree = NULL;
-	int code = -1;
+	char *revision = xformat("%s:%s", git_oid_tostr_s(&release->commit), prefix ? prefix : "");
+	bool found = prefix && git_revparse_single(&release->tree, release->git, revision) == 0 &&
+		     git_object_type(release->tree) == GIT_OBJECT_TREE;
 
-	if (prefix) {
-		char *revision = xformat("%s:%s", git_oid_tostr_s(&release->commit), prefix);
-
-		code = git_revparse_single(&tree, release->git, revision);
-		free(revision);
-	}
+	free(revision);
 	free(prefix);
-	if (code == 0 && git_object_type(tree) == GIT_OBJECT_TREE) {
-		release->tree = (git_tree *)tree;
-		return 0;
-	}
-	git_object_free(tree);
-	return error_set(err, "its folder is not in the release %s", release->tag);
+	return found ? 0 : error_set(err, "its folder is not in the release %s", release->tag);
 }
 
 static bool same_but_for_line_ends(struct span a, struct span b)
@@ -178,7 +169,7 @@ static int compare_file(void *context, const char *relative, const char *path, b
 
 	(void)executable;
 	if (result == 0 &&
-	    (git_tree_entry_bypath(&entry, release->tree, relative) < 0 ||
+	    (git_tree_entry_bypath(&entry, (git_tree *)release->tree, relative) < 0 ||
 	     git_object_lookup(&blob, release->git, git_tree_entry_id(entry), GIT_OBJECT_BLOB) < 0))
 		result =
 			error_set(err, "its '%s' is not in the release %s", relative, release->tag);
@@ -219,7 +210,8 @@ static int compare_release(struct release *release, const char *copy, struct err
 
 	int code = find_tree(release, err) < 0 || folder_each(copy, compare_file, release, err) < 0
 			   ? GIT_EUSER
-			   : git_tree_walk(release->tree, GIT_TREEWALK_PRE, check_present, release);
+			   : git_tree_walk((git_tree *)release->tree, GIT_TREEWALK_PRE,
+					   check_present, release);
 
 	if (code == GIT_EUSER)
 		return error_hint(err, "undo the change, or commit it and tag a higher release");
@@ -245,7 +237,7 @@ int provenance_of_path(jv *out, const char *folder, const char *copy, struct err
 		json_set(out, "release_commit", oid_text(&release.commit));
 	}
 	free(release.tag);
-	git_tree_free(release.tree);
+	git_object_free(release.tree);
 	git_repository_free(release.git);
 	return result < 0 ? -1 : 0;
 }

@@ -148,20 +148,17 @@ int tree_object_at(git_object **out, const git_tree *tree, const char *path, git
 int repo_object_at(git_object **out, struct repo *repo, const char *commit, const char *path,
 		   git_object_t type, struct error *err)
 {
-	git_commit *found = NULL;
 	git_tree *tree = NULL;
 	git_oid id;
 	int got = -1;
 
-	if (git_oid_fromstr(&id, commit) == 0 && git_commit_lookup(&found, repo->git, &id) == 0 &&
-	    git_commit_tree(&tree, found) == 0)
+	if (git_oid_fromstr(&id, commit) == 0 && repo_commit_tree(&tree, repo, &id, err) == 0)
 		got = tree_object_at(out, tree, path, type);
 	if (got < 0) {
 		git_failure_format(err, "cannot read '%s' in the commit %.12s", path, commit);
 		explain_missing(repo, err);
 	}
 	git_tree_free(tree);
-	git_commit_free(found);
 	return got;
 }
 
