@@ -18,6 +18,9 @@ struct error {
 		.system_code = 0                                                                   \
 	}
 
+/* The last argument of a call whose failure needs no message. */
+#define ERROR_IGNORED (&(struct error)ERROR_INIT)
+
 void error_format(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_format_system(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 void error_format_hint(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);

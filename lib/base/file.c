@@ -252,10 +252,9 @@ static int note_name(void *set, const char *name, struct error *err)
 
 jv directory_names(const char *path)
 {
-	struct error ignored = ERROR_INIT;
 	jv set = jv_object();
 
-	directory_each(path, note_name, &set, &ignored);
+	directory_each(path, note_name, &set, ERROR_IGNORED);
 	json_replace(&set, json_sorted_keys(set));
 	return set;
 }

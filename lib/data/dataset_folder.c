@@ -276,7 +276,6 @@ static int stage(const char *to, const char *path, jv description, struct error 
 int dataset_push(jv *out, struct registry *registry, const char *path, jv description,
 		 const char *reason, struct error *err)
 {
-	struct error ignored = ERROR_INIT;
 	char *folder;
 
 	if (dataset_scratch(&folder, err) < 0)
@@ -289,7 +288,7 @@ int dataset_push(jv *out, struct registry *registry, const char *path, jv descri
 					     json_get_text(description, "version", ""), folder,
 					     jv_invalid(), reason, err);
 
-	directory_remove(folder, &ignored);
+	directory_remove(folder, ERROR_IGNORED);
 	free(folder);
 	return result;
 }

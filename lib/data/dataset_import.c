@@ -119,7 +119,6 @@ int dataset_import(char **out, const struct dataset_import *import, struct error
 	}
 
 	struct pinning pinning = { .source = NULL };
-	struct error ignored = ERROR_INIT;
 	jv block = block_of(import), pin = jv_invalid();
 	char *folder = NULL;
 	int result = 0;
@@ -131,7 +130,7 @@ int dataset_import(char **out, const struct dataset_import *import, struct error
 	if (result == 0)
 		*out = xstrdup(folder);
 	else if (folder)
-		directory_remove(folder, &ignored);
+		directory_remove(folder, ERROR_IGNORED);
 	free(folder);
 	pinning_release(&pinning);
 	jv_free(pin);

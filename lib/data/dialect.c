@@ -40,7 +40,6 @@ static struct shape shape_of(jv list, int64_t line, bool follows_blank)
 static void read_shapes(struct candidate *candidate, const struct dialect *dialect,
 			struct span head)
 {
-	struct error ignored = ERROR_INIT;
 	struct cells cells;
 	int64_t start = dialect->header_line ? dialect->header_line : 1;
 	bool follows_blank = false;
@@ -48,7 +47,7 @@ static void read_shapes(struct candidate *candidate, const struct dialect *diale
 	cells_start(&cells, dialect);
 	for (int64_t line = 1; head.len && candidate->count < MOST_RECORDS; line++) {
 		struct span text = { head.data, input_line_length(head) };
-		int got = line < start ? 0 : cells_add_line(&cells, text, &ignored);
+		int got = line < start ? 0 : cells_add_line(&cells, text, ERROR_IGNORED);
 
 		head = span_after(head, text.len);
 		candidate->is_broken = got < 0;

@@ -116,14 +116,12 @@ static int fetch_listing(struct hub *hub, jv card, const char *to, struct error 
 
 static bool load_listing(struct hub *hub, const char *commit)
 {
-	struct error ignored = ERROR_INIT;
-
 	if (!is_git_id(commit))
 		return false;
 	memcpy(hub->commit, commit, sizeof(hub->commit));
 
 	char *path = xformat("%s/%s.json", hub->folder, commit);
-	bool loaded = file_read_json(&hub->listing, path, &ignored) == 0;
+	bool loaded = file_read_json(&hub->listing, path, ERROR_IGNORED) == 0;
 
 	free(path);
 	return loaded;
@@ -131,9 +129,8 @@ static bool load_listing(struct hub *hub, const char *commit)
 
 static bool load_named(struct hub *hub, const char *ref_path)
 {
-	struct error ignored = ERROR_INIT;
 	struct buf commit = BUF_INIT;
-	bool loaded = file_read(&commit, ref_path, COMMIT_DIGITS, &ignored) == 0 &&
+	bool loaded = file_read(&commit, ref_path, COMMIT_DIGITS, ERROR_IGNORED) == 0 &&
 		      load_listing(hub, buf_text(&commit));
 
 	buf_release(&commit);

@@ -47,9 +47,8 @@ int image_read(struct buf *out, jv part, struct error *err)
 
 bool image_is_cached(jv part)
 {
-	struct error ignored = ERROR_INIT;
 	char *path = NULL;
-	bool found = image_path(&path, part, &ignored) == 0 && file_exists(path);
+	bool found = image_path(&path, part, ERROR_IGNORED) == 0 && file_exists(path);
 
 	free(path);
 	return found;

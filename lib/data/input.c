@@ -106,9 +106,7 @@ int input_more(struct input *input, struct error *err)
 
 struct span input_peek(struct input *input, size_t size)
 {
-	struct error later = ERROR_INIT;
-
-	while (input_rest(input).len < size && input_more(input, &later) > 0)
+	while (input_rest(input).len < size && input_more(input, ERROR_IGNORED) > 0)
 		continue;
 	return input_rest(input);
 }

@@ -99,7 +99,6 @@ static struct image_size wanted_size(jv part, jv dimensions)
 /* The part of the result is noted beside the original, so that no image is resized twice. */
 static int resize_part(jv *out, jv part, struct image_size to, struct error *err)
 {
-	struct error ignored = ERROR_INIT;
 	struct buf bytes = BUF_INIT;
 	jv made = jv_invalid();
 	char *path;
@@ -110,7 +109,8 @@ static int resize_part(jv *out, jv part, struct image_size to, struct error *err
 
 	char *note = xformat("%s-%lldx%lld.json", path, (long long)to.width, (long long)to.height);
 
-	if (file_read_json(&made, note, &ignored) < 0 || image_read(&bytes, made, &ignored) < 0) {
+	if (file_read_json(&made, note, ERROR_IGNORED) < 0 ||
+	    image_read(&bytes, made, ERROR_IGNORED) < 0) {
 		json_replace(&made, jv_invalid());
 		if (image_read(&bytes, part, err) < 0)
 			result = -1;

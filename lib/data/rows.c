@@ -198,7 +198,6 @@ int rows_check_count(struct stream *rows, int64_t most, int (*refuse)(struct err
 		return 0;
 
 	/* A fault in the rows is reported when they are read. */
-	struct error ignored = ERROR_INIT;
 	struct source_rows counter = { .task = self->task,
 				       .block = self->block,
 				       .pin = self->pin,
@@ -209,7 +208,7 @@ int rows_check_count(struct stream *rows, int64_t most, int (*refuse)(struct err
 	int result = 0;
 	jv row;
 
-	while (counter.count <= most && next_in_files(&row, &counter, &ignored) > 0)
+	while (counter.count <= most && next_in_files(&row, &counter, ERROR_IGNORED) > 0)
 		jv_free(row);
 	if (counter.count > most) {
 		refuse(err);

@@ -64,8 +64,7 @@ int flag_is_right(jv rule, jv row, jv shown, struct error *err)
 
 jv flag_check_now(jv rule, jv row, jv shown)
 {
-	struct error ignored;
-	int right = compare(rule, row, shown, &ignored);
+	int right = compare(rule, row, shown, ERROR_IGNORED);
 
 	if (right < 0)
 		return jv_invalid();

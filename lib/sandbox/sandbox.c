@@ -150,16 +150,12 @@ static struct sandbox *start(struct loop *loop, const struct sandbox_limits *lim
 struct sandbox *sandbox_new(struct loop *loop, const struct sandbox_limits *limits,
 			    const struct sandbox *network)
 {
-	struct error err;
-
-	return start(loop, limits, network ? network->network : -1, &err);
+	return start(loop, limits, network ? network->network : -1, ERROR_IGNORED);
 }
 
 struct sandbox *sandbox_new_network(struct loop *loop)
 {
-	struct error err;
-
-	return start(loop, NULL, -1, &err);
+	return start(loop, NULL, -1, ERROR_IGNORED);
 }
 
 /* Sends a request. files.fds[0] is reserved for the file of words. */

@@ -37,11 +37,11 @@ static int note_file(void *context, const char *relative, const char *path, bool
 
 jv container_files_warning(const char *folder)
 {
-	struct error ignored = ERROR_INIT; /* whoever loaded the task has reported it */
 	struct buf text = BUF_INIT;
 	jv found = jv_array(), warned = jv_invalid();
 
-	folder_each(folder, note_file, &found, &ignored);
+	/* Whoever loaded the task has reported any error. */
+	folder_each(folder, note_file, &found, ERROR_IGNORED);
 	found = jv_sort(found, jv_copy(found));
 
 	int count = json_length(found);

@@ -220,7 +220,6 @@ static int copy_file(void *to, const char *relative, const char *path, bool exec
 static int copy_except(const char *root, jv omitted, const char *to, struct error *err)
 {
 	char *parent = path_directory(to), *draft = writer_draft_path(parent);
-	struct error ignored = ERROR_INIT;
 	int result = 0;
 
 	/* If another process got there first, its copy is as good. */
@@ -228,7 +227,7 @@ static int copy_except(const char *root, jv omitted, const char *to, struct erro
 	    folder_each_except(root, omitted, copy_file, draft, err) < 0 ||
 	    (file_rename(draft, to, err) < 0 && err->system_code != ENOTEMPTY))
 		result = -1;
-	directory_remove(draft, &ignored);
+	directory_remove(draft, ERROR_IGNORED);
 	free(draft);
 	free(parent);
 	return result;
@@ -241,10 +240,9 @@ int folder_copy(const char *root, const char *to, struct error *err)
 
 static bool has_digest(const char *root, const struct digest *wanted)
 {
-	struct error ignored = ERROR_INIT;
 	struct digest found;
 
-	return digest_except(&found, root, jv_invalid(), &ignored) == 0 &&
+	return digest_except(&found, root, jv_invalid(), ERROR_IGNORED) == 0 &&
 	       strcmp(found.hex, wanted->hex) == 0;
 }
 

@@ -270,12 +270,11 @@ static void add_variables(jv *variables, jv provider)
 
 static jv variables_of_kind(bool are_keys)
 {
-	struct error ignored = ERROR_INIT;
 	jv files = provider_files(), key, path, provider;
 	jv variables = json_as_object(loaded_variables);
 
 	json_each_member(files, key, path) {
-		if (read_provider(&provider, json_text(path), false, &ignored) < 0)
+		if (read_provider(&provider, json_text(path), false, ERROR_IGNORED) < 0)
 			continue;
 		add_variables(&variables, provider);
 		jv_free(provider);

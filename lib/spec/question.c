@@ -50,10 +50,9 @@ static void add_content(jv *parts, jv content)
 /* The options' lines in sorted order; absent if the row has no valid options. */
 static jv sorted_options(jv options, jv row)
 {
-	struct error ignored = ERROR_INIT;
 	jv texts, text;
 
-	if (choices_texts(&texts, options, row, &ignored) < 0)
+	if (choices_texts(&texts, options, row, ERROR_IGNORED) < 0)
 		return jv_invalid();
 
 	jv set = jv_object();

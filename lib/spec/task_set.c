@@ -238,12 +238,11 @@ int task_set_pin(jv *out, jv resolved, struct error *err)
 jv task_set_pinned(jv pin)
 {
 	const char *digest = json_get_text(pin, "digest", NULL);
-	struct error ignored = ERROR_INIT;
 	char *path = NULL;
 	jv resolved;
 
-	if (!digest_is_valid(digest) || pin_path(&path, digest, &ignored) < 0 ||
-	    file_read_json(&resolved, path, &ignored) < 0)
+	if (!digest_is_valid(digest) || pin_path(&path, digest, ERROR_IGNORED) < 0 ||
+	    file_read_json(&resolved, path, ERROR_IGNORED) < 0)
 		resolved = jv_copy(pin);
 	free(path);
 	return resolved;

@@ -136,10 +136,9 @@ jv runs_progress(jv meta, jv metrics)
 static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 {
 	jv commit = oid_text(&node->id), meta, metrics, attempt = jv_object();
-	struct error ignored;
 
-	repo_read_json(&meta, repo, json_text(commit), RUN_META_FILE, &ignored);
-	repo_read_json(&metrics, repo, json_text(commit), "metrics.json", &ignored);
+	repo_read_json(&meta, repo, json_text(commit), RUN_META_FILE, ERROR_IGNORED);
+	repo_read_json(&metrics, repo, json_text(commit), "metrics.json", ERROR_IGNORED);
 	*progress = runs_progress(meta, metrics);
 	json_set(&attempt, "commit", commit);
 	json_set(&attempt, "tree", oid_text(&node->tree));

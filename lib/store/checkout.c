@@ -18,8 +18,7 @@ static int note_change(const char *relative, unsigned status, void *context)
 	struct changes *changes = context;
 	char *path = path_join(changes->top, relative);
 	struct digest digest;
-	struct error ignored;
-	bool is_read = file_is_regular(path) && digest_of_file(&digest, path, &ignored) == 0;
+	bool is_read = file_is_regular(path) && digest_of_file(&digest, path, ERROR_IGNORED) == 0;
 
 	(void)status;
 	json_set(&changes->files, relative, json_from_text(is_read ? digest.hex : NULL));
@@ -54,13 +53,12 @@ jv checkout_describe(const char *repo_path)
 {
 	git_repository *around = NULL;
 	struct repo *named = NULL;
-	struct error ignored;
 	jv checkout = jv_null();
 
 	store_start();
 	if (git_repository_open_ext(&around, NULL, GIT_REPOSITORY_OPEN_FROM_ENV, NULL) == 0)
 		checkout = describe(around);
-	else if (repo_open(&named, repo_path, &ignored) == 0)
+	else if (repo_open(&named, repo_path, ERROR_IGNORED) == 0)
 		checkout = describe(named->git);
 	repo_free(named);
 	git_repository_free(around);

@@ -158,7 +158,6 @@ static bool push_one(struct exchange *self, jv due, const char *branch, struct e
 static bool push_in_turn(struct exchange *self, jv due, struct error *err)
 {
 	jv names = json_sorted_keys(due), name;
-	struct error later;
 
 	/* assay/public must never be ahead of the registry that it was made from. */
 	if (json_has(due, "registry") && !push_one(self, due, "registry", err))
@@ -167,7 +166,7 @@ static bool push_in_turn(struct exchange *self, jv due, struct error *err)
 		if (strcmp(json_text(name), "registry") != 0 &&
 		    !json_given(json_get_by(self->held_back, name)))
 			push_one(self, due, json_text(name),
-				 json_length(self->left_behind) ? &later : err);
+				 json_length(self->left_behind) ? ERROR_IGNORED : err);
 	}
 	jv_free(names);
 	return json_length(self->left_behind);
@@ -176,9 +175,8 @@ static bool push_in_turn(struct exchange *self, jv due, struct error *err)
 int exchange_push_each(struct exchange *self, struct error *err)
 {
 	jv due = due_branches(self);
-	struct error ignored;
 	/* Where the user may not push, each branch would fail, or ask for a password, in turn. */
-	int result = push(self, due, "--dry-run", &ignored);
+	int result = push(self, due, "--dry-run", ERROR_IGNORED);
 
 	if (result == 0 && push_in_turn(self, due, err)) {
 		unsent_explain(self->left_behind, err);

@@ -65,7 +65,6 @@ int registry_export(struct registry *registry, jv entry, const char *to, struct 
 int registry_cache(struct digest *out, struct registry *registry, jv entry, struct error *err)
 {
 	const char *built_in = json_get_text(entry, "path", NULL);
-	struct error ignored = ERROR_INIT;
 	char *scratch;
 
 	if (built_in)
@@ -78,7 +77,7 @@ int registry_cache(struct digest *out, struct registry *registry, jv entry, stru
 
 	if (registry_export(registry, entry, folder, err) < 0 || folder_cache(out, folder, err) < 0)
 		result = -1;
-	directory_remove(folder, &ignored);
+	directory_remove(folder, ERROR_IGNORED);
 	free(folder);
 	free(scratch);
 	return result;

@@ -21,12 +21,11 @@ static jv versions_in(const git_tree *tree)
 {
 	size_t entries = tree ? git_tree_entrycount(tree) : 0, count = 0;
 	const char **versions = (const char **)xalloc((entries + 1) * sizeof(*versions));
-	struct error ignored;
 
 	for (size_t i = 0; i < entries; i++) {
 		const char *name = git_tree_entry_name(git_tree_entry_byindex(tree, i));
 
-		if (child(tree, name, GIT_OBJECT_TREE) && version_check(name, &ignored) == 0)
+		if (child(tree, name, GIT_OBJECT_TREE) && version_check(name, ERROR_IGNORED) == 0)
 			versions[count++] = name;
 	}
 	qsort((void *)versions, count, sizeof(*versions), highest_first);
@@ -174,10 +173,9 @@ static bool suggest_version(struct registry *registry, enum registry_kind kind,
 			    const struct ref *ref, struct error *err)
 {
 	struct ref bare = ref_make(ref->org, ref->name, "");
-	struct error ignored = ERROR_INIT;
 	jv entry;
 
-	if (!*ref->version || registry_find(&entry, registry, kind, &bare, &ignored) <= 0)
+	if (!*ref->version || registry_find(&entry, registry, kind, &bare, ERROR_IGNORED) <= 0)
 		return false;
 	error_format(err, "the %s '%s%s%s' has no version %s", registry_noun(kind), ref->org,
 		     *ref->org ? "/" : "", ref->name, ref->version);
@@ -191,13 +189,12 @@ static void suggest_name(struct registry *registry, enum registry_kind kind, con
 			 struct error *err)
 {
 	const char *orgs[] = { *ref->org ? ref->org : registry->org, CATALOGUE_ORG };
-	struct error ignored = ERROR_INIT;
 
 	for (size_t i = 0; i < (*ref->org ? 1 : ARRAY_SIZE(orgs)) && !*err->hint; i++) {
 		struct nearest search = { .word = ref->name };
 		jv names = jv_invalid(), name;
 
-		visible_names(&names, registry, kind, orgs[i], &ignored);
+		visible_names(&names, registry, kind, orgs[i], ERROR_IGNORED);
 		json_each(names, j, name)
 			nearest_offer(&search, json_text(name));
 		if (search.best)

@@ -56,7 +56,6 @@ git_oid layout_tombstone_id(const git_oid *tree)
 
 jv layout_names(const git_tree *tree, const char *suffix)
 {
-	struct error ignored = ERROR_INIT;
 	jv names = jv_array();
 
 	for (size_t i = 0; tree && i < git_tree_entrycount(tree); i++) {
@@ -67,7 +66,7 @@ jv layout_names(const git_tree *tree, const char *suffix)
 
 		jv name = json_from_span((struct span){ file, strlen(file) - strlen(suffix) });
 
-		if (name_check("name", json_text(name), &ignored) == 0)
+		if (name_check("name", json_text(name), ERROR_IGNORED) == 0)
 			json_append(&names, jv_copy(name));
 		jv_free(name);
 	}

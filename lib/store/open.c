@@ -96,9 +96,8 @@ static bool is_trusted_by_git(const char *path)
 {
 	const char *const hidden[] = { path ? "GIT_DIR=" : NULL, NULL };
 	char **environment = child_environment_without(hidden);
-	struct error ignored;
 	jv words = JSON_TEXTS("git", "-C", path ? path : ".", "rev-parse", "--git-dir");
-	int result = child_run_in(NULL, words, environment, span_of(""), &ignored);
+	int result = child_run_in(NULL, words, environment, span_of(""), ERROR_IGNORED);
 
 	free((void *)environment);
 	return result == 0;

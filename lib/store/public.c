@@ -116,12 +116,10 @@ static int commit(git_oid *out, struct public_tree *wanted, const struct public_
 
 void public_read(struct branch *out, struct registry *registry)
 {
-	struct error ignored;
-
 	branch_read(out, registry->repo, PUBLIC_BRANCH);
 	/* A clone of another org's public repository has that org's branch at origin. */
 	if (out->has_tip && !git_oid_equal(&out->tip, &out->local) &&
-	    public_is_ours(registry, &out->tip, &ignored) <= 0) {
+	    public_is_ours(registry, &out->tip, ERROR_IGNORED) <= 0) {
 		out->has_tip = out->is_local;
 		out->tip = out->local;
 	}

@@ -34,9 +34,8 @@ char *remotes_setting(struct registry *registry, const char *org, const char *ke
 	char *name = key_of(org, key), *value = NULL;
 	git_config_entry *entry = NULL;
 	git_config *config = NULL;
-	struct error ignored;
 
-	if (open_config(&config, registry, &ignored) == 0 &&
+	if (open_config(&config, registry, ERROR_IGNORED) == 0 &&
 	    git_config_get_entry(&entry, config, name) == 0 && entry->value)
 		value = xstrdup(entry->value);
 	git_config_entry_free(entry);
@@ -73,8 +72,6 @@ static jv remote_of(struct registry *registry, const char *org)
 
 static int note_org(const git_config_entry *entry, void *orgs)
 {
-	struct error ignored;
-
 	if (!text_starts(entry->name, SECTION))
 		return 0;
 
@@ -82,7 +79,7 @@ static int note_org(const git_config_entry *entry, void *orgs)
 	jv org = jv_string_sized(rest, (int)strcspn(rest, "."));
 
 	if (strcmp(rest + strcspn(rest, "."), ".url") == 0 &&
-	    name_check("org", json_text(org), &ignored) == 0)
+	    name_check("org", json_text(org), ERROR_IGNORED) == 0)
 		json_append(orgs, jv_copy(org));
 	jv_free(org);
 	return 0;

@@ -242,7 +242,6 @@ void runs_forget_directory(struct repo *repo, const char *directory)
 
 jv runs_noted_directories(struct repo *repo)
 {
-	struct error ignored = ERROR_INIT;
 	char *notes = repo_own_path(repo, NOTES);
 	jv names = directory_names(notes), directories = jv_array(), name;
 
@@ -250,7 +249,7 @@ jv runs_noted_directories(struct repo *repo)
 		char *path = path_join(notes, json_text(name));
 		struct buf text = BUF_INIT;
 
-		if (file_read(&text, path, PATH_MAX, &ignored) == 0 && text.len)
+		if (file_read(&text, path, PATH_MAX, ERROR_IGNORED) == 0 && text.len)
 			json_append(&directories, json_from_span(span_of_buf(&text)));
 		buf_release(&text);
 		free(path);

@@ -126,15 +126,14 @@ static int sync_remote(struct exchange *self, bool is_public, struct error *err)
 	    check_not_public(self, err) < 0)
 		return -1;
 	for (int attempt = 1;; attempt++) {
-		struct error later;
-
 		if (join(self, is_public ? join_public_only : join_own, err) < 0)
 			return -1;
 		if (!pushes || exchange_push(self, err) == 0)
 			return 0;
 
 		jv before = jv_copy(self->fetched);
-		bool answers = attempt < MOST_ATTEMPTS && exchange_fetch(self, start, &later) == 0;
+		bool answers =
+			attempt < MOST_ATTEMPTS && exchange_fetch(self, start, ERROR_IGNORED) == 0;
 		bool raced = answers && !json_equal(before, self->fetched);
 
 		jv_free(before);

@@ -168,12 +168,10 @@ int tree_write(git_oid *out, struct tree *tree, struct error *err)
 
 void tree_free(struct tree *tree)
 {
-	struct error ignored;
-
 	if (!tree)
 		return;
 	for (size_t i = 0; i < FILES_AT_ONCE; i++) {
-		worker_wait(&tree->pending[i].worker, &ignored);
+		worker_wait(&tree->pending[i].worker, ERROR_IGNORED);
 		free(tree->pending[i].path);
 	}
 	if (tree->stream)

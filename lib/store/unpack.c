@@ -115,7 +115,6 @@ static int check(struct unpacking *self, const git_oid *tree, struct error *err)
 static int unpack(struct unpacking *self, const git_oid *tree, const char *to, struct error *err)
 {
 	char *parent = path_directory(to), *draft = writer_draft_path(parent);
-	struct error ignored = ERROR_INIT;
 	int result = check(self, tree, err);
 
 	self->to = draft;
@@ -123,7 +122,7 @@ static int unpack(struct unpacking *self, const git_oid *tree, const char *to, s
 			    file_rename(draft, to, err) < 0))
 		result = -1;
 	self->to = NULL;
-	directory_remove(draft, &ignored);
+	directory_remove(draft, ERROR_IGNORED);
 	free(draft);
 	free(parent);
 	return result;
