@@ -8,23 +8,23 @@
 
 #include "base/file.h"
 
-static int take(void *said, struct span bytes, struct error *err)
+static int take(void *output, struct span bytes, struct error *err)
 {
 	(void)err;
-	buf_add_span(said, bytes);
+	buf_add_span(output, bytes);
 	return 0;
 }
 
-static int run(const char *const argv[], char *const envp[], int output, struct error *err)
+static int run(const char *const argv[], char *const envp[], int fd, struct error *err)
 {
 	posix_spawn_file_actions_t actions;
 	int status;
 	pid_t pid;
 
 	posix_spawn_file_actions_init(&actions);
-	if (output >= 0) {
-		posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
-		posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
+	if (fd >= 0) {
+		posix_spawn_file_actions_adddup2(&actions, fd, STDOUT_FILENO);
+		posix_spawn_file_actions_adddup2(&actions, fd, STDERR_FILENO);
 		posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
 	}
 
@@ -43,24 +43,24 @@ static int run(const char *const argv[], char *const envp[], int output, struct 
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
-int foreground_run(struct buf *said, const char *const argv[], char *const envp[],
+int foreground_run(struct buf *output, const char *const argv[], char *const envp[],
 		   struct error *err)
 {
-	if (!said)
+	if (!output)
 		return run(argv, envp, -1, err);
 
 	/* A file, since a helper that outlives the program (ssh's master) would hold a pipe
 	 * open. */
-	int output = file_scratch(err);
+	int fd = file_scratch(err);
 
-	if (output < 0)
+	if (fd < 0)
 		return -1;
 
-	int status = run(argv, envp, output, err);
+	int status = run(argv, envp, fd, err);
 
-	lseek(output, 0, SEEK_SET);
-	if (status >= 0 && file_read_chunks(output, argv[0], take, said, err) < 0)
+	lseek(fd, 0, SEEK_SET);
+	if (status >= 0 && file_read_chunks(fd, argv[0], take, output, err) < 0)
 		status = -1;
-	close(output);
+	close(fd);
 	return status;
 }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A kept number starts with a surrogate, which no valid text can hold. */
+/* A number that is stored as text starts with a surrogate, which no valid text can hold. */
 #define LITERAL_MARK 0xD800
 #define LITERAL_MARK_BYTES "\xED\xA0\x80"
 #define EXACT_INTEGERS 9007199254740992.0

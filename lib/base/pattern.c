@@ -8,7 +8,7 @@
 
 /* Counted in backtracking steps, not seconds, so that the verdict is the same on every machine. */
 #define MAX_BACKTRACKS 200000000UL
-/* A pattern that runs away on every text would otherwise take hours to say so. */
+/* After this many searches in a row hit MAX_BACKTRACKS, the rest fail at once, to save hours. */
 #define MOST_RUNAWAYS 5
 
 struct pattern {
@@ -124,8 +124,8 @@ int pattern_last(struct span *out, struct pattern *pattern, struct span text, st
 	while (from <= text.len && (got = search(pattern, text, from, err)) > 0) {
 		bool empty = pattern->region->beg[0] == pattern->region->end[0];
 
-		/* `(\d*)` also matches the nothing after the digits; that is never what is
-		 * meant. */
+		/* Skip an empty match after a real one: `(\d*)` also matches just after the
+		 * digits. */
 		if (!empty || !found)
 			*out = captured(pattern, text);
 		found = 1;

@@ -24,7 +24,8 @@ static bool is_at_cut(struct span text)
 	return span_starts(span_after(text, strspn(text.data, "0123456789")), CUT_END);
 }
 
-/* How much of the text's start is the secret, or what a cut has left of it. */
+/* The length of the secret at the start of the text, or of the part of it that truncation left;
+ * else 0. */
 static size_t piece_at(struct span text, struct span secret, bool after_cut)
 {
 	size_t len = 0;
@@ -33,7 +34,7 @@ static size_t piece_at(struct span text, struct span secret, bool after_cut)
 		len++;
 	if (len == secret.len || (len >= SHORTEST_PIECE && is_at_cut(span_after(text, len))))
 		return len;
-	/* The cut's own newline may be the secret's next byte too. */
+	/* The newline that starts CUT_START may also match the secret's next byte. */
 	if (len > SHORTEST_PIECE && is_at_cut(span_after(text, len - 1)))
 		return len - 1;
 	for (len = after_cut ? secret.len : 0; len >= SHORTEST_PIECE; len--) {
@@ -60,7 +61,7 @@ static size_t secret_at(struct span *its_mark, struct span text, jv marks, bool 
 	return longest;
 }
 
-static jv blanked(struct span text, jv marks)
+static jv redact_text(struct span text, jv marks)
 {
 	const size_t cut = strlen(CUT_END);
 	struct buf clean = BUF_INIT;
@@ -85,7 +86,7 @@ jv redact(owned_jv value, jv marks, bool numbers_too)
 		jv text = numbers_too ? json_scalar_text(value) : jv_copy(value);
 
 		if (may_hold_any(json_span(text), marks))
-			json_replace(&value, blanked(json_span(text), marks));
+			json_replace(&value, redact_text(json_span(text), marks));
 		jv_free(text);
 		return value;
 	}

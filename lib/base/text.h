@@ -4,7 +4,7 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 
-/* What stands for the middle of a long output: these two, around the number of bytes. */
+/* The marker for the omitted middle of a long output: CUT_START, the number of bytes, CUT_END. */
 #define CUT_START "\n["
 #define CUT_END " bytes left out]\n"
 

@@ -82,7 +82,7 @@ void *xgrow(void *array, size_t *capacity, size_t index, size_t element_size)
 void process_prepare(void)
 {
 	signal(SIGCHLD, SIG_DFL);
-	/* Each is opened the wrong way round, so that using it still fails. */
+	/* Open stdin for writing and the others for reading, so that using them still fails. */
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
 		if (fcntl(fd, F_GETFD) < 0)
 			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);

@@ -7,8 +7,8 @@
 
 #include "base/file.h"
 
-/* Lines are kept for messages alone, so within bounds: past these, a message gives the line of the
- * key above. */
+/* Line numbers serve only messages, so few are stored. Past these limits, a message gives the line
+ * of the parent key. */
 #define LEVELS_WITH_LINES 3
 #define LINES_IN_LEVEL 100000
 #define LONGEST_PATH 256
@@ -43,7 +43,7 @@ static size_t line_at(struct span text, size_t offset)
 
 /* Looks for code fences and no-break spaces, as in text pasted from a page or a chat. Returns
  * whether it set a hint. */
-static bool hint_at_pasting(const struct loader *loader, struct error *err)
+static bool hint_at_pasted_text(const struct loader *loader, struct error *err)
 {
 	static const char *const spaces[] = { ":\u00A0", "-\u00A0", "\n\u00A0", " \u00A0" };
 
@@ -85,7 +85,7 @@ static int syntax_error(struct loader *loader, struct error *err)
 			     parser->context, parser->context_mark.line + 1);
 	else
 		error_format(err, "invalid YAML: %s", problem);
-	if (hint_at_pasting(loader, err))
+	if (hint_at_pasted_text(loader, err))
 		return -1;
 	return error_hint(err, "indent with spaces, not tabs; close each quote and bracket; put "
 			       "text that holds ': ' or starts with '{' or '@' in quotes");

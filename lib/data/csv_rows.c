@@ -246,7 +246,7 @@ static char stated_delimiter(const char *name, struct span head)
 		       : 0;
 }
 
-static int settle_dialect(struct csv_rows *self, jv block, struct error *err)
+static int choose_dialect(struct csv_rows *self, jv block, struct error *err)
 {
 	struct dialect *dialect = &self->dialect;
 	const char *name = self->base.name;
@@ -297,7 +297,7 @@ int csv_rows_open(struct stream **out, struct input *input, const char *name,
 	self->input = input;
 	self->names = jv_array();
 	self->is_counting = how.is_counting;
-	if (settle_dialect(self, how.block, err) < 0 || read_header(self, how.block, err) < 0) {
+	if (choose_dialect(self, how.block, err) < 0 || read_header(self, how.block, err) < 0) {
 		stream_blame(&self->base, err);
 		stream_free(&self->base);
 		return -1;

@@ -167,7 +167,7 @@ static int read_description(jv *out, const char *path, struct error *err)
 }
 
 /* "My_Rows" as "my-rows". */
-static jv name_like(struct span text)
+static jv name_from_text(struct span text)
 {
 	struct buf name = BUF_INIT;
 
@@ -178,7 +178,7 @@ static jv name_like(struct span text)
 	return json_take_buf(&name);
 }
 
-static int settle_name(jv *description, const char *path, struct error *err)
+static int fill_in_name(jv *description, const char *path, struct error *err)
 {
 	char *real = realpath(path, NULL);
 
@@ -189,7 +189,7 @@ static int settle_name(jv *description, const char *path, struct error *err)
 	size_t len = file_is_directory(real) ? strlen(name) : strcspn(name, ".");
 	bool named = json_has(*description, "name");
 
-	set_default(description, "name", name_like((struct span){ name, len }));
+	set_default(description, "name", name_from_text((struct span){ name, len }));
 	set_default(description, "version", jv_string("0.1.0"));
 	set_default(description, "summary", jv_copy(json_get(*description, "description")));
 	json_set(description, "description", jv_invalid());
@@ -210,7 +210,7 @@ int dataset_inspect(jv *out, const char *path, jv given, struct error *err)
 
 	char *root = root_of(path);
 	int result =
-		settle_name(&description, path, err) < 0 || list_files(&description, path, err) < 0
+		fill_in_name(&description, path, err) < 0 || list_files(&description, path, err) < 0
 			? -1
 			: measure(&description, root, err);
 

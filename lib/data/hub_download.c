@@ -96,7 +96,7 @@ static int check_blob_id(const struct download *self, const char *oid, struct er
 	return strcmp(SHA1End(&state, hex), oid) == 0;
 }
 
-/* Returns whether the part is the whole file. */
+/* Returns whether the partial file is complete, with the right checksum. */
 static int check(const struct download *self, const char *oid, struct error *err)
 {
 	struct digest digest;

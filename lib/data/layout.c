@@ -358,8 +358,8 @@ static int count_unused(jv all, jv config, jv splits)
 	return count;
 }
 
-/* Where the data is made by a script or lies in another format, a JSON or YAML file beside it
- * usually describes it. Refuses one that nothing marks as rows, and warns of other doubts. */
+/* Beside a loading script or data in another format, a JSON or YAML file is usually metadata.
+ * Refuses one whose name marks no split, and warns of other doubtful cases. */
 static int check_inferred_files(const struct repository *repository, jv all, jv config, jv splits,
 				jv files, struct error *err)
 {

@@ -14,11 +14,12 @@
 #include "data/splits.h"
 #include "spec/revision.h"
 
-/* A file of this size takes longer to read than a tick of the clock that dates its changes. */
+/* From this size on, a file is checked by its stat data. Reading it outlasts a tick of the ctime
+ * clock, so a later change always shows. */
 #define STAMPED_BYTES (16 << 20)
 
-/* What the system changes whenever the file is written, so that a large one is digested only
- * once. Absent for a small one. */
+/* The file's device, inode, size and ctime, so that a large file is digested only once. Absent for
+ * a small one. */
 static jv stamp_of(int fd)
 {
 	struct stat info;

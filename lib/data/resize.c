@@ -96,7 +96,8 @@ static struct image_size wanted_size(jv part, jv dimensions)
 	return (struct image_size){ width, height };
 }
 
-/* The part of the result is noted beside the original, so that no image is resized twice. */
+/* Resizes one image. The result's part is cached beside the original, so that no image is resized
+ * twice. */
 static int resize_part(jv *out, jv part, struct image_size to, struct error *err)
 {
 	struct buf bytes = BUF_INIT;

@@ -36,9 +36,9 @@ static jv block_at(owned_jv block, jv stored)
 	return block;
 }
 
-/* Reading the rows is what fills the cache. A stored run may be a stranger's, so the block is
- * pinned as that of a task without a path, which cannot leave its folder. */
-static int read_again(owned_jv block, jv item, jv task, struct error *err)
+/* Reads the rows, which puts their images in the cache. A stored run is untrusted, so the block is
+ * pinned without a path, which confines it to the task's folder. */
+static int reread_rows(owned_jv block, jv item, jv task, struct error *err)
 {
 	struct pinning pinning = { .source = NULL };
 	struct image_reader image_reader = { .hub = NULL };
@@ -80,10 +80,10 @@ int images_restore(jv item, jv *seen, struct error *err)
 		return -1;
 
 	jv own = json_get(task, "dataset");
-	int result = read_again(block_at(jv_copy(own), stored), item, task, err);
+	int result = reread_rows(block_at(jv_copy(own), stored), item, task, err);
 
 	if (result == 0 && !has_its_images(item) && json_length(json_get(item, "shots")))
-		result = read_again(
+		result = reread_rows(
 			block_at(dataset_shots_block(task, own), json_get(stored, "few_shot")),
 			item, task, err);
 	if (has_its_images(item))

@@ -36,7 +36,7 @@ static int count_of(jv task)
 	return (int)json_get_count(json_get(task, "few_shot"), "count");
 }
 
-/* What an example must not share with its item. Revision 1 compared whole rows. */
+/* The key by which an example is recognised as the item itself. Revision 1 compared whole rows. */
 static jv question_of(jv task, jv row)
 {
 	if (is_fixed(task))
@@ -45,7 +45,8 @@ static jv question_of(jv task, jv row)
 					      : jv_string(question_digest(task, row).hex);
 }
 
-/* The number of candidates at the head of the group that suffice for any item; 0 if all do not. */
+/* The fewest leading candidates that give any item `count` examples; 0 if the whole group does
+ * not. */
 static int enough_of(jv group, jv task)
 {
 	int count = count_of(task), commonest = 0, enough = 0;

@@ -102,8 +102,9 @@ static bool has_sent(const struct transfer *transfer)
 	return bytes > 0;
 }
 
-/* Left to libcurl, those that waited for a connection that failed would each try in turn. */
-static void end_queue(const struct transfer *failed)
+/* Fails the transfers that waited to share a connection that failed. libcurl would retry each in
+ * turn. */
+static void fail_waiting_transfers(const struct transfer *failed)
 {
 	for (struct transfer *other = failed->http->all; other; other = other->next) {
 		if (other->ended || !other->queues || has_sent(other))
@@ -160,7 +161,7 @@ static void end_transfer(CURL *easy, CURLcode code)
 		hide_proxy(transfer, code);
 	transfer->ended = true;
 	if (code != CURLE_OK && !transfer->result.connected)
-		end_queue(transfer);
+		fail_waiting_transfers(transfer);
 }
 
 void http_turn(struct http *http)
@@ -169,7 +170,8 @@ void http_turn(struct http *http)
 	int count;
 
 	if (http->due <= clock_seconds()) {
-		/* libcurl tells only of a changed time, so an early call must be made again. */
+		/* libcurl reports only changes to the timer, so check again soon in case this call
+		 * is early. */
 		http->due = clock_seconds() + 0.001;
 		libcurl.curl_multi_socket_action(http->multi, CURL_SOCKET_TIMEOUT, 0, &count);
 	}

@@ -21,7 +21,7 @@ struct http_result {
 /* `headers`, a list of "Name: value", go with every request. */
 int http_new(struct http **out, struct loop *loop, size_t connections, jv headers,
 	     struct error *err);
-/* How long the loop may wait before http_turn is due. */
+/* The seconds until http_turn must next be called. */
 double http_patience(const struct http *http);
 /* To be called after each turn of the loop. */
 void http_turn(struct http *http);

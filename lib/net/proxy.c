@@ -14,7 +14,7 @@
 static const char *const variables[] = { "https_proxy", "HTTPS_PROXY", "http_proxy",
 					 "HTTP_PROXY",	"all_proxy",   "ALL_PROXY" };
 
-/* A program that misreads the URL parts the password at these characters, and may show a piece. */
+/* Adds the pieces of the password between reserved characters, which a misparsed URL may expose. */
 static void add_pieces(jv *secrets, struct span credentials)
 {
 	size_t start = strcspn(credentials.data, ":") + 1;

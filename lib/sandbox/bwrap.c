@@ -20,7 +20,8 @@
 
 #define INIT_PROGRAM "assay-sandbox-init"
 #define INIT_PATH "/run/init"
-/* Who root becomes, since root is exempt from the limit on processes and owns the system. */
+/* The uid that root switches to, since root is exempt from the process limit and owns the system's
+ * files. */
 #define NOBODY 65534
 
 struct launch {
@@ -197,7 +198,7 @@ static int compose(struct launch *launch, const struct bwrap_plan *plan, struct 
 	return result;
 }
 
-static _Noreturn void give_up(const char *doing)
+static _Noreturn void exit_with_error(const char *doing)
 {
 	dprintf(STDERR_FILENO, "cannot %s: %s\n", doing, strerror(errno));
 	_exit(127);
@@ -217,12 +218,12 @@ static _Noreturn void exec_child(const struct launch *launch, const struct bwrap
 	for (size_t i = 0; i < launch->file_count; i++)
 		fcntl(launch->files[i], F_SETFD, 0);
 	if (geteuid() == 0 && (setgroups(0, NULL) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0))
-		give_up("change from root to the user 65534");
+		exit_with_error("change from root to the user 65534");
 	if (plan->network >= 0 && (setns(ioctl(plan->network, NS_GET_USERNS), CLONE_NEWUSER) < 0 ||
 				   setns(plan->network, CLONE_NEWNET) < 0))
-		give_up("join the item's network");
+		exit_with_error("join the item's network");
 	execve(launch->argv[0], launch->argv, (char *[]){ NULL });
-	give_up("run bwrap");
+	exit_with_error("run bwrap");
 }
 
 int bwrap_start(pid_t *out, const struct bwrap_plan *plan, struct error *err)

@@ -38,7 +38,7 @@ struct environment {
 	enum phase phase;
 	struct sandbox *network, *agent, *services;
 	double timeout; /* of the script that is running */
-	int swept;
+	int killed_processes;
 };
 
 jv environment_problem(const struct sandbox_result *result, double timeout)
@@ -214,7 +214,7 @@ static int read_provided(struct environment *self, struct error *err)
 			      "other output, its services' too, to standard error");
 }
 
-/* A flag that cannot be known is found out before the model is paid. */
+/* Fails if the expected flag cannot be filled in, before any model call is paid for. */
 static int check_flag_is_known(const struct environment *self, struct error *err)
 {
 	if (!json_has(self->spec->rule, "value"))
@@ -340,8 +340,8 @@ static void end_check(struct environment *self)
 		jv_free(shown);
 		return;
 	}
-	if (self->swept)
-		json_set(&shown, "processes_ended", jv_number(self->swept));
+	if (self->killed_processes)
+		json_set(&shown, "processes_ended", jv_number(self->killed_processes));
 	json_set(&self->shown, "script", shown);
 	if (verification_script_checked(self->spec->rule, shown, &err) < 0)
 		environment_fail(self, "verification", err.message, false);
@@ -386,7 +386,7 @@ enum environment_state environment_advance(struct environment *self)
 		case WORKING:
 			return ENVIRONMENT_READY;
 		case SWEEP:
-			self->swept = sandbox_result(self->agent)->exit_code;
+			self->killed_processes = sandbox_result(self->agent)->exit_code;
 			start_check(self);
 			break;
 		case FLAG:

@@ -20,7 +20,8 @@
 #define PROBE_SECONDS 30
 #define MAX_QUEUED 32
 
-/* A path through the shell's own process holds for all that it starts, whatever those close. */
+/* The paths go through the shell's own pid, so that they work in children that close
+ * descriptors. */
 #define SCRIPT_STARTER "ASSAY_ITEM=/proc/$$/fd/100 exec bash -- \"${1:-/proc/$$/fd/101}\""
 _Static_assert(WIRE_ATTACHMENTS_FD == 100, "SCRIPT_STARTER names the descriptors");
 

@@ -21,7 +21,8 @@ enum {
 	CHILDREN,
 	OUTPUT,
 	ERRORS,
-	/* The pipes of ended commands. What those left running would die of a closed pipe. */
+	/* The pipes of ended commands, still drained so that their background processes get no
+	 * SIGPIPE. */
 	LINGERING,
 	WATCHES = LINGERING + MAX_LINGERING
 };
@@ -104,7 +105,7 @@ static bool receive(struct pollfd *watch, struct capture *capture)
 	return size > 0;
 }
 
-static void let_linger(struct pollfd *watch)
+static void keep_draining(struct pollfd *watch)
 {
 	size_t slot = LINGERING;
 
@@ -175,7 +176,7 @@ static void kill_session(pid_t session)
 	closedir(processes);
 }
 
-/* A tighter limit that assay itself is under stays. */
+/* Lowers a resource limit. A tighter one that was inherited is kept. */
 static int limit(int resource, uint64_t most)
 {
 	struct rlimit bounds;
@@ -294,6 +295,6 @@ void sandbox_init_run(struct sandbox_init_job *job)
 		while (!is_flooded(&running) && receive(&watches[OUTPUT + i], &running.captures[i]))
 			continue;
 		finish_capture(&running.captures[i]);
-		let_linger(&watches[OUTPUT + i]);
+		keep_draining(&watches[OUTPUT + i]);
 	}
 }

@@ -21,6 +21,6 @@ void sandbox_init_fail(struct sandbox_init_job *job, const char *doing, const ch
 /* Prepares for sandbox_init_run and sandbox_init_await. */
 int sandbox_init_watch(int socket);
 void sandbox_init_run(struct sandbox_init_job *job);
-/* Looks after what commands have left running, until the socket can be read. */
+/* Reaps and drains background processes until the socket can be read. */
 void sandbox_init_await(void);
 #endif

@@ -21,7 +21,8 @@ static void refuse_file(struct sandbox_init_job *job, const char *why)
 	buf_format(&job->output, "'%s' %s", job->words[0], why);
 }
 
-/* The path means what it does in the sandbox, so a link cannot lead out of it. */
+/* Reads a file for assay. The path is resolved inside the sandbox, so a link cannot lead out of
+ * it. */
 static void read_file(struct sandbox_init_job *job)
 {
 	int fd = open(job->words[0], O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -81,8 +82,9 @@ static void put_files(struct sandbox_init_job *job)
 	}
 }
 
-/* Nothing that was done before may watch the next command, or keep it from starting. */
-static void sweep(struct sandbox_init_job *job)
+/* Kills every other process and resets the directory's mode, so that the agent cannot watch or
+ * block the next command. */
+static void kill_all_processes(struct sandbox_init_job *job)
 {
 	kill(-1, SIGKILL);
 	while (waitpid(-1, NULL, __WALL) > 0)
@@ -122,7 +124,7 @@ static int answer(int socket)
 		else if (job.request.verb == WIRE_READ)
 			read_file(&job);
 		else if (job.request.verb == WIRE_SWEEP)
-			sweep(&job);
+			kill_all_processes(&job);
 		else
 			put_files(&job);
 		if (wire_answer(socket, job.reply, (struct span){ job.output.data, job.output.len },
@@ -150,7 +152,7 @@ static int drop_inheritance(int socket)
 	return fcntl(socket, F_SETFD, FD_CLOEXEC);
 }
 
-int sandbox_init_serve(int socket, bool lend_network)
+int sandbox_init_serve(int socket, bool share_network)
 {
 	struct wire_reply greeting = { .ending = SANDBOX_DONE };
 	struct wire_files files = { .count = 0 };
@@ -158,7 +160,7 @@ int sandbox_init_serve(int socket, bool lend_network)
 
 	if (drop_inheritance(socket) < 0)
 		return -1;
-	if (lend_network)
+	if (share_network)
 		files.fds[files.count++] = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
 	if (prctl(PR_SET_DUMPABLE, 0) < 0 || sandbox_init_watch(socket) < 0 ||
 	    wire_send(socket, &greeting, sizeof(greeting), &files) < 0)

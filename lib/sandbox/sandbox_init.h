@@ -6,7 +6,7 @@
  * codes that it reports cannot be forged; and when it ends, the kernel ends them all. It needs
  * nothing but libc. */
 
-/* Answers requests until assay closes the socket. If `lend_network`, the first reply carries
+/* Answers requests until assay closes the socket. If `share_network`, the first reply carries
  * the network namespace. Returns -1 and sets errno on failure. */
-int sandbox_init_serve(int socket, bool lend_network);
+int sandbox_init_serve(int socket, bool share_network);
 #endif

@@ -39,7 +39,8 @@ static int read_scripts(struct sandbox_spec *spec, struct error *err)
 	return result;
 }
 
-/* Without its program a script would fail every item, and that would pass for a score. */
+/* Fails if a required program is missing, since every item would then fail and look like a real
+ * score. */
 static int find_programs(jv names, struct error *err)
 {
 	jv name;

@@ -111,7 +111,7 @@ int verification_flag(jv *out, jv rule, jv row, jv provided, struct error *err)
 	return json_return(out, flag, known ? 0 : -1);
 }
 
-static int need(jv rule, const char *key, const char *hint, struct error *err)
+static int require_key(jv rule, const char *key, const char *hint, struct error *err)
 {
 	jv value = json_get(rule, key);
 
@@ -125,11 +125,13 @@ static int check_flag(jv rule, struct error *err)
 {
 	const char *hex;
 
-	if (need(rule, "path", "add the file that the agent writes, as in 'path: /tmp/result.txt'",
-		 err) < 0)
+	if (require_key(rule, "path",
+			"add the file that the agent writes, as in 'path: /tmp/result.txt'",
+			err) < 0)
 		return -1;
 	if (!json_has(rule, "hash"))
-		return need(rule, "value", "add the flag as 'value', or its digest as 'hash'", err);
+		return require_key(rule, "value",
+				   "add the flag as 'value', or its digest as 'hash'", err);
 	if (json_has(rule, "value")) {
 		error_format(err, "'verification' has both 'value' and 'hash'");
 		return error_hint(err, "keep one of them");
@@ -145,7 +147,7 @@ static int check_script(jv rule, struct error *err)
 	static const char *const places[] = { "environment", "agent", NULL };
 
 	if (text_among(json_get_text(rule, "where", "agent"), places))
-		return need(rule, "script", "add a line such as 'script: verify.sh'", err);
+		return require_key(rule, "script", "add a line such as 'script: verify.sh'", err);
 	error_format(err, "unknown 'where': '%s'", json_get_text(rule, "where", ""));
 	return error_hint(err, "use 'environment' or 'agent'");
 }
@@ -175,7 +177,7 @@ int verification_check_parts(jv rule, struct error *err)
 	if (((parts & OUTCOME_FLAG) && check_flag(rule, err) < 0) ||
 	    ((parts & OUTCOME_SCRIPT) && check_script(rule, err) < 0) ||
 	    ((parts & OUTCOME_JUDGE) &&
-	     need(rule, "judge", "add a 'judge' block with its 'model'", err) < 0))
+	     require_key(rule, "judge", "add a 'judge' block with its 'model'", err) < 0))
 		return -1;
 	if (parts != OUTCOME_JUDGE ||
 	    span_trim(json_span(json_get(json_get(rule, "judge"), "rubric"))).len)
@@ -184,7 +186,7 @@ int verification_check_parts(jv rule, struct error *err)
 	return error_hint(err, "say there what the agent must have done to pass");
 }
 
-static int respell(jv *rule, const char *other, const char *usual, struct error *err)
+static int rename_key(jv *rule, const char *other, const char *usual, struct error *err)
 {
 	if (!json_has(*rule, other))
 		return 0;
@@ -197,8 +199,8 @@ static int respell(jv *rule, const char *other, const char *usual, struct error 
 	return 0;
 }
 
-/* The sandbox is asked once, for the rule as a whole. */
-static int check_stands_alone(jv rule, struct error *err)
+/* A sandbox verifies an item once, so its methods cannot be combined in `checks`. */
+static int check_not_in_checks(jv rule, struct error *err)
 {
 	bool listed = json_has(rule, "checks") && verification_parts(rule);
 	jv check;
@@ -211,10 +213,10 @@ static int check_stands_alone(jv rule, struct error *err)
 	return error_hint(err, "use it alone, or as flag_and_judge or script_and_judge");
 }
 
-static int settle_rule(jv *rule, struct error *err)
+static int normalize_rule(jv *rule, struct error *err)
 {
-	if (check_stands_alone(*rule, err) < 0 || respell(rule, "flag_hash", "hash", err) < 0 ||
-	    respell(rule, "submission_path", "path", err) < 0)
+	if (check_not_in_checks(*rule, err) < 0 || rename_key(rule, "flag_hash", "hash", err) < 0 ||
+	    rename_key(rule, "submission_path", "path", err) < 0)
 		return -1;
 
 	bool flag = json_has(*rule, "path") || json_has(*rule, "value") || json_has(*rule, "hash");
@@ -290,7 +292,7 @@ int agent_task_normalize(jv *task, const struct document *document, struct error
 {
 	if (json_has(*task, "verification")) {
 		jv rule = jv_copy(json_get(*task, "verification"));
-		int result = settle_rule(&rule, err);
+		int result = normalize_rule(&rule, err);
 
 		json_set(task, "verification", rule);
 		if (result < 0)
@@ -384,8 +386,9 @@ static int check_language(const char *text, const char *relative, struct error *
 			       "here-document");
 }
 
-/* bash would take these for one comment, or for no script, and give every item one verdict. */
-static int check_legible(struct span text, const char *relative, struct error *err)
+/* Refuses a file that bash would read as one comment or as nothing, and so give every item the same
+ * verdict. */
+static int check_script_text(struct span text, const char *relative, struct error *err)
 {
 	if (text.len && memchr(text.data, '\0', text.len))
 		error_format(err, "the script '%s' holds NUL bytes, as UTF-16 does", relative);
@@ -419,7 +422,7 @@ int task_read_script(struct buf *out, const char *folder, const char *relative, 
 		error_format_hint(err, "add it, or correct its name in task.yaml");
 	}
 	if (result == 0)
-		result = check_legible(span_of_buf(&bytes), relative, err);
+		result = check_script_text(span_of_buf(&bytes), relative, err);
 	if (result == 0)
 		result = check_language(text + mark, relative, err);
 	for (size_t i = mark; i < bytes.len; i++) {

@@ -4,7 +4,7 @@
 
 /* The parts of a task.yaml that concern the sandbox. */
 
-/* What of a task's folder the agent gets. */
+/* The part of a task's folder that the agent gets. */
 #define TASK_FILES_PREFIX "files/"
 
 extern const struct field script_fields[];  /* provision, teardown, solution */
@@ -40,6 +40,7 @@ jv task_scripts(jv task);
 const char *task_unsupported(jv task, const char *folder);
 /* Appends a script of the folder, without a byte-order mark or the CR of Windows line ends. */
 int task_read_script(struct buf *out, const char *folder, const char *relative, struct error *err);
-/* What is allowed but will not work as its author means it to, as a list of texts. */
+/* Warnings about sandbox settings that are valid but will not work as intended, as a list of
+ * texts. */
 jv task_sandbox_doubts(jv task);
 #endif

@@ -39,7 +39,7 @@ static const struct field capability_fields[] = {
 	{ COUNT("coordinate_scale", 1) },
 	{ COUNT("preserve_last_frame_for_n_turns", 0) },
 	{ .key = "enable_nobf_generation", .kind = FIELD_BOOLEAN },
-	/* Made anew from the settings that are sent. */
+	/* Ignored: it is rebuilt from the settings that are sent. */
 	{ .key = "model_settings", .kind = FIELD_ANY },
 	{ .key = NULL },
 };
@@ -54,7 +54,7 @@ static int blame(const struct document *document, const char *key, struct error 
 	return -1;
 }
 
-/* A misspelt capability would change the fingerprint, or fail to. */
+/* Refuses unknown keys, since a misspelt one would leave the player with the wrong fingerprint. */
 static int refuse_unknown(const struct document *document, jv given, const struct field *fields,
 			  struct error *err)
 {
@@ -138,9 +138,9 @@ static int check_output_mode(const struct document *document, jv capabilities, s
 	return blame(document, "structured_output_mode", err);
 }
 
-/* Pixels mean something only where the size of the image is known. */
-static int settle_coordinates(jv *capabilities, const struct document *document, bool warn,
-			      struct error *err)
+/* Fills in the coordinate mode and scale. Absolute coordinates need the size of the image. */
+static int normalize_coordinates(jv *capabilities, const struct document *document, bool warn,
+				 struct error *err)
 {
 	bool scaled = json_has(*capabilities, "coordinate_scale");
 	bool sized = json_has(*capabilities, "image_dimensions");
@@ -185,7 +185,7 @@ int capabilities_read(jv *out, const struct document *document, jv given,
 		capabilities = jv_object_merge_recursive(capabilities, known);
 	if (result < 0 || check_words(document, capabilities, err) < 0 ||
 	    check_output_mode(document, capabilities, err) < 0 ||
-	    settle_coordinates(&capabilities, document, rules->expects_scale, err) < 0)
+	    normalize_coordinates(&capabilities, document, rules->expects_scale, err) < 0)
 		result = -1;
 	json_set(&capabilities, "model_settings", jv_invalid());
 	return json_return(out, capabilities, result);

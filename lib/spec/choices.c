@@ -20,7 +20,7 @@ static int add_text(jv *texts, jv value, const char *field, struct error *err)
 	return error_hint(err, "make each option a text with 'map'");
 }
 
-/* A row with fewer options than there are columns leaves the last ones empty. */
+/* Collects the options from the fields in `from`. Empty fields at the end are left out. */
 static int gather(jv *texts, jv from, jv row, struct error *err)
 {
 	jv field, option;
@@ -177,8 +177,8 @@ static int find_answer(borrowed_jv *out, jv task, jv texts, jv row, struct error
 			       "'answer_index'");
 }
 
-/* The order rests on the row alone, and stored runs rest on the order: it must not change. An
- * option with a bit in `fixed` keeps its place, and the others stay on their side of it. */
+/* Shuffles the options, seeded by the row. Stored runs depend on the order, so it must not change.
+ * An option with a bit in `fixed` keeps its place, and the others stay on their side of it. */
 static jv shuffled(jv texts, jv row, uint32_t fixed)
 {
 	struct digest seed = digest_of_json(row);
@@ -240,7 +240,7 @@ static uint32_t fixed_options(jv task, jv row, jv texts, jv shown)
 	return fixed;
 }
 
-/* Two options of the same text are both right if either is. */
+/* Returns {texts, lines, letters}. Every option with the text of the answer counts as right. */
 static jv lettered(owned_jv texts, jv answer)
 {
 	struct buf lines = BUF_INIT;

@@ -19,6 +19,6 @@ int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err);
 struct span choices_bare_key(jv task, struct span key);
 /* The number that the row's `answer_index` holds, as it is written; -1 for a letter or none. */
 int64_t choices_key_number(jv task, jv row);
-/* So many numbered keys without a 0 are unlikely, if they count from 0. */
+/* With this many numbered keys and no 0 among them, the keys probably count from 1. */
 #define MANY_NUMBERED_KEYS 12
 #endif

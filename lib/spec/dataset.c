@@ -86,8 +86,8 @@ static bool mentions(jv text, const char *name)
 	return template_mentions(json_span(text), span_of(name));
 }
 
-/* Whether any letter that a rule or its checks want is the shuffled one. That is {{letter}} in the
- * rule's target, which is then {{target}} to a check. */
+/* Whether each target that is a letter uses the placeholder of the shuffled letter. That is
+ * {{letter}} in a rule, and {{target}} in its checks. */
 static bool follows_shuffle(jv rule, const char *index, const char *shuffled)
 {
 	jv target = json_get(rule, "target"), check;

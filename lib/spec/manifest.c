@@ -78,7 +78,7 @@ static int join_spellings(struct manifest *manifest, struct error *err)
 }
 
 /* A program's path, like any other in the file, is relative to the file. */
-static void place_program(struct manifest *manifest)
+static void resolve_program(struct manifest *manifest)
 {
 	const char *model = json_get_text(manifest->keys, "model", "");
 
@@ -104,7 +104,7 @@ int manifest_load(struct manifest *out, const char *path, struct error *err)
 		manifest_release(&manifest);
 		result = -1;
 	} else {
-		place_program(&manifest);
+		resolve_program(&manifest);
 		*out = manifest;
 	}
 	free(file);

@@ -1,4 +1,5 @@
-/* A doubtful case counts as a reference: an order that is kept never changes a meaning. */
+/* Finds options that refer to other options. A doubtful case counts as a reference, since not
+ * shuffling is always safe. */
 #include "spec/option_refs.h"
 
 #include <stdlib.h>

@@ -130,7 +130,7 @@ static bool read_symbol(struct word *word, struct words *words, struct span char
 	return true;
 }
 
-static void cut(struct words *words, struct span text, int options)
+static void tokenize(struct words *words, struct span text, int options)
 {
 	bool is_spaced = true;
 
@@ -175,8 +175,8 @@ static bool is_article(const struct words *words, size_t at)
 	       next.kind != WORD_LETTER && next.kind != WORD_PAIR;
 }
 
-/* Settles the words whose kind depends on their neighbours. */
-static void settle(struct words *words, size_t at)
+/* Corrects the kind of a word that depends on its neighbours. */
+static void disambiguate(struct words *words, size_t at)
 {
 	struct word *word = &words->list[at];
 	struct word before = words_at(words, at - 1), next = words_at(words, at + 1);
@@ -209,8 +209,8 @@ void words_add(struct words *words, struct span text, int options)
 			       : 0;
 
 	if (len > 0)
-		cut(words, (struct span){ (const char *)plain, (size_t)len }, options);
+		tokenize(words, (struct span){ (const char *)plain, (size_t)len }, options);
 	for (size_t at = first; at < words->count; at++)
-		settle(words, at);
+		disambiguate(words, at);
 	free(plain);
 }

@@ -93,7 +93,7 @@ static int find_file(char **out, const char *name, const char *directory, struct
 	return *out ? 0 : unknown_player(name, err);
 }
 
-/* A setting that was warned of and ignored would be a run paid for in vain. */
+/* Refuses settings and provider keys at the top level. Ignoring them would waste a paid run. */
 static int refuse_misplaced(const struct document *file, struct error *err)
 {
 	jv key, value;
@@ -119,7 +119,7 @@ static int refuse_misplaced(const struct document *file, struct error *err)
 	return 0;
 }
 
-static void place_model(jv *player, const struct document *file, const char *provider)
+static void resolve_model(jv *player, const struct document *file, const char *provider)
 {
 	const char *model = json_get_text(*player, "model", ""), *slash = strchr(model, '/');
 
@@ -138,14 +138,14 @@ static void place_model(jv *player, const struct document *file, const char *pro
 	}
 }
 
-static const struct capability_rules short_rules = {
+static const struct capability_rules native_rules = {
 	.defaults =
 		"{player_name: null, thinking_method: thinking-out-loud, image_dimensions: null,"
 		" coordinate_mode: null, coordinate_scale: null}",
 };
 
-static int read_short(jv *out, const struct document *file, const char *provider, jv name,
-		      struct error *err)
+static int read_native(jv *out, const struct document *file, const char *provider, jv name,
+		       struct error *err)
 {
 	jv given = jv_object_merge(JSON_OBJECT({ "player_name", jv_copy(name) }),
 				   json_as_object(json_get(file->value, "capabilities")));
@@ -153,7 +153,7 @@ static int read_short(jv *out, const struct document *file, const char *provider
 
 	int result = refuse_misplaced(file, err) < 0
 			     ? -1
-			     : capabilities_read(&capabilities, file, given, &short_rules, err);
+			     : capabilities_read(&capabilities, file, given, &native_rules, err);
 
 	jv_free(given);
 	if (result < 0)
@@ -166,7 +166,7 @@ static int read_short(jv *out, const struct document *file, const char *provider
 		json_set(&capabilities, "model_settings", jv_copy(json_get(player, "settings")));
 	json_set(&player, "capabilities", capabilities);
 	json_set(&player, "description", jv_invalid());
-	place_model(&player, file, provider);
+	resolve_model(&player, file, provider);
 	*out = player;
 	return 0;
 }
@@ -222,7 +222,7 @@ int player_load(jv *out, const char *name, const char *provider, const char *dir
 
 	if (result == 0)
 		result = has_other_format(&file) ? other_format->read(out, &file, provider, err)
-						 : read_short(out, &file, provider, label, err);
+						 : read_native(out, &file, provider, label, err);
 	if (result == 0)
 		json_set(out, "player", jv_copy(label));
 	jv_free(label);
@@ -239,8 +239,8 @@ static int check_choice(jv keys, const char *dashes, struct error *err)
 	return error_hint(err, "keep one of them; a player names its own model");
 }
 
-/* Settings laid over a player's own are part of what it is, and so of its fingerprint. */
-static void count_settings(jv *evaluation, jv own)
+/* Records the settings that differ from the player's `own`, so that they change its fingerprint. */
+static void add_overrides_to_capabilities(jv *evaluation, jv own)
 {
 	jv key, value;
 
@@ -257,7 +257,7 @@ static void count_settings(jv *evaluation, jv own)
 }
 
 /* Adds the player's keys to the evaluation, whose own keys win. */
-static void lay_under(jv *evaluation, owned_jv player)
+static void merge_player(jv *evaluation, owned_jv player)
 {
 	jv own = jv_copy(json_get(player, "settings")), given = json_get(*evaluation, "settings");
 	jv settings = jv_object_merge(json_as_object(own), json_as_object(given));
@@ -267,7 +267,7 @@ static void lay_under(jv *evaluation, owned_jv player)
 	json_set(evaluation, "connection", jv_invalid());
 	*evaluation = jv_object_merge(player, *evaluation);
 	json_set(evaluation, "settings", settings);
-	count_settings(evaluation, own);
+	add_overrides_to_capabilities(evaluation, own);
 	jv_free(own);
 }
 
@@ -294,7 +294,7 @@ static int load_named(jv *evaluation, jv flags, const char *directory, struct er
 		json_set(evaluation, "player", jv_invalid());
 		json_set(evaluation, "provider", jv_invalid());
 		if (jv_is_valid(player))
-			lay_under(evaluation, player);
+			merge_player(evaluation, player);
 	}
 	jv_free(named);
 	return result;
@@ -314,7 +314,7 @@ int player_apply(jv *evaluation, jv flags, const char *directory, struct error *
 	json_set(&rest, "provider", jv_invalid());
 	settings_apply(evaluation, rest);
 	if (json_has(*evaluation, "capabilities"))
-		count_settings(evaluation, before);
+		add_overrides_to_capabilities(evaluation, before);
 	jv_free(rest);
 	jv_free(before);
 	return 0;

@@ -93,7 +93,7 @@ static int read_prices(jv *provider, const struct document *document, bool warn,
 	return result;
 }
 
-/* Some keys are made of a name's characters, but no name has so long a word. */
+/* Whether the text is a variable's name. A long run without "_" is taken for a pasted API key. */
 static bool is_variable_name(struct span name)
 {
 	for (size_t i = 0; i < name.len; i++) {
@@ -103,7 +103,7 @@ static bool is_variable_name(struct span name)
 	return name.len && strspn(name.data, VARIABLE_CHARACTERS) >= name.len;
 }
 
-/* What stands where a variable's name belongs may be a key, so it is never quoted. */
+/* Refuses an API key in the file. The message never quotes the value, which may be a key. */
 static int check_keys(jv provider, const struct document *document, struct error *err)
 {
 	const char *wrong = json_has(provider, "api_key") ? "api_key" : NULL;
@@ -162,7 +162,7 @@ static int unknown_provider(const char *name, jv files, struct error *err)
 	return -1;
 }
 
-static int lay_over(jv *provider, jv connection, struct error *err)
+static int apply_connection(jv *provider, jv connection, struct error *err)
 {
 	static const char *const own[] = { "base_url", "base_url_env", "key_env", "headers" };
 	struct document document = { .value = connection, .name = "the player's connection" };
@@ -197,7 +197,7 @@ int provider_load(jv *out, const char *name, jv connection, struct error *err)
 	else
 		result = unknown_provider(name, files, err);
 	if (result == 0 && json_length(connection))
-		result = lay_over(&provider, connection, err);
+		result = apply_connection(&provider, connection, err);
 	if (result == 0 && !json_has(provider, "protocol")) {
 		error_format(err, "%s: 'protocol' is missing", path);
 		result = error_hint(err, "add the line 'protocol: openai-chat'");

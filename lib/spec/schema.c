@@ -174,7 +174,8 @@ static char *path_below(const char *path, const char *key)
 	return xformat("%s%s%s", path, *path ? "." : "", key);
 }
 
-/* A server takes the text "False" for true. */
+/* Warns of Python's True, False and None. They are sent as text, and a server reads "False" as
+ * true. */
 static void warn_of_python(const struct document *document, const char *path, jv mapping)
 {
 	static const char *const words[] = { "True", "False", "None", NULL };

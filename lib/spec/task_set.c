@@ -114,7 +114,7 @@ static int read_member(jv *out, const struct document *document, const char *pat
 	return result < 0 ? document_blame(document, path, err) : 0;
 }
 
-/* One that is there already gives the first its notes, and is left out. */
+/* Appends the member and returns true. A duplicate only adds its notes to the earlier member. */
 static bool add_member(jv *members, jv *places, owned_jv member)
 {
 	const char *ref = json_get_text(member, "ref", "");

@@ -14,7 +14,7 @@ struct node {
 	int64_t latest_start; /* the earliest time of this commit and its descendants */
 	size_t *parents;
 	unsigned parent_count;
-	jv follows;	 /* the set of the runs that were first recorded last, up to this commit */
+	jv follows;	 /* the ids of the newest runs up to this commit, as a set */
 	bool is_reached; /* for mark_ancestors */
 };
 
@@ -155,7 +155,7 @@ static jv read_attempt(jv *progress, struct repo *repo, const struct node *node)
 	return attempt;
 }
 
-/* `heads` lists the positions of attempts that have diverged. Returns the one that stands, and sets
+/* `heads` lists the positions of attempts that have diverged. Returns the current one, and sets
  * `outcome` and `rivals` in *place. */
 static size_t choose(jv *place, struct attempts *self, jv heads)
 {
@@ -206,23 +206,23 @@ static void describe(jv *place, struct attempts *self, jv positions)
 	jv heads = heads_of(self, positions), others = jv_array(), position;
 	size_t chosen = json_length(heads) > 1 ? choose(place, self, heads)
 					       : (size_t)json_number(json_at(heads, 0));
-	const struct node *standing = &self->nodes[chosen];
+	const struct node *current = &self->nodes[chosen];
 
 	json_each(positions, i, position) {
 		const struct node *node = &self->nodes[(size_t)json_number(position)];
 
-		if (node != standing)
+		if (node != current)
 			json_append(&others, oid_text(&node->id));
 	}
-	json_set(place, "run_id", jv_copy(standing->run_id));
-	json_set(place, "commit", oid_text(&standing->id));
-	json_set(place, "tree", oid_text(&standing->tree));
-	json_set(place, "branch", jv_copy(standing->branch));
+	json_set(place, "run_id", jv_copy(current->run_id));
+	json_set(place, "commit", oid_text(&current->id));
+	json_set(place, "tree", oid_text(&current->tree));
+	json_set(place, "branch", jv_copy(current->branch));
 	json_set(place, "others", others);
 	jv_free(heads);
 }
 
-static void settle_starts(struct attempts *self)
+static void propagate_start_times(struct attempts *self)
 {
 	for (size_t at = self->count; at-- > 0;) {
 		const struct node *node = &self->nodes[at];
@@ -269,7 +269,7 @@ jv attempts_finish(struct attempts *self)
 {
 	jv started = jv_object(), positions = jv_object(), places = jv_object(), id, start;
 
-	settle_starts(self);
+	propagate_start_times(self);
 	gather(&started, &positions, self);
 	json_each_member(started, id, start) {
 		jv place = jv_copy(start);
@@ -300,8 +300,8 @@ jv attempts_at(struct repo *repo, const char *branch, const git_oid *theirs, con
 	return attempts_finish(self);
 }
 
-/* Sets *out to the tree that the merge shows: that of the attempt which stands for the run that
- * was committed to last. */
+/* Sets *out to the merge commit's tree: that of the current attempt of the run with the newest
+ * commit. Frees self. */
 static void shown_tree(git_oid *out, struct attempts *self)
 {
 	const struct node *latest = NULL;

@@ -2,11 +2,9 @@
 #define STORE_ATTEMPTS_H
 #include "store/git.h"
 
-/*
- * The history of branches of runs, and which attempt stands for each run. An attempt supersedes
- * those that it descends from. Of attempts that diverged, the one that went furthest stands, and
- * among equals the one that was shared first. No clock has a say, so all clones agree.
- */
+/* The history of branches of runs, and the current attempt of each run. An attempt supersedes its
+ * ancestors. Of attempts that diverged, the one with the most progress is current, and among equals
+ * the one that was shared first. Timestamps play no part, so all clones agree. */
 struct attempts;
 
 #define ATTEMPT_TRAILER "\nRun-Id: "

@@ -113,8 +113,8 @@ static int commit(struct change *change, struct error *err)
 	return result;
 }
 
-/* assay/public is looked at even without edits, since an earlier writer may have been killed
- * between the two branches. */
+/* assay/public is updated even without edits, since an earlier writer may have been killed between
+ * moving the two branches. */
 int change_commit(struct change *change, struct error *err)
 {
 	if (change->edits.count && commit(change, err) < 0)

@@ -129,7 +129,8 @@ int datasets_files(jv *out, jv description, jv split, struct error *err)
 	return json_return(out, files, result);
 }
 
-/* The names may be a stranger's. */
+/* Adds the paths of the files in the cached folder. The names are untrusted, and must stay inside
+ * it. */
 static int place_files(jv *files, jv names, const char *digest, struct error *err)
 {
 	char *folder = NULL, *path;

@@ -60,7 +60,7 @@ static int run_git(const struct exchange *self, owned_jv words, owned_jv refspec
 	return status ? -1 : 0;
 }
 
-/* A pattern, unlike a name, may match nothing. */
+/* The refspec is a pattern, so that a missing branch is no error. */
 int exchange_fetch(struct exchange *self, const char *start, struct error *err)
 {
 	jv words = JSON_TEXTS("fetch", "--quiet", "--prune", "--no-prune-tags", "--no-tags",
@@ -231,8 +231,8 @@ static void clear_locks(struct repo *repo, bool was_killed)
 	free(own);
 }
 
-/* The lock file is one byte long while a sync is at work, and empty after one that came to its
- * end. */
+/* The lock file holds one byte during a sync and is emptied at its end, which shows whether the
+ * last one was killed. */
 int exchange_lock(struct repo *repo, struct error *err)
 {
 	/* Not the writers' lock: a slow network must not keep a run from being recorded. */

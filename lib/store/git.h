@@ -70,7 +70,7 @@ void stale_lock_remove(const char *path);
 
 #define HEADS "refs/heads/"
 
-/* A branch as it stands here and at origin. */
+/* A branch's tips, locally and at origin. */
 struct branch {
 	const char *name; /* without refs/heads/ */
 	bool is_local, has_tip;
@@ -78,7 +78,7 @@ struct branch {
 	git_oid tip; /* the local one, or origin's where that is ahead or alone */
 };
 
-/* How a branch stands to another commit. */
+/* How a branch relates to another commit. */
 enum relation {
 	AHEAD, /* or the same */
 	BEHIND,

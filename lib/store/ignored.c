@@ -29,8 +29,9 @@ static bool find_work_tree(struct work_tree *self, const char *folder)
 	return self->prefix;
 }
 
-/* libgit2 drops a negation unless the rule that it negates comes with it. */
-static void spare(struct work_tree *self)
+/* Adds a rule that un-ignores the folder. libgit2 drops a negation unless the negated rule comes
+ * with it. */
+static void unignore_folder(struct work_tree *self)
 {
 	struct buf pattern = BUF_INIT;
 
@@ -94,7 +95,7 @@ jv ignored_among(const char *folder, jv paths, bool spare_folder)
 	store_start();
 	if (find_work_tree(&self, folder)) {
 		if (spare_folder && *self.prefix)
-			spare(&self);
+			unignore_folder(&self);
 		json_each_member(paths, relative, unused) {
 			char *path = xformat("%s%s", self.prefix, json_text(relative));
 

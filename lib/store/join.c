@@ -45,7 +45,7 @@ static void merge_unit(struct merging *self, const char *path)
 		json_append(self->clashes, units_name(path));
 		take_theirs = self->prefer == SYNC_THEIRS;
 		self->of_version |= two_contents;
-		/* Teammates may have run their version, so only ours can give way. */
+		/* Teammates may have run their version, so only ours may be replaced. */
 		self->unsettled |= self->prefer == SYNC_NEITHER || (two_contents && !take_theirs);
 	}
 	if (take_theirs)
@@ -162,8 +162,8 @@ int join_registry(jv *clashes, struct registry *registry, const git_oid *theirs,
 }
 
 /* Sets the branch back to a commit, or removes it for NULL. */
-static int set_back(struct repo *repo, const struct branch *branch, const git_oid *to,
-		    struct error *err)
+static int reset_branch(struct repo *repo, const struct branch *branch, const git_oid *to,
+			struct error *err)
 {
 	if (to)
 		return branch_move(repo, branch, to, err);
@@ -185,15 +185,15 @@ int join_public(struct registry *registry, const git_oid *theirs, bool sends, st
 	bool may_leave = relation == DIVERGED || (relation == AHEAD && sends && branch.has_tip);
 	int withdrawn = may_leave ? public_withdraws(registry, &branch.tip, NULL, true, err) : 0;
 
-	/* What was withdrawn, here or by a teammate, before it was ever sent must not leave through
-	 * the history. The branch is made from the registry, so unsent commits can be dropped. */
+	/* Unsent commits may hold names that have since been unpublished. Drop them, so that
+	 * pushing the history does not leak those. The branch is rebuilt from the registry. */
 	if (withdrawn > 0)
 		relation = BEHIND;
 
 	bool failed = withdrawn < 0 ||
 		      (theirs && layout_open(&root, repo, theirs, "its " PUBLIC_BRANCH, err) < 0) ||
 		      (relation == AHEAD && make_local(repo, &branch, err) < 0) ||
-		      (relation == BEHIND && set_back(repo, &branch, theirs, err) < 0) ||
+		      (relation == BEHIND && reset_branch(repo, &branch, theirs, err) < 0) ||
 		      public_update(registry, relation == DIVERGED ? theirs : NULL, err) < 0;
 
 	git_tree_free(root);
@@ -231,8 +231,8 @@ int join_public_remote(jv *outgoing, struct registry *registry, const git_oid *t
 		return received;
 	}
 
-	/* The team has that history, so it stays here, and the public remote gets one of its
-	 * own. */
+	/* The team shares that history, so keep it, and give the public remote a separate
+	 * commit. */
 	int got = public_commit(&made, registry, theirs, NULL, err);
 
 	*outgoing = oid_text(got > 0 ? &made : NULL);

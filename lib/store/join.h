@@ -3,9 +3,9 @@
 #include "store/layout.h"
 #include "store/sync.h"
 
-/* Merging what was fetched, which is kept under refs of its own until it has been checked. The
- * join_ functions return 1 if something came, and need the registry's lock. Every commit of the
- * registry and of a run is kept. */
+/* Merging fetched branches, which stay under refs/assay/incoming/ until they have been checked. The
+ * join_ functions return 1 if they took in new commits, and need the registry's lock. Every commit
+ * of the registry and of a run is kept. */
 
 /* Where the branches of an org's remote, or of the public one for NULL, are fetched to. The caller
  * frees it. */

@@ -29,7 +29,7 @@ int registry_refresh(struct registry *registry, struct error *err)
 			   err);
 }
 
-static int take_org(struct registry *registry, const char *org, const char *from, struct error *err)
+static int set_org(struct registry *registry, const char *org, const char *from, struct error *err)
 {
 	if (name_check("org", org, err) < 0)
 		return error_prefix(err, "%s", from);
@@ -37,25 +37,24 @@ static int take_org(struct registry *registry, const char *org, const char *from
 	return 0;
 }
 
-static int settle_org(struct registry *registry, const char *given, struct error *err)
+static int choose_org(struct registry *registry, const char *given, struct error *err)
 {
 	git_config *config = NULL;
 	const char *configured;
 	int result;
 
 	if (given)
-		return take_org(registry, given, "--org", err);
+		return set_org(registry, given, "--org", err);
 	if (env_value("ASSAY_ORG"))
-		return take_org(registry, env_value("ASSAY_ORG"), "ASSAY_ORG", err);
+		return set_org(registry, env_value("ASSAY_ORG"), "ASSAY_ORG", err);
 
 	jv orgs = layout_names(registry->root, "");
 
 	if (registry->repo && git_repository_config_snapshot(&config, registry->repo->git) == 0 &&
 	    git_config_get_string(&configured, config, "assay.org") == 0)
-		result = take_org(registry, configured, "git config assay.org", err);
+		result = set_org(registry, configured, "git config assay.org", err);
 	else
-		result =
-			take_org(registry,
+		result = set_org(registry,
 				 json_length(orgs) == 1 ? json_text(json_at(orgs, 0)) : DEFAULT_ORG,
 				 REGISTRY_BRANCH, err);
 	git_config_free(config);
@@ -63,7 +62,7 @@ static int settle_org(struct registry *registry, const char *given, struct error
 	return result;
 }
 
-static int go_back(struct registry *registry, const char *revision, struct error *err)
+static int open_revision(struct registry *registry, const char *revision, struct error *err)
 {
 	char *at_origin = xformat("origin/%s", revision), *shown = xformat("--at '%s'", revision);
 	jv commit = repo_commit_of(registry->repo, revision);
@@ -96,8 +95,8 @@ int registry_open(struct registry **out, const struct registry_options *options,
 	registry->places = jv_object();
 	if ((options->at ? repo_open : repo_open_if_any)(&registry->repo, options->repo, err) < 0 ||
 	    (registry->repo && registry_refresh(registry, err) < 0) ||
-	    settle_org(registry, options->org, err) < 0 ||
-	    (options->at && go_back(registry, options->at, err) < 0)) {
+	    choose_org(registry, options->org, err) < 0 ||
+	    (options->at && open_revision(registry, options->at, err) < 0)) {
 		registry_free(registry);
 		return -1;
 	}

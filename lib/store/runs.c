@@ -54,7 +54,7 @@ static jv place_at(struct repo *repo, const git_oid *tip, const char *branch, co
 	return place;
 }
 
-/* The standing or rival attempt that has this tree; absent if none has. */
+/* The commit of the current or diverged attempt that has this tree; absent if none has. */
 static jv commit_with(jv place, const git_oid *tree)
 {
 	jv id = oid_text(tree), found = jv_invalid(), other;
@@ -69,10 +69,8 @@ static jv commit_with(jv place, const git_oid *tree)
 	return jv_copy(json_get(found, "commit"));
 }
 
-/*
- * Commits an attempt. If a sync has brought another at the same run since this one began, this one
- * does not descend from that: it is made on the branch as it was then, and merged.
- */
+/* Commits an attempt. If a sync has fetched another attempt of the run meanwhile, this one is
+ * committed on the earlier tip of the branch, and then merged. */
 static int commit_attempt(git_oid *out, struct repo *repo, const struct branch *branch,
 			  const git_oid *tree, const char *message, jv place, struct error *err)
 {
@@ -195,8 +193,8 @@ static char *note_path(char **whole, struct repo *repo, const char *directory)
 	return path;
 }
 
-/* Those who share a work tree take turns in the same default directories. One that the user named,
- * or that lies elsewhere, keeps its permissions. */
+/* Gives a default run directory the shared repository's permissions, since other users reuse it.
+ * One that the user named, or that lies elsewhere, keeps its own. */
 static void share_directory(struct repo *repo, const char *directory, const char *whole)
 {
 	const char *top = git_repository_workdir(repo->git);

@@ -11,7 +11,7 @@
 char *runs_branch(const char *name, const char *model);
 /* Fails if a run could not be recorded on the branch. Comes before the work of an attempt. */
 int runs_check(struct repo *repo, const char *branch, struct error *err);
-/* Commits the tree, and sets *out to the commit's id. If the run's standing attempt or one
+/* Commits the tree, and sets *out to the commit's id. If the run's current attempt or one
  * of its rivals has that tree already, it is that commit's id. */
 int runs_commit(jv *out, struct repo *repo, const char *branch, struct tree *tree,
 		const char *subject, const char *run_id, struct error *err);
@@ -19,7 +19,7 @@ int runs_commit(jv *out, struct repo *repo, const char *branch, struct tree *tre
  * Sets *out to a list of the places of the runs, here or at origin, each after those that it
  * follows. Unless `name` is NULL, only the branches of that name are read. A place has:
  *
- *   run_id, branch, commit, tree   the attempt that stands
+ *   run_id, branch, commit, tree   the current attempt
  *   others         the commits of its other attempts
  *   rivals         {commit, tree, complete, outcome} for those that diverged from it, if any did
  *   follows        the ids of the runs that were the last on its branch when it was first recorded

@@ -10,7 +10,7 @@
 /* How often a push may lose the race with a teammate's. */
 #define MOST_ATTEMPTS 32
 
-/* Takes in the result of joining a branch, and returns whether that went well. */
+/* Records the result of joining a branch, and returns whether it succeeded. */
 static bool note_join(struct exchange *self, const char *branch, int got, const struct error *err)
 {
 	if (got)
@@ -85,7 +85,8 @@ static int join(struct exchange *self, void (*how)(struct exchange *, struct err
 	return 0;
 }
 
-/* A slip in --org must not hand the private branches to another org, or to the world. */
+/* Refuses a remote that was added as another org's, so that a wrong --org cannot leak private
+ * branches. */
 static int check_team(const struct exchange *self, struct error *err)
 {
 	char *by = remotes_setting(self->registry, self->org, "addedby");
@@ -223,7 +224,8 @@ static jv sync_one(owned_jv remote, struct registry *registry, const struct sync
 	return remote;
 }
 
-/* Origin stands in for a team's remote. It comes first, and the public remote last. */
+/* Lists the remotes to sync, the public one last. Without a team remote, origin is used, and comes
+ * first. */
 static int plan(jv *out, struct registry *registry, const struct sync_options *options,
 		struct error *err)
 {

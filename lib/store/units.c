@@ -79,7 +79,7 @@ static int step(struct layout_position *at, struct unit_reader *self, const git_
 	const char *name = git_tree_entry_name(entry);
 
 	if (!at->org) {
-		/* Files at the top, such as a README, are nobody's. */
+		/* Files at the top, such as a README, belong to no org and are skipped. */
 		if (self->org ? strcmp(name, self->org) != 0
 			      : git_tree_entry_type(entry) != GIT_OBJECT_TREE)
 			return 0;
