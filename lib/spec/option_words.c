@@ -181,8 +181,13 @@ static void disambiguate(struct words *words, size_t at)
 	struct word *word = &words->list[at];
 	struct word before = words_at(words, at - 1), next = words_at(words, at + 1);
 	bool is_between_capitals = is_capital(before) && is_capital(next);
+	/* As in "one third". */
+	bool is_fraction = word->kind == WORD_ORDINAL && word->index > 0 &&
+			   next.kind != WORD_NOUN &&
+			   (before.kind == WORD_COUNT || before.kind == WORD_FILLER) && at == 1 &&
+			   words->count == 2;
 
-	if (is_article(words, at))
+	if (is_article(words, at) || is_fraction)
 		word->kind = WORD_UNKNOWN;
 	else if (word->sign && is_between_capitals)
 		word->kind = WORD_COMMA;
@@ -193,10 +198,6 @@ static void disambiguate(struct words *words, size_t at)
 		word->kind = WORD_JOIN; /* A e B */
 	else if (word->kind == WORD_COUNT && word->index == 2 && before.kind == WORD_ARTICLE)
 		word->kind = WORD_PAIR; /* les deux */
-	else if (word->kind == WORD_ORDINAL && word->index > 0 && next.kind != WORD_NOUN &&
-		 (before.kind == WORD_COUNT || before.kind == WORD_FILLER) && at == 1 &&
-		 words->count == 2)
-		word->kind = WORD_UNKNOWN; /* one third */
 }
 
 void words_add(struct words *words, struct span text, int options)

@@ -24,7 +24,7 @@ static jv plain_text(struct span text)
 		bool is_space = composed[i] && strchr(" \t\r\n", composed[i]);
 
 		if (!is_space || !after_space)
-			buf_add_char(&plain, is_space ? ' ' : (char)composed[i]);
+			buf_add_char(&plain, (char)(is_space ? ' ' : composed[i]));
 		after_space = is_space;
 	}
 
