@@ -75,7 +75,7 @@ static int list(struct verb *verb, char **args, struct error *err)
 		return -1;
 	json_each(verb->value, i, remote) {
 		table_cell(&verb->text, span_of(json_get_text(remote, "role", "")),
-			   strlen("public  "));
+			   strlen("public"));
 		buf_format(&verb->text, "%-16s  ", json_get_text(remote, "org", "-"));
 		text_add_printable(&verb->text, json_span(json_get(remote, "url")));
 		buf_add_char(&verb->text, '\n');

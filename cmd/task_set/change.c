@@ -1,6 +1,5 @@
 /* Changing a set where it is kept: add, remove, edit and clone. */
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

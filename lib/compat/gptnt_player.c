@@ -19,10 +19,6 @@ static const struct model_class classes[] = {
 	{ "GoogleModel", "google", "GOOGLE_API_KEY", "gemini" },
 };
 
-/* What a run needs of GPTNT's configs/player.yaml, for a player that was copied without it. */
-static const char usual_base[] = "player: {action_predictor: {agent: {model_settings: {max_tokens: "
-				 "1000, temperature: 0.6}}}}";
-
 static const char default_capabilities[] =
 	"{player_name: null, player_type: ai, thinking_method: null, structured_output_mode: null,"
 	" include_schema_in_instructions: true, max_observations_per_request: 16,"
@@ -83,18 +79,16 @@ static int merge_file(struct composing *self, const char *name, const char *pack
 	return got;
 }
 
+/* A player that was copied without GPTNT's configs/player.yaml gets what a run needs of it. */
 static int merge_base(struct composing *self, struct error *err)
 {
-	struct document base;
 	int got = merge_file(self, "../player", "", err);
 
-	if (got != 0)
-		return got;
-	if (yaml_parse(&base, span_of(usual_base), "", err) < 0)
-		return -1;
-	hydra_merge(&self->root, "", jv_copy(base.value));
-	document_release(&base);
-	return 0;
+	if (got == 0) {
+		hydra_merge(&self->root, AGENT ".model_settings.max_tokens", jv_number(1000));
+		hydra_merge(&self->root, AGENT ".model_settings.temperature", jv_number(0.6));
+	}
+	return got;
 }
 
 static int merge_provider(struct composing *self, struct error *err)

@@ -1,5 +1,4 @@
 /* A point that must lie on a mask, by the rules of GPTNT's grounding task. */
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>

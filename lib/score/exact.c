@@ -13,8 +13,6 @@ static int grade(struct check_context *ctx, struct error *err)
 
 const struct method method_exact = {
 	.name = "exact",
-	.compares_visible = true,
-	.in_task_init = true,
-	.options = normalize_options,
+	TEXT_METHOD,
 	.grade = grade,
 };

@@ -105,8 +105,6 @@ static int grade(struct check_context *ctx, struct error *err)
 
 const struct method method_f1 = {
 	.name = "f1",
-	.compares_visible = true,
-	.in_task_init = true,
-	.options = normalize_options,
+	TEXT_METHOD,
 	.grade = grade,
 };

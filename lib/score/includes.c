@@ -15,8 +15,6 @@ static int grade(struct check_context *ctx, struct error *err)
 
 const struct method method_includes = {
 	.name = "includes",
-	.compares_visible = true,
-	.in_task_init = true,
-	.options = normalize_options,
+	TEXT_METHOD,
 	.grade = grade,
 };

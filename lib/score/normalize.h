@@ -4,6 +4,8 @@
 
 /* The options of the methods that compare text. */
 extern const struct field normalize_options[];
+/* The members of struct method that those methods share. */
+#define TEXT_METHOD .compares_visible = true, .in_task_init = true, .options = normalize_options
 
 /* Appends a changed form of the text to an empty buffer. */
 typedef void rewriter(struct buf *out, struct span text);

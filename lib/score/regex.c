@@ -38,10 +38,8 @@ static int grade(struct check_context *ctx, struct error *err)
 
 const struct method method_regex = {
 	.name = "regex",
-	.compares_visible = true,
-	.in_task_init = true,
+	TEXT_METHOD,
 	.target_is_pattern = true,
-	.options = normalize_options,
 	.check_item = check_item,
 	.grade = grade,
 };

@@ -4,6 +4,7 @@
 #include "view/facts.h"
 #include "view/markup.h"
 #include "view/summary.h"
+#include "view/table.h"
 
 static void add_row(struct buf *out, owned_jv cells)
 {
@@ -59,12 +60,11 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 	}
 	json_each(json_get(run, "skipped_members"), i, member) {
 		if (!i)
-			open_table(out, JV_ARRAY(jv_string("skipped member"), jv_string("reason")));
+			open_table(out, table_row("skipped member", "reason"));
 		add_row(out, JV_ARRAY(fact_text(member, "ref"), fact_text(member, "reason")));
 	}
 	buf_add_text(out, "\n## Items\n");
-	open_table(out, JV_ARRAY(jv_string("index"), jv_string("task"), jv_string("status"),
-				 jv_string("target"), jv_string("reply or error")));
+	open_table(out, table_row("index", "task", "status", "target", "reply or error"));
 	jv_free(tables);
 	jv_free(lines);
 }

@@ -63,20 +63,16 @@ static int gather_items(jv *items, jv *notes, struct repo *repo, jv run, struct 
 int report_of_run(jv *out, struct repo *repo, jv run, jv history, struct error *err)
 {
 	jv items = jv_array(), notes = jv_array();
+	int result = gather_items(&items, &notes, repo, run, err);
+	jv report = report_new(jv_string_fmt("%s on %s", json_get_text(run, "name", ""),
+					     json_get_text(run, "model", "")),
+			       notes);
 
-	if (gather_items(&items, &notes, repo, run, err) < 0) {
-		jv_free(notes);
-		jv_free(items);
-		return -1;
-	}
-	*out = report_new(jv_string_fmt("%s on %s", json_get_text(run, "name", ""),
-					json_get_text(run, "model", "")),
-			  notes);
-	json_set(out, "run", page_run(run));
-	json_set(out, "items", items);
+	json_set(&report, "run", page_run(run));
+	json_set(&report, "items", items);
 	if (json_length(history) > 1)
-		json_set(out, "history", page_history(history));
-	return 0;
+		json_set(&report, "history", page_history(history));
+	return json_return(out, report, result);
 }
 
 /* Sets *found to an object with the run's side of each flip, by its index. */

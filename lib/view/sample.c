@@ -6,32 +6,21 @@
 
 #define FACT_COLUMNS ((size_t)200)
 
-static const struct {
-	const char *title;
-	size_t width;
-} columns[] = {
-	{ "INDEX", 7 }, { "STATUS", 11 }, { "TASK", 18 }, { "TARGET", 18 }, { "ANSWER", 50 }
-};
+static const size_t widths[] = { 7, 11, 18, 18, 50 };
 
 static void add_line(struct buf *out, owned_jv cells)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
-		table_cell(out, span_trim(json_span(json_at(cells, (int)i))), columns[i].width);
-		buf_add_text(out, "  ");
-	}
-	while (out->data[out->len - 1] == ' ')
-		buf_truncate(out, out->len - 1);
-	buf_add_char(out, '\n');
+	jv cell;
+
+	json_each(cells, i, cell)
+		table_cell(out, span_trim(json_span(cell)), widths[i]);
+	table_end_line(out);
 	jv_free(cells);
 }
 
 void sample_heading(struct buf *out)
 {
-	jv cells = jv_array();
-
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		json_append(&cells, jv_string(columns[i].title));
-	add_line(out, cells);
+	add_line(out, table_row("INDEX", "STATUS", "TASK", "TARGET", "ANSWER"));
 }
 
 jv sample_answer(jv item)

@@ -8,16 +8,23 @@ void table_cell(struct buf *out, struct span text, size_t columns)
 {
 	size_t taken = text_add_line(out, text, columns);
 
-	buf_format(out, "%*s", taken < columns ? (int)(columns - taken) : 0, "");
+	buf_format(out, "%*s  ", taken < columns ? (int)(columns - taken) : 0, "");
 }
 
-jv table_with_titles(const char *const *titles)
+jv table_row_of(const char *const *texts)
 {
 	jv row = jv_array();
 
-	for (; *titles; titles++)
-		json_append(&row, jv_string(*titles));
-	return JV_ARRAY(row);
+	for (; *texts; texts++)
+		json_append(&row, jv_string(*texts));
+	return row;
+}
+
+void table_end_line(struct buf *out)
+{
+	while (out->len && out->data[out->len - 1] == ' ')
+		buf_truncate(out, out->len - 1);
+	buf_add_char(out, '\n');
 }
 
 void table_print(struct buf *out, jv rows, const char *indent)
@@ -37,13 +44,9 @@ void table_print(struct buf *out, jv rows, const char *indent)
 	}
 	json_each(rows, i, row) {
 		buf_add_text(out, indent);
-		json_each(row, j, cell) {
+		json_each(row, j, cell)
 			table_cell(out, json_span(cell), widths[j]);
-			buf_add_text(out, "  ");
-		}
-		while (out->len && out->data[out->len - 1] == ' ')
-			buf_truncate(out, out->len - 1);
-		buf_add_char(out, '\n');
+		table_end_line(out);
 	}
 	buf_release(&scratch);
 	free(widths);

@@ -2,13 +2,16 @@
 #define VIEW_TABLE_H
 #include "base/json.h"
 
-/* A list of rows that so far has only these titles. */
-#define table_new(...) table_with_titles((const char *[]){ __VA_ARGS__, NULL })
-jv table_with_titles(const char *const *titles);
+/* A row of these texts, and a list of rows that so far has only these titles. */
+#define table_row(...) table_row_of((const char *[]){ __VA_ARGS__, NULL })
+#define table_new(...) JV_ARRAY(table_row(__VA_ARGS__))
+jv table_row_of(const char *const *texts);
 /* Appends a list of rows, each a list of texts, in aligned columns. */
 void table_print(struct buf *out, jv rows, const char *indent);
-/* Appends text as one printable line, cut or padded to `columns`. */
+/* Appends text as one printable line, cut or padded to `columns`, and the gap after it. */
 void table_cell(struct buf *out, struct span text, size_t columns);
+/* Ends a line of cells, without the spaces at its end. */
+void table_end_line(struct buf *out);
 
 /* Any value as text: a string as it is, all else as JSON, and null as "-". */
 jv cell_of(jv value);
