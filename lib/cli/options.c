@@ -172,32 +172,24 @@ static int store(void *place, const struct cli_option *option, const char *text,
 
 	if (option->type == CLI_IGNORED)
 		warning("--%s has no effect in assay", option->name);
-	if (option->type == CLI_UNUSED || option->type == CLI_IGNORED)
+	else if (option->type == CLI_UNUSED)
 		return 0;
-	if (option->type == CLI_FLAG) {
+	else if (option->type == CLI_FLAG)
 		*(bool *)place = true;
-		return 0;
-	}
-	if (option->type == CLI_ACTION) {
+	else if (option->type == CLI_ACTION)
 		option->act();
-		return 0;
-	}
-	if (option->type == CLI_MEMBER && !option->value) {
+	else if (option->type == CLI_MEMBER && !option->value)
 		*list = jv_object_set(jv_is_valid(*list) ? *list : jv_object(),
 				      jv_string(option->field.key),
 				      jv_bool(!text_starts(option->name, "no-")));
-		return 0;
-	}
-	/* An empty value is usually an unset shell variable. */
-	if (!text || !*text)
+	else if (!text || !*text) /* usually an unset shell variable */
 		return error_set(err, "--%s needs a value: %s", option->name, option->value);
-	if (option->type == CLI_TEXT) {
+	else if (option->type == CLI_TEXT)
 		*(const char **)place = text;
-	} else if (option->type == CLI_LIST) {
+	else if (option->type == CLI_LIST)
 		*list = jv_array_append(jv_is_valid(*list) ? *list : jv_array(), jv_string(text));
-	} else {
+	else
 		return store_checked(place, option, text, err);
-	}
 	return 0;
 }
 

@@ -1,5 +1,4 @@
-#include "compat/gptnt_player.h"
-
+/* GPTNT's form of a player: a Hydra file, merged with the base and the providers around it. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,6 +7,7 @@
 #include "compat/gptnt_settings.h"
 #include "compat/hydra.h"
 #include "spec/capabilities.h"
+#include "spec/player.h"
 
 #define AGENT "player.action_predictor.agent"
 #define MODEL AGENT ".model"

@@ -1,9 +1,10 @@
 #include "compat/install.h"
 
 #include "compat/gptnt_answer.h"
-#include "compat/gptnt_player.h"
+#include "spec/player.h"
 
 extern const struct method method_point;
+extern const struct player_format gptnt_player_format;
 
 void compat_install(void)
 {

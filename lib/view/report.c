@@ -31,7 +31,7 @@ static int gather_items(jv *items, jv *notes, struct repo *repo, jv run, struct 
 	int got = items_open(&stream, repo, run, err);
 	jv item;
 
-	while (got == 0 && (got = stream_next(&item, stream, err)) > 0) {
+	while (got >= 0 && (got = stream_next(&item, stream, err)) > 0) {
 		bool has_passed = fact_has_status(item, "passed");
 		jv shown = has_passed && room_for_passed-- <= 0 ? jv_invalid()
 								: page_item(&room, item);
@@ -42,7 +42,6 @@ static int gather_items(jv *items, jv *notes, struct repo *repo, jv run, struct 
 		else
 			passed_left_out += has_passed;
 		jv_free(item);
-		got = 0;
 	}
 	stream_free(stream);
 
@@ -85,14 +84,13 @@ static int gather_side(jv *found, struct page_room *room, struct repo *repo, jv 
 
 	json_each(flips, i, flip)
 		*found = jv_object_set(*found, fact_text(flip, key), jv_null());
-	while (got == 0 && (got = stream_next(&item, stream, err)) > 0) {
+	while (got >= 0 && (got = stream_next(&item, stream, err)) > 0) {
 		jv index = fact_text(item, "index");
 
 		if (jv_is_valid(json_get_by(*found, index)))
 			json_set(found, json_text(index), page_item(room, item));
 		jv_free(index);
 		jv_free(item);
-		got = 0;
 	}
 	stream_free(stream);
 	return got;
