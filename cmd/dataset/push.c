@@ -67,7 +67,6 @@ static int push(struct verb *verb, const char *path, struct error *err)
 
 static int push_from_hub(struct verb *verb, struct error *err)
 {
-	struct error ignored;
 	char *folder;
 
 	if (dataset_import(&folder, &how.hub, err) < 0)
@@ -75,7 +74,7 @@ static int push_from_hub(struct verb *verb, struct error *err)
 
 	int result = push(verb, folder, err);
 
-	directory_remove(folder, &ignored);
+	directory_remove(folder, ERROR_IGNORED);
 	free(folder);
 	return result;
 }

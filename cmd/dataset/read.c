@@ -72,8 +72,8 @@ int cmd_dataset_pull(struct verb *verb, char **args, struct error *err)
 	if (cli_is_stdout(how.output))
 		return 0;
 	verb_say(verb, "Pulled %s to %s", json_get_text(verb->entry, "ref", ""), how.output);
-	verb->value = JV_OBJECT(jv_string("ref"), jv_copy(json_get(verb->entry, "ref")),
-				jv_string("path"), jv_string(how.output));
+	verb->value = JSON_OBJECT({ "ref", jv_copy(json_get(verb->entry, "ref")) },
+				  { "path", jv_string(how.output) });
 	return 0;
 }
 

@@ -61,7 +61,7 @@ int task_pull_entry(struct verb *verb, jv entry, const char *to, bool force, str
 			     to);
 		return error_hint(err, "name a new folder, or pull from the directory above");
 	}
-	if (!run_has(to, TASK_FILE))
+	if (!file_exists_in(to, TASK_FILE))
 		return registry_export(verb->registry, entry, to, err);
 	if (force)
 		return replace(verb, entry, to, err);

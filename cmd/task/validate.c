@@ -29,12 +29,8 @@ static jv collected;
 
 static jv finding_of(const char *level, const char *message, const char *hint)
 {
-	jv finding = JV_OBJECT(jv_string("level"), jv_string(level), jv_string("message"),
-			       json_from_text(message));
-
-	if (*hint)
-		json_set(&finding, "hint", json_from_text(hint));
-	return finding;
+	return JSON_OBJECT({ "level", jv_string(level) }, { "message", jv_string(message) },
+			   { "hint", *hint ? jv_string(hint) : jv_invalid() });
 }
 
 static void add_finding(const char *level, const char *message, const char *hint)
@@ -92,19 +88,18 @@ static void check_loaded(jv *findings, jv task, const char *folder)
 
 static jv examine(const char *folder)
 {
-	jv task, findings = task_load_findings(&task, folder), report = jv_object();
+	jv task, findings = task_load_findings(&task, folder);
 
 	if (jv_is_valid(task))
 		check_loaded(&findings, task, folder);
 
 	bool failed =
 		count_level(findings, "error") || (how.strict && count_level(findings, "warning"));
+	jv report = JSON_OBJECT({ "path", jv_string(folder) },
+				{ "name", json_or_null(json_get(task, "name")) },
+				{ "version", json_or_null(json_get(task, "version")) },
+				{ "valid", jv_bool(!failed) }, { "findings", findings });
 
-	json_set(&report, "path", jv_string(folder));
-	json_set(&report, "name", json_or_null(json_get(task, "name")));
-	json_set(&report, "version", json_or_null(json_get(task, "version")));
-	json_set(&report, "valid", jv_bool(!failed));
-	json_set(&report, "findings", findings);
 	jv_free(task);
 	return report;
 }

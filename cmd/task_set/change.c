@@ -206,7 +206,6 @@ int cmd_task_set_edit(struct verb *verb, char **args, struct error *err)
 			json_get_text(verb->entry, "name", ""));
 	int fd = mkstemps(file, (int)strlen(".yaml"));
 	struct buf text = BUF_INIT, after = BUF_INIT;
-	struct error ignored;
 
 	task_set_print(&text, set);
 
@@ -217,7 +216,7 @@ int cmd_task_set_edit(struct verb *verb, char **args, struct error *err)
 		close(fd);
 	if (result == 0 && (result = run_editor(file, err)) == 0)
 		result = take_edit(verb, args[0], file, err);
-	if (result < 0 && file_read(&after, file, MAX_YAML_BYTES, &ignored) == 0 &&
+	if (result < 0 && file_read(&after, file, MAX_YAML_BYTES, ERROR_IGNORED) == 0 &&
 	    !span_equal(span_of_buf(&after), span_of_buf(&text))) {
 		char *first = xformat("%s%s", err->hint, *err->hint ? "\nhint: " : "");
 

@@ -4,7 +4,6 @@
 
 #include "base/file.h"
 #include "base/writer.h"
-#include "run/run.h"
 #include "spec/task.h"
 #include "spec/task_set.h"
 #include "store/describe.h"
@@ -88,9 +87,9 @@ static char *member_folder(const char *directory, const struct ref *ref)
 {
 	char *exact = xformat("%s/%s/%s@%s", directory, ref->org, ref->name, ref->version);
 
-	if (!run_has(exact, TASK_FILE))
+	if (!file_exists_in(exact, TASK_FILE))
 		*strrchr(exact, '@') = '\0';
-	if (run_has(exact, TASK_FILE))
+	if (file_exists_in(exact, TASK_FILE))
 		return exact;
 	free(exact);
 	return NULL;

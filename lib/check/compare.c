@@ -81,16 +81,13 @@ struct pairing {
 static jv flip_of(const struct pairing *pairing, const struct row_score *a,
 		  const struct row_score *b)
 {
-	jv flip = jv_object();
-
-	json_set(&flip, "task", jv_copy(json_at(pairing->b->tasks, b->task)));
-	json_set(&flip, "row_id", jv_string(row_scores_id(pairing->b, b)));
-	json_set(&flip, "index_a", json_from_count(a->index));
-	json_set(&flip, "index_b", json_from_count(b->index));
-	json_set(&flip, "score_a", jv_number(a->sum / a->scored));
-	json_set(&flip, "score_b", jv_number(b->sum / b->scored));
-	json_set(&flip, "excerpt", jv_string(row_scores_excerpt(pairing->b, b)));
-	return flip;
+	return JSON_OBJECT({ "task", jv_copy(json_at(pairing->b->tasks, b->task)) },
+			   { "row_id", jv_string(row_scores_id(pairing->b, b)) },
+			   { "index_a", json_from_count(a->index) },
+			   { "index_b", json_from_count(b->index) },
+			   { "score_a", jv_number(a->sum / a->scored) },
+			   { "score_b", jv_number(b->sum / b->scored) },
+			   { "excerpt", jv_string(row_scores_excerpt(pairing->b, b)) });
 }
 
 static void add_pair(struct pairing *pairing, const struct row_score *a, const struct row_score *b)
@@ -161,11 +158,10 @@ static void add_item_change(jv *list, const struct pairing *pairing, const char 
 	     is_prompt = strcmp(key, "messages") == 0;
 
 	if (count)
-		json_append(list,
-			    JV_OBJECT(jv_string("what"), jv_string(what), jv_string("a"),
-				      shown ? example_of(a, is_prompt) : jv_null(), jv_string("b"),
-				      shown ? example_of(b, is_prompt) : jv_null(),
-				      jv_string("items"), json_from_count(count)));
+		json_append(list, JSON_OBJECT({ "what", jv_string(what) },
+					      { "a", shown ? example_of(a, is_prompt) : jv_null() },
+					      { "b", shown ? example_of(b, is_prompt) : jv_null() },
+					      { "items", json_from_count(count) }));
 }
 
 static jv differences_of(const struct pairing *pairing)
@@ -187,11 +183,11 @@ static jv tasks_of(const struct pairing *pairing)
 
 		if (json_is_text(name) && task->pairs)
 			json_set(&out, json_text(name),
-				 JV_OBJECT(jv_string("pairs"), json_from_count(task->pairs),
-					   jv_string("wins"), json_from_count(task->wins),
-					   jv_string("losses"), json_from_count(task->losses),
-					   jv_string("difference"),
-					   jv_number(task->difference / (double)task->pairs)));
+				 JSON_OBJECT({ "pairs", json_from_count(task->pairs) },
+					     { "wins", json_from_count(task->wins) },
+					     { "losses", json_from_count(task->losses) },
+					     { "difference", jv_number(task->difference /
+								       (double)task->pairs) }));
 	}
 	return out;
 }
@@ -229,11 +225,10 @@ static jv describe(struct pairing *pairing)
 {
 	struct paired_test test = paired_test(&pairing->differences, pairing->pass_or_fail);
 	int64_t pairs = test.difference.count;
-	jv out = jv_object();
+	jv out = JSON_OBJECT({ "a", describe_run(pairing->a->run) },
+			     { "b", describe_run(pairing->b->run) },
+			     { "differences", differences_of(pairing) });
 
-	json_set(&out, "a", describe_run(pairing->a->run));
-	json_set(&out, "b", describe_run(pairing->b->run));
-	json_set(&out, "differences", differences_of(pairing));
 	warn_of_differences(json_get(out, "differences"));
 	json_set(&out, "pairs", json_from_count(pairs));
 	json_set(&out, "wins", json_from_count(test.wins));

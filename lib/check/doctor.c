@@ -18,13 +18,9 @@
 static void add_finding(jv *findings, const char *check, const char *status, owned_jv message,
 			const char *hint)
 {
-	jv finding = jv_object();
-
-	json_set(&finding, "check", jv_string(check));
-	json_set(&finding, "status", jv_string(status));
-	json_set(&finding, "message", message);
-	json_set(&finding, "hint", json_from_text(hint && *hint ? hint : NULL));
-	json_append(findings, finding);
+	json_append(findings, JSON_OBJECT({ "check", jv_string(check) },
+					  { "status", jv_string(status) }, { "message", message },
+					  { "hint", json_from_text(hint && *hint ? hint : NULL) }));
 }
 
 #define pass(findings, check, ...)                                                                 \
@@ -155,8 +151,8 @@ static void report_reply(jv *findings, jv reply)
 /* The call goes the way that a run's would, with the same settings, so it meets the same faults. */
 static void check_call(jv *findings, jv evaluation)
 {
-	jv record = JV_OBJECT(jv_string("prompt"), jv_string("Reply with the word OK."),
-			      jv_string("evaluation"), jv_copy(evaluation));
+	jv record = JSON_OBJECT({ "prompt", jv_string("Reply with the word OK.") },
+				{ "evaluation", jv_copy(evaluation) });
 	struct stream *records = stream_of_list(JV_ARRAY(record));
 	struct predicting *predicting = NULL;
 	struct item_set item_set = { .items = NULL };
@@ -180,8 +176,8 @@ static void check_call(jv *findings, jv evaluation)
 
 static void check_model(jv *findings, jv flags)
 {
-	jv evaluation = JV_OBJECT(jv_string("retries"), jv_number(0), jv_string("task_timeout_sec"),
-				  jv_number(CALL_SECONDS));
+	jv evaluation = JSON_OBJECT({ "retries", jv_number(0) },
+				    { "task_timeout_sec", jv_number(CALL_SECONDS) });
 	struct model *model = NULL;
 	struct error err;
 

@@ -48,7 +48,6 @@ static bool is_letter(const struct row_checker *self, jv answer)
 static int narrow_styles(struct row_checker *self, jv row, const char *answer, struct error *err)
 {
 	jv choices[KEY_STYLES], texts;
-	struct error ignored = ERROR_INIT;
 	int left = 0;
 
 	if (choices_texts(&texts, json_get(self->tasks[0], "options"), row, err) < 0)
@@ -60,7 +59,7 @@ static int narrow_styles(struct row_checker *self, jv row, const char *answer, s
 		choices[i] = jv_invalid();
 		if (self->fits[i])
 			self->fits[i] = choices_letter(&choices[i], self->tasks[i], row,
-						       jv_invalid(), &ignored) == 0;
+						       jv_invalid(), ERROR_IGNORED) == 0;
 		left += self->fits[i];
 		for (int k = 0; k < i; k++)
 			self->differ[i][k] = self->differ[k][i] =
@@ -128,7 +127,7 @@ static int check_target(struct row_checker *self, jv task, const struct scope *s
 	if (prompt_target(&target, task, scope, true, err) < 0)
 		return -1;
 
-	jv item = JV_OBJECT(jv_string("row"), jv_copy(row), jv_string("target"), target);
+	jv item = JSON_OBJECT({ "row", jv_copy(row) }, { "target", target });
 
 	json_set(&item, "options", jv_copy(json_get(scope->choices, "texts")));
 

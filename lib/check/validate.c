@@ -19,11 +19,11 @@
 
 static void find_below(jv *found, const char *directory)
 {
-	if (run_has(directory, TASK_FILE)) {
+	if (file_exists_in(directory, TASK_FILE)) {
 		json_append(found, jv_string(directory));
 		return;
 	}
-	if (run_has(directory, RUN_META_FILE) || run_has(directory, PLACE_CACHE_TAG))
+	if (file_exists_in(directory, RUN_META_FILE) || file_exists_in(directory, PLACE_CACHE_TAG))
 		return;
 
 	jv names = directory_names(directory), name;

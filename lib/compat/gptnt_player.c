@@ -362,13 +362,12 @@ static int read_capabilities(struct composing *self, jv counted, struct error *e
 /* Only submissions use the identity, so a field that cannot be resolved is skipped. */
 static void read_identity(struct composing *self)
 {
-	struct error ignored = ERROR_INIT;
 	jv identity = jv_object(), value;
 
 	for (const struct field *field = identity_fields; field->key; field++) {
 		char *path = xformat("player.identity.%s", field->key);
 
-		if (hydra_get(&value, self->root, path, &ignored) == 0)
+		if (hydra_get(&value, self->root, path, ERROR_IGNORED) == 0)
 			json_set(&identity, field->key, value);
 		free(path);
 	}
@@ -407,9 +406,7 @@ static bool recognizes(jv file)
 
 static jv fingerprint(jv capabilities)
 {
-	struct fingerprint made = capabilities_fingerprint(capabilities);
-
-	return jv_string(made.hex);
+	return jv_string(capabilities_fingerprint(capabilities).hex);
 }
 
 const struct player_format gptnt_player_format = { recognizes, yaml_parse_python, read_player,

@@ -264,12 +264,11 @@ static void grade_text(struct check_context *ctx, struct frame frame)
 {
 	struct span answer = gptnt_answer(&ctx->text, ctx->answer);
 	int64_t farthest = frame.width + frame.height;
-	struct error ignored;
 	jv object = jv_invalid();
 
 	/* With structured output the phrase comes as {"answer": "None"}. */
 	ctx->answer = answer;
-	if (json_parse(&object, answer, JSON_STORED, &ignored) == 0 &&
+	if (json_parse(&object, answer, JSON_STORED, ERROR_IGNORED) == 0 &&
 	    json_is_text(json_get(object, "answer")))
 		answer = span_trim(json_span(json_get(object, "answer")));
 

@@ -16,10 +16,9 @@
 
 static bool is_task(const struct statics *self, const char *name)
 {
-	struct error ignored = ERROR_INIT;
 	struct ref ref;
 
-	return !ref_is_path(self->task) && ref_parse(&ref, self->task, &ignored) == 0 &&
+	return !ref_is_path(self->task) && ref_parse(&ref, self->task, ERROR_IGNORED) == 0 &&
 	       strcmp(ref.name, name) == 0;
 }
 
@@ -227,7 +226,7 @@ int statics_preview(jv *out, struct statics *statics, struct error *err)
 				 .evaluation = creation->args.evaluation,
 				 .shard = creation->expand.shard };
 	char *directory = job_directory(&job, shard);
-	bool resumes = !creation->job.fresh && run_has(directory, RUN_META_FILE);
+	bool resumes = !creation->job.fresh && file_exists_in(directory, RUN_META_FILE);
 	int result = evaluation_read_items(&item_set, creation, resumes ? directory : NULL, err) < 0
 			     ? -1
 			     : describe(out, &item_set, err);
@@ -246,12 +245,11 @@ jv statics_catalogue(void)
 {
 	char *root = place_in_share("tasks");
 	jv names = directory_names(root), rows = jv_array(), name, task;
-	struct error ignored = ERROR_INIT;
 
 	json_each(names, i, name) {
 		char *folder = path_join(root, json_text(name));
 
-		if (task_load(&task, folder, folder, false, &ignored) == 0) {
+		if (task_load(&task, folder, folder, false, ERROR_IGNORED) == 0) {
 			const char *about = json_get_text(task, "description", "");
 			const char *stop = strstr(about, ". ");
 			size_t len = strcspn(about, "\n");

@@ -164,9 +164,8 @@ static bool is_other_file(jv dataset, const char *folder, struct repo *repo, con
 {
 	const char *source = json_get_text(dataset, "source", "");
 	char *path = path_join(folder, source + (text_starts(source, "./") ? 2 : 0));
-	struct error ignored = ERROR_INIT;
 	struct buf bytes = BUF_INIT;
-	bool kept = *source && repo_read(&bytes, repo, commit, path, &ignored) == 0;
+	bool kept = *source && repo_read(&bytes, repo, commit, path, ERROR_IGNORED) == 0;
 	struct digest digest = digest_of_bytes(span_of_buf(&bytes));
 
 	buf_release(&bytes);
@@ -212,19 +211,17 @@ static int used_own_dataset(jv meta, struct repo *repo, const char *commit, stru
 
 static jv run_of(jv meta, struct span metrics, struct repo *repo, const char *commit)
 {
-	jv pin = json_at(json_get(meta, "tasks"), 0), run = jv_object();
+	jv pin = json_at(json_get(meta, "tasks"), 0);
 	const char *org = json_get_text(pin, "org", NULL);
 	struct digest digest = digest_of_bytes(metrics);
 
-	json_set(&run, "run_id", json_or_null(json_get(meta, "run_id")));
-	json_set(&run, "commit", jv_string(commit));
-	json_set(&run, "tree", repo_tree_of(repo, commit));
-	json_set(&run, "model", json_or_null(json_get(meta, "model")));
-	json_set(&run, "task",
-		 jv_string_fmt("%s%s%s@%s", org ? org : "", org ? "/" : "",
-			       json_get_text(pin, "name", ""), json_get_text(pin, "version", "")));
-	json_set(&run, "metrics_sha256", jv_string(digest.hex));
-	return run;
+	return JSON_OBJECT({ "run_id", json_or_null(json_get(meta, "run_id")) },
+			   { "commit", jv_string(commit) }, { "tree", repo_tree_of(repo, commit) },
+			   { "model", json_or_null(json_get(meta, "model")) },
+			   { "task", jv_string_fmt("%s%s%s@%s", org ? org : "", org ? "/" : "",
+						   json_get_text(pin, "name", ""),
+						   json_get_text(pin, "version", "")) },
+			   { "metrics_sha256", jv_string(digest.hex) });
 }
 
 static jv manifest_of(jv meta, owned_jv run)
@@ -235,8 +232,8 @@ static jv manifest_of(jv meta, owned_jv run)
 	json_set(&manifest, "submission_id", jv_null());
 	json_set(&manifest, "measured", jv_copy(json_get(meta, "statics")));
 	json_set(&manifest, "submitter",
-		 JV_OBJECT(jv_string("name"), jv_string(""), jv_string("contact"), jv_string(""),
-			   jv_string("affiliation"), jv_null()));
+		 JSON_OBJECT({ "name", jv_string("") }, { "contact", jv_string("") },
+			     { "affiliation", jv_null() }));
 	json_set(&manifest, "players", JV_ARRAY(player_of(meta)));
 	json_set(&manifest, "provenance",
 		 jv_object_merge(JV_OBJECT(jv_string("assay_version"),

@@ -167,7 +167,7 @@ static void check_metrics(struct checking *self)
 	struct digest digest;
 	struct error err;
 
-	if (run_has(self->folder, "experiments.parquet"))
+	if (file_exists_in(self->folder, "experiments.parquet"))
 		note(&self->errors, "experiments.parquet has no place in a static bundle");
 	if (!is_plain(self, path))
 		goto cleanup;
@@ -291,8 +291,8 @@ static jv check_bundle(const char *folder, const struct submission_checks *check
 
 	jv valid = jv_bool(!json_length(self.errors));
 
-	return JV_OBJECT(jv_string("path"), jv_string(folder), jv_string("valid"), valid,
-			 jv_string("errors"), self.errors, jv_string("warnings"), self.warnings);
+	return JSON_OBJECT({ "path", jv_string(folder) }, { "valid", valid },
+			   { "errors", self.errors }, { "warnings", self.warnings });
 }
 
 int submission_validate(jv *out, const char *path, const struct submission_checks *checks,
@@ -303,7 +303,8 @@ int submission_validate(jv *out, const char *path, const struct submission_check
 		return error_hint(err, "name a bundle, or a directory of bundles");
 	}
 
-	bool is_bundle = run_has(path, SUBMISSION_FILE) || run_has(path, RUN_METRICS_FILE);
+	bool is_bundle =
+		file_exists_in(path, SUBMISSION_FILE) || file_exists_in(path, RUN_METRICS_FILE);
 	jv names = is_bundle ? jv_array() : directory_names(path), name;
 
 	*out = jv_array();

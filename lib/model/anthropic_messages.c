@@ -70,19 +70,17 @@ static jv convert_part(jv part)
 {
 	if (!json_has_text(part, "type", "image") || !json_has(part, "data"))
 		return jv_copy(part);
-	return JV_OBJECT(jv_string("type"), jv_string("image"), jv_string("source"),
-			 jv_object_set(jv_copy(part), jv_string("type"), jv_string("base64")));
+	return JSON_OBJECT(
+		{ "type", jv_string("image") },
+		{ "source", jv_object_set(jv_copy(part), jv_string("type"), jv_string("base64")) });
 }
 
 static jv tool_result(jv message)
 {
-	jv block = jv_object();
-
-	json_set(&block, "type", jv_string("tool_result"));
-	json_set(&block, "tool_use_id", json_or_null(json_get(message, "tool_call_id")));
-	json_set(&block, "content", json_or_null(json_get(message, "content")));
-	json_set(&block, "is_error", jv_bool(json_is_true(json_get(message, "is_error"))));
-	return block;
+	return JSON_OBJECT({ "type", jv_string("tool_result") },
+			   { "tool_use_id", json_or_null(json_get(message, "tool_call_id")) },
+			   { "content", json_or_null(json_get(message, "content")) },
+			   { "is_error", jv_bool(json_is_true(json_get(message, "is_error"))) });
 }
 
 static jv convert_messages(jv messages)
@@ -157,12 +155,12 @@ static void ask_for_thoughts(jv *body, const struct model *model)
 
 static jv request(const struct model *model, const struct question *question)
 {
-	jv body = jv_object();
+	jv body =
+		JSON_OBJECT({ "model", jv_string(model->name) },
+			    { "system", messages_system(question->messages) },
+			    { "messages", convert_messages(question->messages) },
+			    { "max_tokens", jv_number(default_limit(model, question->defaults)) });
 
-	json_set(&body, "model", jv_string(model->name));
-	json_set(&body, "system", messages_system(question->messages));
-	json_set(&body, "messages", convert_messages(question->messages));
-	json_set(&body, "max_tokens", jv_number(default_limit(model, question->defaults)));
 	set_thinking(&body, model->settings);
 	if (question->defaults & DEFAULT_THOUGHTS)
 		ask_for_thoughts(&body, model);
@@ -249,14 +247,13 @@ static void merge_block(struct stream_state *state, jv event)
 /* A tool's input that was cut off is no JSON, and then counts as empty. */
 static jv finished_blocks(jv blocks)
 {
-	struct error ignored = ERROR_INIT;
 	jv content = jv_array(), block, input;
 
 	json_each(blocks, i, block) {
 		jv whole = jv_copy(block);
 
 		if (json_parse(&input, json_span(json_get(block, "partial_json")), JSON_REPAIR,
-			       &ignored) == 0)
+			       ERROR_IGNORED) == 0)
 			json_set(&whole, "input", input);
 		else if (json_has_text(block, "type", "tool_use") && !json_has(block, "input"))
 			json_set(&whole, "input", jv_object());

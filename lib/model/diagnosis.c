@@ -24,11 +24,10 @@ borrowed_jv error_in_body(jv body)
 jv error_from_upstream(jv error)
 {
 	jv raw = json_get(json_get(error, "metadata"), "raw"), body;
-	struct error ignored;
 
 	if (!json_given(raw))
 		return jv_invalid();
-	if (!json_is_text(raw) || json_parse(&body, json_span(raw), JSON_REPAIR, &ignored) < 0)
+	if (!json_is_text(raw) || json_parse(&body, json_span(raw), JSON_REPAIR, ERROR_IGNORED) < 0)
 		body = jv_copy(raw);
 
 	jv inner = jv_copy(error_in_body(body));

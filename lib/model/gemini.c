@@ -42,9 +42,8 @@ static jv convert_part(jv part)
 	if (!json_has_text(part, "type", "image"))
 		return jv_copy(part);
 	return JV_OBJECT(jv_string("inlineData"),
-			 JV_OBJECT(jv_string("mimeType"),
-				   json_or_null(json_get(part, "media_type")), jv_string("data"),
-				   json_or_null(json_get(part, "data"))));
+			 JSON_OBJECT({ "mimeType", json_or_null(json_get(part, "media_type")) },
+				     { "data", json_or_null(json_get(part, "data")) }));
 }
 
 /* A call may have no id, so a result answers the call in its own position. */

@@ -62,10 +62,9 @@ void turns_add(jv *turns, const char *role, const char *key, owned_jv content)
 
 jv content_parts(jv content, jv (*convert)(jv part))
 {
-	jv given = json_is_list(content)
-			   ? jv_copy(content)
-			   : JV_ARRAY(JV_OBJECT(jv_string("type"), jv_string("text"),
-						jv_string("text"), json_or_null(content)));
+	jv given = json_is_list(content) ? jv_copy(content)
+					 : JV_ARRAY(JSON_OBJECT({ "type", jv_string("text") },
+								{ "text", json_or_null(content) }));
 	jv parts = jv_array(), part;
 
 	json_each(given, i, part)

@@ -22,8 +22,8 @@ static jv convert_part(jv part)
 {
 	if (!json_has_text(part, "type", "image"))
 		return jv_copy(part);
-	return JV_OBJECT(jv_string("type"), jv_string("image_url"), jv_string("image_url"),
-			 JV_OBJECT(jv_string("url"), image_data_url(part)));
+	return JSON_OBJECT({ "type", jv_string("image_url") },
+			   { "image_url", JV_OBJECT(jv_string("url"), image_data_url(part)) });
 }
 
 /* Servers send an empty list, or neither text nor calls, and refuse to take them back. */
@@ -67,8 +67,8 @@ static jv request(const struct model *model, const struct question *question)
 			 jv_copy(json_get(model->settings, "max_tokens")));
 	if (json_given(question->shell))
 		json_set(&body, "tools",
-			 JV_ARRAY(JV_OBJECT(jv_string("type"), jv_string("function"),
-					    jv_string("function"), jv_copy(question->shell))));
+			 JV_ARRAY(JSON_OBJECT({ "type", jv_string("function") },
+					      { "function", jv_copy(question->shell) })));
 	if (model->stream) {
 		json_set(&body, "stream", jv_true());
 		member_set_path(&body, "stream_options.include_usage", jv_true());
@@ -273,8 +273,7 @@ static void merge_delta(struct stream_state *state, jv delta)
 	json_each(json_get(delta, "tool_calls"), i, call)
 		merge_call(state, call);
 	if (json_is_object(old)) {
-		jv as_call = JV_OBJECT(jv_string("index"), jv_number(0), jv_string("function"),
-				       jv_copy(old));
+		jv as_call = JSON_OBJECT({ "index", jv_number(0) }, { "function", jv_copy(old) });
 
 		if (json_span(json_get(old, "name")).len ||
 		    json_span(json_get(old, "arguments")).len)

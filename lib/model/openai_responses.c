@@ -20,27 +20,24 @@ static jv convert_part(jv part)
 		return jv_object_set(jv_copy(part), jv_string("type"), jv_string("input_text"));
 	if (!json_has_text(part, "type", "image") && !json_is_text(url))
 		return jv_copy(part);
-	return JV_OBJECT(jv_string("type"), jv_string("input_image"), jv_string("image_url"),
-			 json_is_text(url) ? jv_copy(url) : image_data_url(part));
+	return JSON_OBJECT(
+		{ "type", jv_string("input_image") },
+		{ "image_url", json_is_text(url) ? jv_copy(url) : image_data_url(part) });
 }
 
 static jv convert_message(jv message)
 {
-	jv content = json_get(message, "content"), item = jv_object();
+	jv content = json_get(message, "content");
+	bool has_parts = json_is_list(content) && json_has_text(message, "role", "user");
 
-	if (json_has_text(message, "role", "tool")) {
-		json_set(&item, "type", jv_string("function_call_output"));
-		json_set(&item, "call_id", json_or_null(json_get(message, "tool_call_id")));
-		json_set(&item, "output", json_or_null(content));
-		return item;
-	}
-	json_set(&item, "type", jv_string("message"));
-	json_set(&item, "role", json_or_null(json_get(message, "role")));
-	if (json_is_list(content) && json_has_text(message, "role", "user"))
-		json_set(&item, "content", content_parts(content, convert_part));
-	else
-		json_set(&item, "content", content_text(content));
-	return item;
+	if (json_has_text(message, "role", "tool"))
+		return JSON_OBJECT({ "type", jv_string("function_call_output") },
+				   { "call_id", json_or_null(json_get(message, "tool_call_id")) },
+				   { "output", json_or_null(content) });
+	return JSON_OBJECT({ "type", jv_string("message") },
+			   { "role", json_or_null(json_get(message, "role")) },
+			   { "content", has_parts ? content_parts(content, convert_part)
+						  : content_text(content) });
 }
 
 static jv request(const struct model *model, const struct question *question)

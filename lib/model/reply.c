@@ -16,13 +16,9 @@ const char *const reply_keys[] = { "output", "raw_output",   "thoughts",     "fi
 
 jv reply_new(struct span text, struct span thoughts, const char *finish, owned_jv usage)
 {
-	jv reply = jv_object();
-
-	json_set(&reply, "output", json_from_span(text));
-	json_set(&reply, "thoughts", thoughts.len ? json_from_span(thoughts) : jv_null());
-	json_set(&reply, "finish", json_from_text(finish));
-	json_set(&reply, "usage", usage);
-	return reply;
+	return JSON_OBJECT({ "output", json_from_span(text) },
+			   { "thoughts", thoughts.len ? json_from_span(thoughts) : jv_null() },
+			   { "finish", json_from_text(finish) }, { "usage", usage });
 }
 
 static bool find_reasoning(struct reasoning_split *out, jv reply, jv messages, int revision)
@@ -47,8 +43,8 @@ jv reply_split_reasoning(owned_jv reply, jv messages, int revision)
 	if (!find_reasoning(&split, reply, messages, revision))
 		return reply;
 
-	jv made = JV_OBJECT(jv_string("output"), json_from_span(split.answer),
-			    jv_string("raw_output"), jv_copy(json_get(reply, "output")));
+	jv made = JSON_OBJECT({ "output", json_from_span(split.answer) },
+			      { "raw_output", jv_copy(json_get(reply, "output")) });
 
 	if (split.reasoning.len && !json_has(reply, "thoughts"))
 		json_set(&reply, "thoughts", json_from_span(split.reasoning));
@@ -58,11 +54,10 @@ jv reply_split_reasoning(owned_jv reply, jv messages, int revision)
 
 jv reply_error(const char *kind, const char *message, long http_status)
 {
-	jv error = jv_object();
+	jv error = JSON_OBJECT(
+		{ "kind", jv_string(kind) }, { "message", jv_string(message) },
+		{ "http_status", http_status ? json_from_count(http_status) : jv_null() });
 
-	json_set(&error, "kind", jv_string(kind));
-	json_set(&error, "message", jv_string(message));
-	json_set(&error, "http_status", http_status ? json_from_count(http_status) : jv_null());
 	return JV_OBJECT(jv_string("error"), error);
 }
 

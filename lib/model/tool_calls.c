@@ -7,11 +7,11 @@
 /* The object that the text spells, or else a copy of the value. */
 static jv parsed(jv value)
 {
-	struct error ignored;
 	jv made = jv_invalid();
 
 	if (json_is_text(value) &&
-	    json_parse(&made, json_span(value), JSON_REPAIR, &ignored) == 0 && json_is_object(made))
+	    json_parse(&made, json_span(value), JSON_REPAIR, ERROR_IGNORED) == 0 &&
+	    json_is_object(made))
 		return made;
 	jv_free(made);
 	return json_or_null(value);
@@ -19,13 +19,10 @@ static jv parsed(jv value)
 
 void tool_calls_add(jv *calls, jv id, jv name, jv arguments)
 {
-	jv call = jv_object();
+	jv own = json_is_text(id) ? jv_copy(id) : jv_string_fmt("call_%d", json_length(*calls));
 
-	json_set(&call, "id",
-		 json_is_text(id) ? jv_copy(id) : jv_string_fmt("call_%d", json_length(*calls)));
-	json_set(&call, "name", json_or_null(name));
-	json_set(&call, "arguments", parsed(arguments));
-	json_append(calls, call);
+	json_append(calls, JSON_OBJECT({ "id", own }, { "name", json_or_null(name) },
+				       { "arguments", parsed(arguments) }));
 }
 
 void tool_calls_add_withheld(jv *calls, jv attempt, jv reason)

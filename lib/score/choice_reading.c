@@ -35,7 +35,7 @@ struct sentence {
 	unsigned last, before_last; /* the kinds of the last two words */
 };
 
-struct reading {
+struct choice_reader {
 	const struct options *options;
 	struct span rest;
 	struct sentence sentence;
@@ -46,7 +46,7 @@ struct reading {
 	bool surveys;	 /* the last line announced a look at each option */
 };
 
-static void note(struct reading *self, enum firmness firmness, int letter)
+static void note(struct choice_reader *self, enum firmness firmness, int letter)
 {
 	int *slot = &self->found[firmness];
 
@@ -127,8 +127,8 @@ static bool read_linked(struct mention *out, struct link *link, struct span text
 
 /* Whether the letter only starts a list of the options. `announced`: the answer is said to be next.
  */
-static bool starts_list(const struct reading *self, const struct mention *mention, bool own_line,
-			bool announced)
+static bool starts_list(const struct choice_reader *self, const struct mention *mention,
+			bool own_line, bool announced)
 {
 	struct span line = next_line(mention->after), text = mention->after;
 	bool adjacent = true, past_prose = false;
@@ -159,8 +159,8 @@ static bool starts_list(const struct reading *self, const struct mention *mentio
 }
 
 /* Notes a choice as firmly as its sentence allows, and steps past it. */
-static bool accept(struct reading *self, const struct mention *mention, enum firmness firmness,
-		   unsigned link)
+static bool accept(struct choice_reader *self, const struct mention *mention,
+		   enum firmness firmness, unsigned link)
 {
 	struct sentence *sentence = &self->sentence;
 	struct span next = mention->after;
@@ -219,7 +219,7 @@ static enum firmness firmness_of(const struct sentence *sentence, unsigned noun,
 }
 
 /* "Answer: B", "the correct option is B". `rest` follows the noun, which is of the kind `noun`. */
-static bool read_statement(struct reading *self, struct span rest, unsigned noun)
+static bool read_statement(struct choice_reader *self, struct span rest, unsigned noun)
 {
 	const unsigned links = WORD_IS | WORD_MARK | WORD_FILLER | WORD_SO | WORD_CORRECT |
 			       WORD_OPTION | WORD_IT_IS | WORD_CHOOSE;
@@ -254,7 +254,7 @@ static bool read_statement(struct reading *self, struct span rest, unsigned noun
 }
 
 /* "I choose B", "it is B", "so B". `rest` follows the word, which is of the kinds `kind`. */
-static bool read_phrase(struct reading *self, struct span rest, unsigned kind)
+static bool read_phrase(struct choice_reader *self, struct span rest, unsigned kind)
 {
 	const struct sentence *sentence = &self->sentence;
 	bool chooses = kind & WORD_CHOOSE;
@@ -309,7 +309,7 @@ static bool is_affirmed(struct span text)
 }
 
 /* Whether the letter stands by itself after a retraction, as in "Wait, no. C." */
-static bool is_correction(const struct reading *self, const struct mention *mention)
+static bool is_correction(const struct choice_reader *self, const struct mention *mention)
 {
 	const struct sentence *sentence = &self->sentence;
 	struct span after = mention->after;
@@ -326,7 +326,7 @@ static bool is_correction(const struct reading *self, const struct mention *ment
 }
 
 /* "B is correct", and the "(B)" of "The answer is four (B)." */
-static bool read_letter_first(struct reading *self)
+static bool read_letter_first(struct choice_reader *self)
 {
 	struct sentence *sentence = &self->sentence;
 	bool bracketed = span_starts(self->rest, "(") || choice_starts(self->rest, WORD_OPTION);
@@ -357,7 +357,7 @@ static bool read_letter_first(struct reading *self)
 	return mention.letter == HEDGED;
 }
 
-static bool read_box(struct reading *self)
+static bool read_box(struct choice_reader *self)
 {
 	struct span rest = self->rest;
 	struct mention mention;
@@ -374,7 +374,7 @@ static bool read_box(struct reading *self)
 }
 
 /* Keeps what a word means for the rest of its sentence. */
-static void remember(struct reading *self, unsigned kind, bool is_word)
+static void remember(struct choice_reader *self, unsigned kind, bool is_word)
 {
 	struct sentence *sentence = &self->sentence;
 
@@ -400,7 +400,7 @@ static void remember(struct reading *self, unsigned kind, bool is_word)
 	sentence->last = kind;
 }
 
-static void read_word(struct reading *self)
+static void read_word(struct choice_reader *self)
 {
 	struct span after = self->rest;
 	int32_t first = character_first(after);
@@ -435,7 +435,7 @@ static void read_word(struct reading *self)
 	}
 }
 
-static void read_line_start(struct reading *self, bool is_first)
+static void read_line_start(struct choice_reader *self, bool is_first)
 {
 	struct span text = self->rest;
 	int letter = 0;
@@ -469,7 +469,7 @@ static void read_line_start(struct reading *self, bool is_first)
 
 int choice_read(struct span reply, const struct options *options)
 {
-	struct reading self = { .options = options, .rest = span_trim(reply) };
+	struct choice_reader self = { .options = options, .rest = span_trim(reply) };
 
 	read_line_start(&self, true);
 	while (self.rest.len) {

@@ -21,8 +21,8 @@ static jv question_of(const struct check_context *ctx, jv model)
 
 	jv_free(fields);
 	jv_free(input);
-	return JV_OBJECT(jv_string("model"), jv_copy(model), jv_string("messages"),
-			 JV_ARRAY(message), jv_string("digest"), jv_string(digest.hex));
+	return JSON_OBJECT({ "model", jv_copy(model) }, { "messages", JV_ARRAY(message) },
+			   { "digest", jv_string(digest.hex) });
 }
 
 static int check_rule(struct scorer *scorer, jv check, struct error *err)

@@ -66,14 +66,10 @@ static double limit_of(const char *text)
 
 jv gate_pending(const struct gate *gate)
 {
-	jv out = jv_object();
-
-	json_set(&out, "passed", jv_null());
-	json_set(&out, "reasons", jv_array());
-	json_set(&out, "min_score", json_from_number(limit_of(gate->min_score)));
-	json_set(&out, "max_drop", json_from_number(limit_of(gate->max_drop)));
-	json_set(&out, "fail_on_regression", jv_bool(gate->fail_on_regression));
-	return out;
+	return JSON_OBJECT({ "passed", jv_null() }, { "reasons", jv_array() },
+			   { "min_score", json_from_number(limit_of(gate->min_score)) },
+			   { "max_drop", json_from_number(limit_of(gate->max_drop)) },
+			   { "fail_on_regression", jv_bool(gate->fail_on_regression) });
 }
 
 static void warn_if_blind(jv comparison)

@@ -339,7 +339,7 @@ static jv macro_of(jv parts)
 {
 	double count = 0, sum = 0, variance = 0, satterthwaite = 0;
 	bool is_share = true;
-	jv name, figures, out = jv_object();
+	jv name, figures;
 
 	json_each_member(parts, name, figures) {
 		double mean = json_number(json_get(figures, "mean"));
@@ -360,11 +360,9 @@ static jv macro_of(jv parts)
 
 	if (is_share && error > 0)
 		interval = (struct interval){ fmax(interval.low, 0), fmin(interval.high, 1) };
-	json_set(&out, "count", jv_number(count));
-	json_set(&out, "mean", json_from_number(sum / count));
-	json_set(&out, "stderr", json_from_number(error));
-	json_set(&out, "ci95", interval_json(interval));
-	return out;
+	return JSON_OBJECT({ "count", jv_number(count) }, { "mean", json_from_number(sum / count) },
+			   { "stderr", json_from_number(error) },
+			   { "ci95", interval_json(interval) });
 }
 
 static jv macros_by_field(jv groups)
@@ -393,7 +391,7 @@ static jv judge_figures(const struct spending *judging)
 	if (!judging->calls)
 		return jv_null();
 
-	jv out = JV_OBJECT(jv_string("calls"), json_from_count(judging->calls));
+	jv out = JSON_OBJECT({ "calls", json_from_count(judging->calls) });
 
 	spending_set(&out, judging);
 	return out;
@@ -429,10 +427,10 @@ jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members, in
 	json_set(&out, "tasks", named_figures(metrics, metrics->tasks, task_figures));
 	json_set(&out, "groups", named_figures(metrics, all->groups, part_figures));
 	json_set(&out, "macro",
-		 JV_OBJECT(jv_string("tasks"),
-			   json_length(metrics->tasks) ? macro_of(json_get(out, "tasks"))
-						       : jv_null(),
-			   jv_string("groups"), macros_by_field(json_get(out, "groups"))));
+		 JSON_OBJECT({ "tasks", json_length(metrics->tasks)
+						? macro_of(json_get(out, "tasks"))
+						: jv_null() },
+			     { "groups", macros_by_field(json_get(out, "groups")) }));
 	spending_set(&out, &metrics->replies);
 	json_set(&out, "judge", judge_figures(&metrics->judging));
 	json_set(&out, "served_models", served_figures(metrics->served_models));

@@ -42,9 +42,10 @@ void script_failures_add(jv *tasks, jv record)
 	if (json_get_count(script, "exit_code") != 0 &&
 	    (first || json_equal(json_get(before, "ending"), ending)))
 		json_set(tasks, name,
-			 JV_OBJECT(
-				 jv_string("ending"), jv_copy(ending), jv_string("count"),
-				 json_from_count(first ? 1 : json_get_count(before, "count") + 1)));
+			 JSON_OBJECT({ "ending", jv_copy(ending) },
+				     { "count",
+				       json_from_count(
+					       first ? 1 : json_get_count(before, "count") + 1) }));
 	else
 		json_set(tasks, name, jv_false());
 	jv_free(ending);

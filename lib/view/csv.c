@@ -69,9 +69,9 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		buf_format(out, "%s%c", columns[i], i + 1 < ARRAY_SIZE(columns) ? ',' : '\n');
 	json_each(json_get(run, "skipped_members"), i, member)
-		add_line(out, JV_OBJECT(jv_string("task"), fact_text(member, "ref"),
-					jv_string("status"), jv_string("skipped"),
-					jv_string("error"), fact_text(member, "reason")));
+		add_line(out, JSON_OBJECT({ "task", fact_text(member, "ref") },
+					  { "status", jv_string("skipped") },
+					  { "error", fact_text(member, "reason") }));
 }
 
 static void add_item(struct buf *out, jv run, jv item)

@@ -4,7 +4,6 @@
 #include "view/facts.h"
 #include "view/markup.h"
 #include "view/summary.h"
-#include "view/table.h"
 
 static void add_row(struct buf *out, owned_jv cells)
 {
@@ -60,11 +59,11 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 	}
 	json_each(json_get(run, "skipped_members"), i, member) {
 		if (!i)
-			open_table(out, table_row("skipped member", "reason"));
+			open_table(out, JSON_TEXTS("skipped member", "reason"));
 		add_row(out, JV_ARRAY(fact_text(member, "ref"), fact_text(member, "reason")));
 	}
 	buf_add_text(out, "\n## Items\n");
-	open_table(out, table_row("index", "task", "status", "target", "reply or error"));
+	open_table(out, JSON_TEXTS("index", "task", "status", "target", "reply or error"));
 	jv_free(tables);
 	jv_free(lines);
 }

@@ -8,7 +8,7 @@
 
 static jv report_new(owned_jv title, owned_jv notes)
 {
-	return JV_OBJECT(jv_string("title"), title, jv_string("notes"), notes);
+	return JSON_OBJECT({ "title", title }, { "notes", notes });
 }
 
 static void note_shortened(jv *notes, const struct page_room *room)
@@ -121,10 +121,9 @@ static int gather_flips(jv *pair, jv *notes, struct repo *repo, jv a, jv b, int 
 		jv first = side_of(in_a, flip, "index_a"), second = side_of(in_b, flip, "index_b");
 
 		if (json_given(first) && json_given(second))
-			json_append(&shown,
-				    jv_object_merge(jv_copy(flip),
-						    JV_OBJECT(jv_string("a"), jv_copy(first),
-							      jv_string("b"), jv_copy(second))));
+			json_append(&shown, jv_object_merge(jv_copy(flip),
+							    JSON_OBJECT({ "a", jv_copy(first) },
+									{ "b", jv_copy(second) })));
 	}
 	if (json_length(shown) < all)
 		json_append(notes, jv_string_fmt("The list leaves out %lld of the %lld items that "
@@ -186,6 +185,6 @@ int report_of_catalogue(jv *out, struct registry *registry, struct error *err)
 	*out = report_new(
 		jv_string_fmt("The catalogue, as the org %s sees it", registry_org(registry)),
 		jv_array());
-	json_set(out, "catalogue", JV_OBJECT(jv_string("tasks"), tasks, jv_string("sets"), sets));
+	json_set(out, "catalogue", JSON_OBJECT({ "tasks", tasks }, { "sets", sets }));
 	return 0;
 }

@@ -20,7 +20,7 @@ static void add_line(struct buf *out, owned_jv cells)
 
 void sample_heading(struct buf *out)
 {
-	add_line(out, table_row("INDEX", "STATUS", "TASK", "TARGET", "ANSWER"));
+	add_line(out, JSON_TEXTS("INDEX", "STATUS", "TASK", "TARGET", "ANSWER"));
 }
 
 jv sample_answer(jv item)
@@ -188,8 +188,8 @@ jv sample_transcript(jv item)
 	json_each(json_length(transcript) ? transcript : json_get(item, "messages"), i, message)
 		number_message(&messages, message);
 	if (!json_length(transcript) && json_has(item, "output")) {
-		message = JV_OBJECT(jv_string("role"), jv_string("assistant"), jv_string("content"),
-				    jv_copy(json_get(item, "output")));
+		message = JSON_OBJECT({ "role", jv_string("assistant") },
+				      { "content", jv_copy(json_get(item, "output")) });
 		if (json_has(item, "thoughts"))
 			json_set(&message, "thoughts", jv_copy(json_get(item, "thoughts")));
 		number_message(&messages, message);

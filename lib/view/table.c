@@ -11,15 +11,6 @@ void table_cell(struct buf *out, struct span text, size_t columns)
 	buf_format(out, "%*s  ", taken < columns ? (int)(columns - taken) : 0, "");
 }
 
-jv table_row_of(const char *const *texts)
-{
-	jv row = jv_array();
-
-	for (; *texts; texts++)
-		json_append(&row, jv_string(*texts));
-	return row;
-}
-
 void table_end_line(struct buf *out)
 {
 	while (out->len && out->data[out->len - 1] == ' ')

@@ -2,10 +2,8 @@
 #define VIEW_TABLE_H
 #include "base/json.h"
 
-/* A row of these texts, and a list of rows that so far has only these titles. */
-#define table_row(...) table_row_of((const char *[]){ __VA_ARGS__, NULL })
-#define table_new(...) JV_ARRAY(table_row(__VA_ARGS__))
-jv table_row_of(const char *const *texts);
+/* A list of rows that so far has only these titles. */
+#define table_new(...) JV_ARRAY(JSON_TEXTS(__VA_ARGS__))
 /* Appends a list of rows, each a list of texts, in aligned columns. */
 void table_print(struct buf *out, jv rows, const char *indent);
 /* Appends text as one printable line, cut or padded to `columns`, and the gap after it. */
