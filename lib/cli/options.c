@@ -13,12 +13,11 @@
 #define LONG_HELP 16 /* a help with more options than this has headings */
 #define COMMON_HEADING "Common options"
 
-static bool wants_help;
-
+/* The target is whether --help was given. */
 static const struct cli_option common_options[] = {
 	{ CLI_SETS("quiet", CLI_FLAG, cli_quiet, NULL, "say nothing unless something is wrong"),
 	  .letter = 'q', .heading = CLI_GENERAL_HEADING },
-	{ CLI_SETS("help", CLI_FLAG, wants_help, NULL, "show this help"), .letter = 'h' },
+	{ .name = "help", .type = CLI_FLAG, .help = "show this help", .letter = 'h' },
 	{ .name = "version", .type = CLI_ACTION, .help = "show the version", .act = cli_version },
 	CLI_END,
 };
@@ -248,7 +247,7 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 	struct error err = ERROR_INIT;
 	struct cli_group all[CLI_MAX_GROUPS] = { { .options = NULL } };
 	jv given = jv_object();
-	bool options_ended = false;
+	bool options_ended = false, wants_help = false;
 	size_t used = 0;
 	int count = 0;
 
@@ -257,7 +256,7 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 	compat_install();
 	for (; groups[used].options && used < ARRAY_SIZE(all) - 2; used++)
 		all[used] = groups[used];
-	all[used] = (struct cli_group){ common_options, NULL };
+	all[used] = (struct cli_group){ common_options, &wants_help };
 	for (char **words = argv + (argc > 0); *words;) {
 		if (options_ended || **words != '-' || !(*words)[1]) {
 			argv[count++] = *words++;
