@@ -4,7 +4,9 @@
 #include "cli/groups.h"
 #include "cli/pipe.h"
 #include "cli/progress.h"
-#include "eval/shard_split.h"
+#include "job/shard_split.h"
+#include "run/workdir.h"
+#include "stage/dry_run.h"
 
 static struct options {
 	const char *output;
@@ -53,7 +55,7 @@ static int write_due(struct output *out, bool all, struct error *err)
 	return writer_flush(out->writer, err);
 }
 
-static int take(void *context, jv record, struct error *err)
+static int take(void *context, owned_jv record, struct error *err)
 {
 	struct output *out = context;
 	int64_t index = json_get_count(record, "index");
@@ -74,7 +76,7 @@ static int tick(void *context, const struct predict_progress *progress, struct e
 
 static int predict(struct predicting *predicting, struct output *out)
 {
-	const struct predict_sink sink = { take, tick, out };
+	const struct predict_sink sink = { .take = take, .tick = tick, .context = out };
 	struct error stop, later;
 	bool stopped = predict_run(predicting, &sink, &stop) < 0;
 
@@ -84,10 +86,10 @@ static int predict(struct predicting *predicting, struct output *out)
 				predict_first_error(predicting), options.output);
 }
 
-static int prepare(struct predicting **predicting, struct run **run, struct item_set *item_set,
-		   struct output *out, struct error *err)
+static int prepare(struct predicting **predicting, struct dispatcher *dispatcher, struct run **run,
+		   struct item_set *item_set, struct output *out, struct error *err)
 {
-	if (predict_new(predicting, item_set, err) < 0 ||
+	if (predict_new(predicting, dispatcher, item_set, err) < 0 ||
 	    (options.keep_order && spool_new(&out->early, err) < 0))
 		return -1;
 	if (!options.output)
@@ -96,12 +98,12 @@ static int prepare(struct predicting **predicting, struct run **run, struct item
 	    shards_check_collected(*run, err) < 0)
 		return -1;
 
-	int64_t known = json_get_count((*run)->meta, "total");
+	int64_t known = json_get_count(run_meta(*run), "total");
 
 	if (predict_begin(*predicting, *run, NULL, err) < 0)
 		return -1;
-	return json_get_count((*run)->meta, "total") > known ? verify_note_edited_rows(*run, err)
-							     : 0;
+	return json_get_count(run_meta(*run), "total") > known ? verify_note_edited_rows(*run, err)
+							       : 0;
 }
 
 int main(int argc, char **argv)
@@ -116,6 +118,7 @@ int main(int argc, char **argv)
 		{ .options = NULL },
 	};
 	struct item_set item_set = { .items = NULL };
+	struct dispatcher *dispatcher = NULL;
 	struct predicting *predicting = NULL;
 	struct run *run = NULL;
 	struct error err;
@@ -128,14 +131,16 @@ int main(int argc, char **argv)
 			      .item_set = &item_set };
 
 	if (item_set_read(&item_set, records, options.flags, &err) < 0 ||
-	    (!options.dry_run && prepare(&predicting, &run, &item_set, &out, &err) < 0))
+	    dispatcher_new(&dispatcher, &err) < 0 ||
+	    (!options.dry_run && prepare(&predicting, dispatcher, &run, &item_set, &out, &err) < 0))
 		status = cli_refuse(&err);
 	else if (options.dry_run)
-		status = predict_show_requests(out.writer, &item_set, &err) < 0 ? cli_refuse(&err)
-										: EXIT_DONE;
+		status = dry_run_requests(out.writer, &item_set, &err) < 0 ? cli_refuse(&err)
+									   : EXIT_DONE;
 	else
 		status = predict(predicting, &out);
 	predict_free(predicting);
+	dispatcher_free(dispatcher);
 	run_free(run);
 	item_set_release(&item_set);
 	spool_free(out.early);

@@ -1,12 +1,14 @@
 #include "cli/groups.h"
-#include "eval/catch_up.h"
-#include "eval/cluster.h"
-#include "eval/record.h"
+#include "job/cluster.h"
+#include "job/finish.h"
+#include "run/catch_up.h"
+#include "run/workdir.h"
+#include "spec/folder.h"
 
 static int open_run(struct run **out, const char *directory, struct error *err)
 {
-	if (run_has(directory, RUN_META_FILE))
-		return run_open(out, directory, RUN_PREDICTING | RUN_SCORING, err);
+	if (run_exists(directory))
+		return run_open(out, directory, RUN_BOTH_LOCKS, err);
 	error_format(err, "there is no run in '%s': it has no " RUN_META_FILE, directory);
 	return error_hint(err, "name the directory that was given to 'assay predict --output'");
 }
@@ -30,8 +32,8 @@ int main(int argc, char **argv)
 	cli_parse(argc, argv, &command, groups);
 	if (catch_up(repo_path, argv[0], &err) == 0 && open_run(&run, argv[0], &err) == 0 &&
 	    repo_open(&repo, repo_path, &err) == 0 && cluster_reclaim(run, &err) == 0 &&
-	    record_run(&commit, repo, run, &err) == 0 &&
-	    run_remove(argv[0], RUN_UNRECORDED_FILE, &err) == 0) {
+	    run_record(&commit, repo, run, &err) == 0 &&
+	    run_mark_unrecorded(run, false, &err) == 0) {
 		buf_format(&text, "%s\n", json_text(commit));
 		status = cli_print(&text, &err) < 0 ? EXIT_REFUSED : EXIT_DONE;
 	}

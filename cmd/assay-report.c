@@ -1,9 +1,9 @@
 #include <unistd.h>
 
 #include "cli/pipe.h"
-#include "eval/history.h"
-#include "eval/stored.h"
 #include "registry/verb.h"
+#include "run/history.h"
+#include "run/tasks.h"
 #include "view/page.h"
 #include "view/report.h"
 
@@ -54,7 +54,7 @@ static int gather_runs(jv *out, struct repo *repo, char **names, struct error *e
 	for (char **name = names; *name && result == 0; name++) {
 		result = history_find(&run, repo, *name, err);
 		if (result == 0) {
-			stored_warn_private(run, "report");
+			run_warn_of_private_tasks(run, "report");
 			json_append(&runs, run);
 		}
 	}

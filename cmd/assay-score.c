@@ -54,7 +54,7 @@ int main(int argc, char **argv)
 		"score", "[options] <replies >verdicts",
 		"Judge each record's output against its target.", 0, 0
 	};
-	static struct cli_score_options options = { .rule.ask = true };
+	static struct cli_score_options options;
 	const struct cli_group groups[] = {
 		{ own_options, &options },
 		{ CLI_GATE_MIN_SCORE, &options.gate },

@@ -99,6 +99,24 @@ load common
 	same "$(grep -rlE '<git2|store/git.h' . ../cmd | cut -d/ -f2 | uniq)" store
 }
 
+@test "no files of lib/ and cmd/ call each other in a circle" {
+	need_program nm
+	# The list comes from the sources, as the build keeps the objects of files that are gone.
+	objects=$(cd "$ROOT" && printf '%s\n' lib/*/*.c cmd/*.c cmd/*/*.c | sed 's/c$/o/')
+	for object in $objects; do
+		[ -f "$ASSAY_BUILD/obj/$object" ] || skip "the build has no $object"
+	done
+	(cd "$ASSAY_BUILD/obj" && xargs nm -APg <<<"$objects") >symbols
+	# A line "CALLER: CALLEE:" for each function that one file takes from another.
+	awk '$3 == "T" { file_of[$2] = $1 }
+		$3 == "U" { caller[NR] = $1; name[NR] = $2 }
+		END { for (i in name) if (name[i] in file_of) print caller[i], file_of[name[i]] }' \
+		symbols >calls
+	grep -qx 'lib/base/json.o: lib/base/text.o:' calls
+	# If tsort fails, it names the files of each circle.
+	tsort calls >/dev/null
+}
+
 @test "outside lib/cli, only a forked child exits, and only out_of_memory aborts" {
 	cd "$ROOT/lib"
 	calling() { grep -rlE "(^|[^[:alnum:]_])($1)\\(" . --exclude-dir cli | sort; }

@@ -99,7 +99,7 @@ queue_is_empty() { [ -z "$(squeue --noheader)" ]; }
 	later=(--on slurm --shards 2 --detach --sbatch=--begin=now+1hour --output run)
 	create "${later[@]}"
 	refused 'still has jobs' assay merge --output run
-	refused 'has been dealt' assay predict --model openai/m --output run <run/snapshot.jsonl
+	refused 'has been split' assay predict --model openai/m --output run <run/snapshot.jsonl
 	scancel --user root
 	await queue_is_empty
 	first=$OPENAI_BASE_URL

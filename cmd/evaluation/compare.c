@@ -2,8 +2,8 @@
 
 #include "check/compare.h"
 #include "cli/gate.h"
-#include "eval/history.h"
 #include "evaluation/verbs.h"
+#include "run/history.h"
 #include "run/shard.h"
 #include "view/comparison.h"
 

@@ -1,8 +1,8 @@
 #include <math.h>
 
-#include "eval/history.h"
 #include "evaluation/verbs.h"
 #include "job/control.h"
+#include "run/history.h"
 #include "run/shard.h"
 #include "view/facts.h"
 

@@ -1,9 +1,10 @@
 #include <string.h>
 
 #include "cli/pipe.h"
-#include "eval/items.h"
-#include "eval/stored.h"
 #include "evaluation/verbs.h"
+#include "run/copy.h"
+#include "run/items.h"
+#include "run/tasks.h"
 #include "view/export.h"
 
 static struct {
@@ -90,9 +91,9 @@ static int export_tree(struct verb *verb, const char *run, struct error *err)
 		return error_hint(err, "leave out --status and --no-transcripts");
 	}
 	if (verb_find_run(verb, run, err) < 0 ||
-	    stored_export(verb->repo, verb->run, how.output, err) < 0)
+	    run_export(verb->repo, verb->run, how.output, err) < 0)
 		return -1;
-	stored_warn_private(verb->run, "tree");
+	run_warn_of_private_tasks(verb->run, "tree");
 	return 0;
 }
 

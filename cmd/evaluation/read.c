@@ -1,9 +1,9 @@
 /* The verbs that read stored runs. */
 #include <string.h>
 
-#include "eval/history.h"
-#include "eval/items.h"
 #include "evaluation/verbs.h"
+#include "run/history.h"
+#include "run/items.h"
 #include "view/listing.h"
 #include "view/sample.h"
 #include "view/summary.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "eval/history.h"
+#include "run/history.h"
 #include "score/scorer.h"
 #include "view/facts.h"
 #include "view/summary.h"

@@ -2,9 +2,9 @@
 #include "cli/groups.h"
 #include "cli/job.h"
 #include "evaluation/verbs.h"
-#include "job/again.h"
+#include "job/rerun.h"
 
-static struct again asked;
+static struct rerun_options asked;
 
 const struct cli_option replay_options[] = {
 	{ CLI_SETS("name", CLI_TEXT, asked.name, "NAME", "the new run's name (that of RUN)") },

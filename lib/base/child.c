@@ -216,7 +216,7 @@ int child_run_in(struct buf *output, owned_jv words, char *const envp[], struct 
 
 	for (int i = 1; i < json_length(words); i++)
 		argv[i] = (char *)json_text(json_at(words, i));
-	if (child_find_program(argv, name, err) == 0 && loop_new(&loop, 16, err) == 0 &&
+	if (child_find_program(argv, name, err) == 0 && loop_new(&loop, err) == 0 &&
 	    child_start(&child, loop, argv, envp, input, err) == 0) {
 		while (!(ended = child_result(child)))
 			loop_turn(loop, 1);

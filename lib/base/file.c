@@ -59,6 +59,13 @@ bool file_exists(const char *path)
 	return access(path, F_OK) == 0;
 }
 
+bool file_is_regular(const char *path)
+{
+	struct stat info;
+
+	return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
 bool file_exists_in(const char *directory, const char *name)
 {
 	char *path = path_join(directory, name);
@@ -66,13 +73,6 @@ bool file_exists_in(const char *directory, const char *name)
 
 	free(path);
 	return found;
-}
-
-bool file_is_regular(const char *path)
-{
-	struct stat info;
-
-	return stat(path, &info) == 0 && S_ISREG(info.st_mode);
 }
 
 bool file_is_directory(const char *path)

@@ -31,11 +31,8 @@ int loop_allow(size_t descriptors, struct error *err)
 	return error_hint(err, "lower --concurrency, or raise 'ulimit -n'");
 }
 
-int loop_new(struct loop **out, size_t descriptors, struct error *err)
+int loop_new(struct loop **out, struct error *err)
 {
-	if (loop_allow(descriptors, err) < 0)
-		return -1;
-
 	int epoll = epoll_create1(EPOLL_CLOEXEC);
 
 	if (epoll < 0)

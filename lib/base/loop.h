@@ -12,8 +12,7 @@ enum loop_event {
 
 typedef void loop_handler(void *context, int fd, unsigned events);
 
-/* Makes a loop, and raises the limit on open files to `descriptors`, or fails. */
-int loop_new(struct loop **out, size_t descriptors, struct error *err);
+int loop_new(struct loop **out, struct error *err);
 /* Raises the limit on open files to `descriptors`, or fails. */
 int loop_allow(size_t descriptors, struct error *err);
 /* Says what fd is watched for from now on. Pass 0 as `events` before closing it. */

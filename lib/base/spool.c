@@ -123,6 +123,21 @@ int spool_get(jv *out, struct spool *spool, int64_t index, struct error *err)
 	return json_parse(out, line, JSON_ENVELOPE | JSON_REPAIR, err);
 }
 
+int spool_each(struct spool *spool, stream_visitor *visit, void *context, struct error *err)
+{
+	int result = 0;
+	jv record;
+
+	for (int64_t index = 0; result == 0 && index < spool_end(spool); index++) {
+		if (spool_has(spool, index) &&
+		    (result = spool_get(&record, spool, index, err)) == 0) {
+			result = visit(context, record, err);
+			jv_free(record);
+		}
+	}
+	return result;
+}
+
 int spool_write(struct spool *spool, struct writer *to, struct error *err)
 {
 	struct span line;

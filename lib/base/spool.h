@@ -1,5 +1,6 @@
 #ifndef BASE_SPOOL_H
 #define BASE_SPOOL_H
+#include "base/stream.h"
 #include "base/writer.h"
 
 /*
@@ -23,6 +24,8 @@ int64_t spool_count(const struct spool *spool);
 int spool_get(jv *out, struct spool *spool, int64_t index, struct error *err);
 /* Sets *out to a record's line of JSON, valid until the spool is next used. */
 int spool_line(struct span *out, struct spool *spool, int64_t index, struct error *err);
+/* Calls `visit` with each record, in index order, until one call returns other than 0. */
+int spool_each(struct spool *spool, stream_visitor *visit, void *context, struct error *err);
 /* Writes every record as a line, in index order. */
 int spool_write(struct spool *spool, struct writer *to, struct error *err);
 /* Writes every record to a new file, in index order, and syncs it. */

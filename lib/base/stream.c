@@ -10,6 +10,18 @@ int stream_next(jv *out, struct stream *stream, struct error *err)
 	return stream->next(out, stream, err);
 }
 
+int stream_each(struct stream *stream, stream_visitor *visit, void *context, struct error *err)
+{
+	int got = 0;
+	jv record;
+
+	while (got == 0 && (got = stream_next(&record, stream, err)) > 0) {
+		got = visit(context, record, err);
+		jv_free(record);
+	}
+	return got;
+}
+
 bool stream_ready(const struct stream *stream)
 {
 	return !stream->ready || stream->ready(stream);

@@ -18,6 +18,9 @@ struct stream {
 
 /* Returns 1 and a record for the caller to free, or 0 at the end. */
 int stream_next(jv *out, struct stream *stream, struct error *err);
+/* Calls `visit` with each record, until one call returns other than 0, and returns that. */
+typedef int stream_visitor(void *context, jv record, struct error *err);
+int stream_each(struct stream *stream, stream_visitor *visit, void *context, struct error *err);
 bool stream_ready(const struct stream *stream);
 /* The place of the last record, as text for a record's `origin`. */
 jv stream_origin(const struct stream *stream);

@@ -123,12 +123,6 @@ static int take_reply(void *reply, owned_jv record, struct error *err)
 	return 0;
 }
 
-static int ignore_tick(void *context, const struct predict_progress *progress, struct error *err)
-{
-	(void)context, (void)progress, (void)err;
-	return 0;
-}
-
 static void report_reply(jv *findings, jv reply)
 {
 	jv error = json_get(reply, "error");
@@ -154,22 +148,23 @@ static void check_call(jv *findings, jv evaluation)
 	jv record = JSON_OBJECT({ "prompt", jv_string("Reply with the word OK.") },
 				{ "evaluation", jv_copy(evaluation) });
 	struct stream *records = stream_of_list(JV_ARRAY(record));
+	struct dispatcher *dispatcher = NULL;
 	struct predicting *predicting = NULL;
 	struct item_set item_set = { .items = NULL };
 	jv reply = jv_invalid();
-	const struct predict_sink sink = { .take = take_reply,
-					   .tick = ignore_tick,
-					   .context = &reply };
+	const struct predict_sink sink = { .take = take_reply, .context = &reply };
 	struct error err;
 
 	if (item_set_read(&item_set, records, jv_invalid(), &err) < 0 ||
-	    predict_new(&predicting, &item_set, &err) < 0 ||
+	    dispatcher_new(&dispatcher, &err) < 0 ||
+	    predict_new(&predicting, dispatcher, &item_set, &err) < 0 ||
 	    predict_run(predicting, &sink, &err) < 0)
 		fault(findings, "call", &err, "check the key, the model's name and the base URL");
 	else
 		report_reply(findings, reply);
 	jv_free(reply);
 	predict_free(predicting);
+	dispatcher_free(dispatcher);
 	item_set_release(&item_set);
 	stream_free(records);
 }

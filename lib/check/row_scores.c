@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/items.h"
 #include "model/message.h"
+#include "run/items.h"
 #include "score/groups.h"
 #include "score/scorer.h"
 #include "spec/item.h"

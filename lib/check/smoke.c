@@ -210,7 +210,7 @@ static int run(jv *findings, struct smoke *self, jv task, const char *folder, st
 			    "smoke: the first item renders, and needs no sandbox");
 		return 0;
 	}
-	if (sandbox_probe(err) < 0 || loop_new(&self->loop, 0, err) < 0)
+	if (sandbox_probe(err) < 0 || loop_new(&self->loop, err) < 0)
 		return -1;
 	self->rule = rule_without_judge(json_get(self->item, "verification"));
 	if (self->timeout <= 0)

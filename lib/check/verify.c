@@ -5,30 +5,24 @@
 #include <string.h>
 
 #include "check/verify_rows.h"
-#include "eval/stored.h"
+#include "run/parts.h"
+#include "run/tasks.h"
 #include "score/fields.h"
 #include "score/metrics.h"
-#include "score/scorer.h"
+#include "score/scoring.h"
+#include "spec/folder.h"
 #include "spec/item.h"
 #include "spec/revision.h"
 #include "stage/render.h"
-#include "stage/score.h"
 
 /* Two machines' libm may differ in the last digits of a quantile. */
 #define TOLERANCE 1e-10
 
-/* One of the run's parts, read one record ahead. */
-struct part {
-	const char *noun;
-	struct stream *stream;
-	jv ahead;
-};
-
 struct verifying {
-	jv run;
+	jv run;	 /* its summary */
 	jv pins; /* the run's tasks, by digest */
-	struct stream *snapshot, *unrendered, *rendered;
-	struct part replies, judgements, verdicts;
+	struct run_join join;
+	struct stream *unrendered, *rendered;
 	struct scoring *scoring;
 	struct scoring *today; /* for a run of an earlier revision */
 	int64_t last_index;
@@ -129,35 +123,6 @@ static int compare_known(const char *kind, jv stored, jv fresh, struct error *er
 	return result;
 }
 
-static int advance(struct part *part, struct error *err)
-{
-	json_replace(&part->ahead, jv_invalid());
-	return stream_next(&part->ahead, part->stream, err) < 0 ? -1 : 0;
-}
-
-/* Fails for a record that should have been taken by the time `index` comes. */
-static int check_passed(const struct part *part, int64_t index, struct error *err)
-{
-	int64_t own = json_get_count(part->ahead, "index");
-
-	if (!jv_is_valid(part->ahead) || own >= index)
-		return 0;
-	error_format(err, "the %s with the index %lld is doubled, out of order or for no item",
-		     part->noun, (long long)own);
-	return stream_blame(part->stream, err);
-}
-
-/* Sets *out to the part's record for an item, or to absent. */
-static int take(jv *out, struct part *part, int64_t index, struct error *err)
-{
-	if (check_passed(part, index, err) < 0)
-		return -1;
-	if (json_get_count(part->ahead, "index") != index)
-		return 0;
-	*out = jv_copy(part->ahead);
-	return advance(part, err);
-}
-
 static int check_place(struct verifying *self, int64_t index, struct error *err)
 {
 	int64_t total = json_get_count(self->run, "total");
@@ -200,7 +165,7 @@ static int check_item(struct verifying *self, jv item, struct error *err)
 	struct digest digest = item_digest(item);
 
 	if (check_place(self, json_get_count(item, "index"), err) < 0 ||
-	    (stored_has_task(item) && check_rendering(self, item, err) < 0))
+	    (item_has_task(item) && check_rendering(self, item, err) < 0))
 		return -1;
 	if (strcmp(digest.hex, json_get_text(item, "digest", "")) == 0)
 		return 0;
@@ -265,8 +230,8 @@ static void try_today(struct verifying *self, jv record)
 	jv_free(again);
 }
 
-/* Consumes record, which is the item with its reply and judgements. */
-static int check_verdict(struct verifying *self, jv record, jv stored, struct error *err)
+/* `record` is the item with its reply and judgements. */
+static int check_verdict(struct verifying *self, owned_jv record, jv stored, struct error *err)
 {
 	static const char *const overrides[] = { "verification", "judge_model", NULL };
 	jv rule = json_get(stored, "verification");
@@ -296,9 +261,12 @@ static int check_verdict(struct verifying *self, jv record, jv stored, struct er
 	return result;
 }
 
-static int check_outcome(struct verifying *self, jv item, jv reply, jv judgements, jv verdict,
-			 struct error *err)
+static int check_outcome(struct verifying *self, struct error *err)
 {
+	const struct run_entry *entry = &self->join.entry;
+	jv item = entry->item, reply = entry->reply, judgements = entry->judgements,
+	   verdict = entry->verdict;
+
 	if (!jv_is_valid(reply))
 		return jv_is_valid(verdict) ? error_set(err, "it has a verdict, but no reply") : 0;
 	if (check_reply(self, item, reply, err) < 0)
@@ -315,50 +283,16 @@ static int check_outcome(struct verifying *self, jv item, jv reply, jv judgement
 	return check_verdict(self, record, verdict, err);
 }
 
-/* Consumes item. */
-static int check_whole_item(struct verifying *self, jv item, struct error *err)
-{
-	jv reply = jv_invalid(), judgements = jv_invalid(), verdict = jv_invalid();
-	int64_t index = json_get_count(item, "index");
-	int result = 0;
-
-	if (take(&reply, &self->replies, index, err) < 0 ||
-	    take(&judgements, &self->judgements, index, err) < 0 ||
-	    take(&verdict, &self->verdicts, index, err) < 0)
-		result = -1;
-	else if (check_item(self, item, err) < 0 ||
-		 check_outcome(self, item, reply, judgements, verdict, err) < 0)
-		result = error_prefix(err, "item %lld", (long long)index);
-	jv_free(verdict);
-	jv_free(judgements);
-	jv_free(reply);
-	jv_free(item);
-	return result;
-}
-
 static int check_metrics(struct verifying *self, struct error *err)
 {
-	jv stored = json_get(self->run, "metrics"), fresh;
-
-	if (check_passed(&self->replies, INT64_MAX, err) < 0 ||
-	    check_passed(&self->judgements, INT64_MAX, err) < 0 ||
-	    check_passed(&self->verdicts, INT64_MAX, err) < 0 ||
-	    scoring_finish(&fresh, self->scoring, NULL, err) < 0)
-		return -1;
-
+	jv stored = json_get(self->run, "metrics"), fresh = scoring_metrics(self->scoring);
 	int result = compare_known("metrics", stored, fresh, err);
 
 	jv_free(fresh);
 	return result < 0 ? error_prefix(err, RUN_METRICS_FILE) : 0;
 }
 
-static int open_part(struct part *out, struct repo *repo, jv run, enum stored_part part,
-		     struct error *err)
-{
-	return stored_lines(&out->stream, repo, run, part, err) < 0 ? -1 : advance(out, err);
-}
-
-static int open_all(struct verifying *self, struct repo *repo, struct error *err)
+static int open_all(struct verifying *self, const struct run *stored, struct error *err)
 {
 	jv run = self->run, pin;
 
@@ -366,25 +300,16 @@ static int open_all(struct verifying *self, struct repo *repo, struct error *err
 		return error_set(err, "it has no " RUN_METRICS_FILE ", so no figure to confirm");
 	json_each(json_get(run, "tasks"), i, pin)
 		json_set(&self->pins, json_get_text(pin, "digest", ""), jv_copy(pin));
-	if (stored_cache_tasks(repo, run, err) < 0 ||
-	    stored_lines(&self->snapshot, repo, run, STORED_SNAPSHOT, err) < 0 ||
-	    stored_unrendered(&self->unrendered, repo, run, err) < 0 ||
-	    open_part(&self->replies, repo, run, STORED_PREDICTIONS, err) < 0 ||
-	    open_part(&self->judgements, repo, run, STORED_JUDGEMENTS, err) < 0 ||
-	    open_part(&self->verdicts, repo, run, STORED_SCORES, err) < 0 ||
-	    scoring_new(&self->scoring, &(struct score_options){ .method = NULL }, true, err) < 0)
+	if (run_cache_tasks(stored, err) < 0 ||
+	    run_unrendered(&self->unrendered, stored, err) < 0 ||
+	    run_join_open(&self->join, stored, JOIN_VERDICTS | JOIN_STRICT, err) < 0 ||
+	    scoring_new(&self->scoring, NULL, true, err) < 0)
 		return -1;
 	self->rendered = render_open(self->unrendered, false);
 	scoring_expect(self->scoring, run);
 	if (revision_of(run) == REVISION_CURRENT)
 		return 0;
-	return scoring_new(&self->today, &(struct score_options){ .method = NULL }, false, err);
-}
-
-static void release_part(struct part *part)
-{
-	stream_free(part->stream);
-	jv_free(part->ahead);
+	return scoring_new(&self->today, NULL, false, err);
 }
 
 static jv describe(const struct verifying *self)
@@ -407,31 +332,32 @@ int verify_run(jv *out, struct repo *repo, jv run, struct error *err)
 	struct verifying self = {
 		.run = run,
 		.pins = jv_object(),
-		.replies.noun = "reply",
-		.judgements.noun = "judgement",
-		.verdicts.noun = "verdict",
 		.last_index = -1,
 	};
-	int got = open_all(&self, repo, err);
-	jv item;
+	struct run *stored = run_of_summary(repo, run);
+	int got = open_all(&self, stored, err);
 
-	while (got == 0 && (got = stream_next(&item, self.snapshot, err)) > 0)
-		got = check_whole_item(&self, item, err);
+	while (got == 0 && (got = run_join_next(&self.join, err)) > 0) {
+		jv item = self.join.entry.item;
+
+		got = check_item(&self, item, err) < 0 || check_outcome(&self, err) < 0
+			      ? error_prefix(err, "item %lld",
+					     (long long)json_get_count(item, "index"))
+			      : 0;
+	}
 
 	jv checked = describe(&self);
 
 	if (got == 0 && (got = check_metrics(&self, err)) == 0 &&
-	    (got = verify_rows(&checked, repo, run, err)) == 0)
+	    (got = verify_rows(&checked, stored, err)) == 0)
 		*out = jv_copy(checked);
 	jv_free(checked);
 	scoring_free(self.today);
 	scoring_free(self.scoring);
-	release_part(&self.verdicts);
-	release_part(&self.judgements);
-	release_part(&self.replies);
+	run_join_release(&self.join);
 	stream_free(self.rendered);
 	stream_free(self.unrendered);
-	stream_free(self.snapshot);
+	run_free(stored);
 	jv_free(self.pins);
 	if (got == 0)
 		return 1;

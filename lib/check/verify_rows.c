@@ -4,7 +4,7 @@
 
 #include "data/pin.h"
 #include "data/rows.h"
-#include "eval/stored.h"
+#include "run/parts.h"
 #include "run/shard.h"
 #include "spec/item.h"
 #include "spec/task.h"
@@ -13,7 +13,7 @@
 #define ROWS_ELSEWHERE "their rows are not stored with the run"
 
 struct row_check {
-	struct repo *repo;
+	const struct run *stored;
 	jv run;		/* borrowed */
 	jv tasks;	/* for task_pinned */
 	jv entries;	/* as resolve gave them, for the tasks whose rows are stored */
@@ -93,7 +93,7 @@ static int follow_item(jv *entry, struct row_check *self, jv item, struct error 
 		return 0;
 	json_replace(&self->first, jv_copy(item));
 	self->is_stored = false;
-	if (!stored_has_task(item))
+	if (!item_has_task(item))
 		return 0;
 	if (task_pinned(&task, &self->tasks, json_get(item, "task"), err) < 0)
 		return -1;
@@ -108,7 +108,7 @@ static int each_stored_item(struct row_check *self, struct stream *expected,
 			    struct error *err)
 {
 	struct stream *snapshot = NULL;
-	int got = stored_lines(&snapshot, self->repo, self->run, STORED_SNAPSHOT, err);
+	int got = run_part(&snapshot, self->stored, RUN_ITEMS, err);
 	jv item, entry;
 
 	json_replace(&self->first, jv_invalid());
@@ -234,9 +234,10 @@ static struct expand_options options_of(jv selection)
 	};
 }
 
-int verify_rows(jv *checked, struct repo *repo, jv run, struct error *err)
+/* `run` is the stored run's metadata, or a variation of it. */
+static int check_rows(jv *checked, const struct run *stored, jv run, struct error *err)
 {
-	struct row_check self = { .repo = repo, .run = run, .tasks = jv_object() };
+	struct row_check self = { .stored = stored, .run = run, .tasks = jv_object() };
 	struct expand_options options = options_of(json_get(run, "selection"));
 	int result = each_stored_item(&self, NULL, NULL, err);
 	const char *why = result < 0 ? NULL : obstacle(&self, &options);
@@ -252,17 +253,21 @@ int verify_rows(jv *checked, struct repo *repo, jv run, struct error *err)
 	return result;
 }
 
+int verify_rows(jv *checked, const struct run *run, struct error *err)
+{
+	return check_rows(checked, run, run_meta(run), err);
+}
+
 int verify_note_edited_rows(struct run *run, struct error *err)
 {
-	if (run_is_shard(run->meta) || !json_given(json_get(run->meta, "selection")))
+	if (run_is_shard(run_meta(run)) || !json_given(json_get(run_meta(run), "selection")))
 		return 0;
 
-	jv stored = jv_copy(run->meta), checked = jv_object();
+	jv stored = jv_copy(run_meta(run)), checked = jv_object();
 	struct error ignored;
 
-	json_set(&stored, "directory", jv_string(run->directory));
 	json_set(&stored, "rows_edited", jv_true());
-	verify_rows(&checked, NULL, stored, &ignored);
+	check_rows(&checked, run, stored, &ignored);
 
 	bool is_edited = json_get_count(checked, "rows_differing") > 0;
 

@@ -6,7 +6,7 @@
 #include "cli/gate.h"
 #include "cli/message.h"
 #include "cli/progress.h"
-#include "eval/slurm.h"
+#include "job/slurm.h"
 #include "run/shard.h"
 #include "view/comparison.h"
 #include "view/facts.h"

@@ -7,6 +7,7 @@
 
 #include "compat/install.h"
 #include "score/method.h"
+#include "solve/solver.h"
 #include "spec/settings.h"
 
 #define HELP_COLUMN 28
@@ -253,6 +254,7 @@ int cli_parse(int argc, char **argv, const struct cli_command *command,
 
 	cli_start(command->name);
 	methods_install();
+	solvers_install();
 	compat_install();
 	for (; groups[used].options && used < ARRAY_SIZE(all) - 2; used++)
 		all[used] = groups[used];

@@ -61,12 +61,12 @@ int cli_calls_status(const struct predict_progress *calls, const struct error *s
 	const char *advice = "";
 	struct error err;
 
-	if (directory && run_has(directory, RUN_META_FILE))
+	if (directory && run_exists(directory))
 		advice = "the replies so far are kept, and the same command asks only for the rest";
 	else if (directory)
-		advice = "something removed the run's directory with the replies in it, as 'git "
-			 "clean "
-			 "-x' does; an --output outside the working tree is safe from that";
+		advice = "something removed the run's directory with the replies in it, as "
+			 "'git clean -x' does; an --output outside the working tree is safe from "
+			 "that";
 	cli_status_line(NULL);
 	if (stop && stop->system_code == EPIPE && !interrupt_signal())
 		return EXIT_SIGNALLED + SIGPIPE;

@@ -8,30 +8,25 @@
 #include "base/interrupt.h"
 #include "cli/gate.h"
 #include "cli/pipe.h"
-#include "run/begin.h"
+#include "job/finish.h"
+#include "run/meta.h"
+#include "run/spending.h"
+#include "run/workdir.h"
 
 struct work {
 	const struct cli_score_options *options;
-	struct scoring *scoring;
+	struct dispatcher *dispatcher;
+	struct score_stage *scores;
 	struct stream *records;
 	struct writer *out;
 	struct run *run;
-	jv metrics;
+	bool has_budget;
+	jv gate; /* the verdict */
 };
 
 static bool wants_totals(const struct cli_score_options *options)
 {
 	return options->output || options->metrics || gate_is_set(&options->gate);
-}
-
-/* Consumes verdict, and keeps it with the run, if there is one. */
-static int note_gate(struct run *run, jv verdict, struct error *err)
-{
-	if (!run || !jv_is_valid(run->meta)) {
-		jv_free(verdict);
-		return 0;
-	}
-	return run_set_meta(run, "gate", verdict, err);
 }
 
 /* The directory is opened at the first record: by then predict has begun the run there. */
@@ -41,9 +36,7 @@ static int open_run(struct work *work, struct error *err)
 		return 0;
 	if (run_open(&work->run, work->options->output, RUN_SCORING, err) < 0)
 		return -1;
-	if (jv_is_valid(work->run->meta))
-		scoring_expect(work->scoring, work->run->meta);
-	scoring_keep_in(work->scoring, work->options->output);
+	score_stage_keep_in(work->scores, work->run);
 	return 0;
 }
 
@@ -52,34 +45,58 @@ static int write_record(void *out, jv record, struct error *err)
 	return writer_record(out, record, err);
 }
 
+static void ignore_event(void *context, int fd, unsigned events)
+{
+	(void)context;
+	(void)fd;
+	(void)events;
+}
+
 /* While there is nothing to read, the judges are seen to and what is scored goes out. */
 static int await_input(struct work *work, struct error *err)
 {
 	struct pollfd input = { .fd = STDIN_FILENO, .events = POLLIN };
-	bool wait = false;
+	struct loop *loop = dispatcher_loop(work->dispatcher);
 
-	while (!stream_ready(work->records) && !interrupt_signal()) {
-		if (scoring_turn(work->scoring, wait, err) < 0 || writer_flush(work->out, err) < 0)
+	for (bool wait = false; !stream_ready(work->records) && !interrupt_signal(); wait = true) {
+		if (score_stage_is_busy(work->scores)) {
+			loop_watch(loop, STDIN_FILENO, LOOP_READ, ignore_event, NULL);
+			dispatcher_turn(work->dispatcher, wait);
+			loop_watch(loop, STDIN_FILENO, 0, NULL, NULL);
+		}
+		if (score_stage_check(work->scores, err) < 0 || writer_flush(work->out, err) < 0)
 			return -1;
-		if (poll(&input, 1, scoring_is_busy(work->scoring) ? 0 : -1) > 0)
+		if (poll(&input, 1, score_stage_is_busy(work->scores) ? 0 : -1) > 0)
 			break;
-		wait = true;
 	}
 	return 0;
 }
 
-/* Consumes record. */
-static int take(struct work *work, jv record, struct error *err)
+/* --budget counts the judgements that the run has, and each reply as its record comes. */
+static int count_record(struct work *work, jv record, struct error *err)
 {
-	if (open_run(work, err) < 0 ||
+	jv limits = json_get(record, "evaluation");
+
+	if (!work->has_budget && work->run &&
+	    run_count_spending(work->dispatcher, work->run, limits, false, err) < 0)
+		return -1;
+	work->has_budget = dispatcher_set_budget(work->dispatcher, limits);
+	if (work->run)
+		dispatcher_count(work->dispatcher, record);
+	return work->run ? 0 : count_spending(work->dispatcher, record, err);
+}
+
+static int take(struct work *work, owned_jv record, struct error *err)
+{
+	if (open_run(work, err) < 0 || count_record(work, record, err) < 0 ||
 	    (json_given(json_get(json_get(record, "selection"), "shard")) &&
 	     gate_refuse_shard(&work->options->gate, err) < 0)) {
 		jv_free(record);
 		return -1;
 	}
-	if (scoring_push(work->scoring, record, err) == 0)
-		return 0;
-	return err->system_code ? -1 : stream_blame(work->records, err);
+	if (score_stage_push(work->scores, record, err) < 0)
+		return err->system_code ? -1 : stream_blame(work->records, err);
+	return score_stage_wait(work->scores, false, err);
 }
 
 static int score_all(struct work *work, struct error *err)
@@ -88,46 +105,43 @@ static int score_all(struct work *work, struct error *err)
 	jv record;
 	int got = 0;
 
-	scoring_send_to(work->scoring, write_record, work->out);
+	score_stage_send_to(work->scores, write_record, work->out);
 	while (got == 0 && (got = await_input(work, err)) == 0 && !interrupt_signal() &&
 	       (got = stream_next(&record, work->records, err)) > 0)
 		got = take(work, record, err);
-	if (scoring_drain(work->scoring, got < 0 ? &later : err) < 0)
+	if (score_stage_wait(work->scores, true, got < 0 ? &later : err) < 0)
 		got = -1;
 	return writer_flush(work->out, got < 0 ? &later : err) < 0 ? -1 : got;
 }
 
-/* Until it is judged, a run with a gate must not pass for a good baseline. */
-static int reset_gate(const struct work *work, struct error *err)
-{
-	struct run *run = work->run;
-
-	if (gate_is_set(&work->options->gate))
-		return note_gate(run, gate_pending(&work->options->gate), err);
-	if (!run || !json_is_true(json_get(json_get(run->meta, "gate"), "passed")))
-		return 0;
-	return run_set_meta(run, "gate", jv_invalid(), err);
-}
-
 static int write_totals(struct work *work, struct error *err)
 {
+	const struct gating gating = { .gate = work->options->gate };
+	const struct finish how = { .scores = work->scores, .gating = &gating };
+	jv summary = jv_invalid();
+
 	if (!wants_totals(work->options))
 		return 0;
-	if (reset_gate(work, err) < 0 ||
-	    scoring_finish(&work->metrics, work->scoring, work->options->output, err) < 0)
-		return -1;
-	return work->options->metrics ? writer_save_json(work->options->metrics, work->metrics, err)
-				      : 0;
+
+	/* Until it is judged, a run with a gate must not pass for a good baseline. */
+	bool failed = (work->run && run_invalidate(work->run, err) < 0) ||
+		      gating_begin(&gating, work->run, err) < 0 ||
+		      run_finish(&summary, &work->gate, work->run, &how, err) < 0;
+	jv metrics = scoring_metrics(score_stage_scoring(work->scores));
+
+	failed = failed || (work->options->metrics &&
+			    writer_save_json(work->options->metrics, metrics, err) < 0);
+	jv_free(metrics);
+	jv_free(summary);
+	return failed ? -1 : 0;
 }
 
 /* A part of a run may be scored alone; only totals have to be whole. */
 static int check_whole(const struct work *work)
 {
-	struct scoring_tally tally = scoring_tally(work->scoring);
-	const struct error *why = scoring_first_error(work->scoring);
-	long long missing = wants_totals(work->options) && tally.share > tally.seen
-				    ? tally.share - tally.seen
-				    : 0;
+	struct scoring_tally tally = scoring_tally(score_stage_scoring(work->scores));
+	const struct error *why = score_stage_first_error(work->scores);
+	long long missing = wants_totals(work->options) ? score_stage_missing(work->scores) : 0;
 	struct error err;
 
 	if (!tally.errors && !missing)
@@ -140,24 +154,11 @@ static int check_whole(const struct work *work)
 	return EXIT_INCOMPLETE;
 }
 
-static int check_gate(struct work *work)
-{
-	struct error err;
-	jv verdict;
-
-	if (gate_judge(&verdict, &work->options->gate, work->metrics, jv_invalid(), &err) < 0)
-		return cli_refuse(&err);
-
-	int status = cli_gate_status(verdict);
-
-	return note_gate(work->run, verdict, &err) < 0 ? cli_refuse(&err) : status;
-}
-
 static int score(struct work *work)
 {
 	struct error err = ERROR_INIT, ignored;
 	int result = score_all(work, &err);
-	struct scoring_tally tally = scoring_tally(work->scoring);
+	struct scoring_tally tally = scoring_tally(score_stage_scoring(work->scores));
 
 	if (interrupt_signal()) {
 		/* Without a total, the records that were never read would not count as missing. */
@@ -182,7 +183,7 @@ static int score(struct work *work)
 
 	int status = check_whole(work);
 
-	return status == EXIT_DONE && gate_is_set(&work->options->gate) ? check_gate(work) : status;
+	return status == EXIT_DONE ? cli_gate_status(work->gate) : status;
 }
 
 int cli_score(const struct cli_score_options *options)
@@ -190,18 +191,22 @@ int cli_score(const struct cli_score_options *options)
 	struct work work = { .options = options };
 	struct error err;
 
-	if (gate_check(&options->gate, &err) < 0 ||
-	    scoring_new(&work.scoring, &options->rule, wants_totals(options), &err) < 0)
+	if (gate_check(&options->gate, &err) < 0 || dispatcher_new(&work.dispatcher, &err) < 0 ||
+	    score_stage_new(&work.scores, work.dispatcher, &options->rule, wants_totals(options),
+			    &err) < 0) {
+		dispatcher_free(work.dispatcher);
 		return cli_refuse(&err);
+	}
 	work.records = cli_input();
 	work.out = writer_new(STDOUT_FILENO, "stdout");
 
 	int status = score(&work);
 
-	jv_free(work.metrics);
+	jv_free(work.gate);
 	writer_free(work.out);
 	stream_free(work.records);
 	run_free(work.run);
-	scoring_free(work.scoring);
+	score_stage_free(work.scores);
+	dispatcher_free(work.dispatcher);
 	return status;
 }

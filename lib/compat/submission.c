@@ -8,9 +8,10 @@
 #include "base/writer.h"
 #include "base/yaml_print.h"
 #include "compat/fingerprint.h"
-#include "eval/history.h"
+#include "run/history.h"
 #include "run/meta.h"
 #include "run/run.h"
+#include "run/tasks.h"
 #include "spec/task.h"
 #include "store/repo.h"
 
@@ -77,7 +78,8 @@ jv submission_folder(jv manifest)
 
 static void warn_if_mixed(jv meta, jv metrics)
 {
-	jv run = history_run(meta, metrics), mixtures = meta_mixtures(run), mixture;
+	jv run = jv_object_set(jv_copy(meta), jv_string("metrics"), jv_copy(metrics));
+	jv mixtures = meta_mixtures(run), mixture;
 
 	json_each(mixtures, i, mixture)
 		warning("the run is mixed: it has %s", json_text(mixture));
@@ -189,7 +191,7 @@ static bool is_other_split(jv meta, jv task)
 static int used_own_dataset(jv meta, struct repo *repo, const char *commit, struct error *err)
 {
 	jv pin = json_at(json_get(meta, "tasks"), 0);
-	char *folder = path_join(RUN_TASKS_FOLDER, json_get_text(pin, "folder", ""));
+	char *folder = run_task_folder(pin);
 	char *path = path_join(folder, TASK_FILE);
 	jv dataset = json_get(pin, "dataset"), task;
 	struct buf text = BUF_INIT;
@@ -248,12 +250,15 @@ static jv manifest_of(jv meta, owned_jv run)
 int submission_describe(jv *out, struct buf *metrics, struct repo *repo, const char *commit,
 			struct error *err)
 {
-	jv meta = jv_invalid(), totals = jv_invalid();
+	struct run *stored;
+
+	if (run_read_commit(&stored, repo, commit, err) < 0)
+		return -1;
+
+	jv meta = run_meta(stored), totals = jv_invalid();
 	int own = -1;
 
-	if (repo_read_json(&meta, repo, commit, RUN_META_FILE, err) == 0 &&
-	    run_check_meta(meta, err) == 0 &&
-	    repo_read(metrics, repo, commit, RUN_METRICS_FILE, err) == 0 &&
+	if (repo_read(metrics, repo, commit, RUN_METRICS_FILE, err) == 0 &&
 	    json_parse(&totals, span_of_buf(metrics), 0, err) == 0 &&
 	    check_fit(meta, totals, err) == 0)
 		own = used_own_dataset(meta, repo, commit, err);
@@ -264,7 +269,7 @@ int submission_describe(jv *out, struct buf *metrics, struct repo *repo, const c
 		*out = manifest_of(meta, run);
 	}
 	jv_free(totals);
-	jv_free(meta);
+	run_free(stored);
 	return own < 0 ? -1 : 0;
 }
 
@@ -322,19 +327,23 @@ int submission_find(jv *runs, const char *root, const char *task, const char *pl
 			  task);
 }
 
-/* Returns 1 if the file is the same in the directory and in the commit. */
+/* Returns 1 if the metadata and the totals are the same in the directory and in the commit. */
 static int is_recorded(struct repo *repo, const char *commit, const char *directory,
-		       const char *name, struct error *err)
+		       struct error *err)
 {
-	jv here = jv_invalid(), there = jv_invalid();
-	int result = run_read(&here, directory, name, err) < 0 ||
-				     repo_read_json(&there, repo, commit, name, err) < 0
-			     ? -1
-			     : json_equal(here, there);
+	struct run *here = NULL, *there = NULL;
+	jv ours = jv_invalid(), theirs = jv_invalid();
+	bool failed = run_read_directory(&here, directory, err) < 0 ||
+		      run_read_commit(&there, repo, commit, err) < 0 ||
+		      (here && run_metrics(&ours, here, err) < 0) ||
+		      run_metrics(&theirs, there, err) < 0;
+	bool same = json_equal(run_meta(here), run_meta(there)) && json_equal(ours, theirs);
 
-	jv_free(here);
-	jv_free(there);
-	return result;
+	jv_free(theirs);
+	jv_free(ours);
+	run_free(there);
+	run_free(here);
+	return failed ? -1 : same;
 }
 
 static int find_recorded(jv *out, struct repo *repo, jv run, struct error *err)
@@ -348,9 +357,8 @@ static int find_recorded(jv *out, struct repo *repo, jv run, struct error *err)
 		json_replace(&commit, json_or_null(json_get(recorded, "commit")));
 		jv_free(recorded);
 	}
-	if (json_is_text(commit) && directory &&
-	    (same = is_recorded(repo, json_text(commit), directory, RUN_META_FILE, err)) > 0)
-		same = is_recorded(repo, json_text(commit), directory, RUN_METRICS_FILE, err);
+	if (json_is_text(commit) && directory)
+		same = is_recorded(repo, json_text(commit), directory, err);
 	if (json_is_text(commit) && same > 0) {
 		*out = commit;
 		return 0;

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "check/compare.h"
-#include "eval/history.h"
-#include "eval/order.h"
+#include "run/history.h"
+#include "run/order.h"
+#include "run/workdir.h"
 
 static bool is_complete(jv run)
 {
@@ -23,7 +24,7 @@ static int latest_good(jv *out, struct repo *repo, const char *name, jv own_id, 
 {
 	jv runs, run;
 
-	if (run_has(name, RUN_META_FILE) || strchr(name, '~'))
+	if (run_exists(name) || strchr(name, '~'))
 		return 0;
 	if (history_list(&runs, repo, name, err) < 0)
 		return -1;
@@ -81,7 +82,7 @@ int gating_open(struct gating *out, const struct gate *gate, const char *repo_pa
 	}
 	if (!gate->baseline)
 		return 0;
-	if (((always_resume || run_has(directory, RUN_UNRECORDED_FILE)) &&
+	if (((always_resume || run_is_unrecorded(directory)) &&
 	     run_read_meta(&own, directory, err) < 0) ||
 	    repo_open_if_any(&repo, repo_path, err) < 0)
 		result = -1;
@@ -94,6 +95,13 @@ int gating_open(struct gating *out, const struct gate *gate, const char *repo_pa
 	return result;
 }
 
+static int add_planned(void *planned, jv item, struct error *err)
+{
+	(void)err;
+	row_scores_add(planned, item);
+	return 0;
+}
+
 int gating_check_items(const struct gating *gating, const struct item_set *item_set,
 		       struct error *err)
 {
@@ -102,16 +110,8 @@ int gating_check_items(const struct gating *gating, const struct item_set *item_
 
 	struct row_scores *planned = row_scores_new(jv_null());
 	int64_t lacking = 0;
-	int result = 0;
-	jv item;
+	int result = spool_each(item_set->items, add_planned, planned, err);
 
-	for (int64_t index = 0; result == 0 && index < spool_end(item_set->items); index++) {
-		if (!spool_has(item_set->items, index) ||
-		    (result = spool_get(&item, item_set->items, index, err)) < 0)
-			continue;
-		row_scores_add(planned, item);
-		jv_free(item);
-	}
 	if (result == 0 && compare_lacking(&lacking, gating->baseline, planned, err) < 0)
 		result = error_prefix(err, "--baseline");
 	else if (lacking && gate_compares(&gating->gate))
@@ -121,15 +121,16 @@ int gating_check_items(const struct gating *gating, const struct item_set *item_
 	return result;
 }
 
-/* Consumes verdict. */
-static int note(const struct gating *gating, struct run *run, jv verdict, struct error *err)
+static int note(const struct gating *gating, struct run *run, owned_jv verdict, struct error *err)
 {
 	static const char *const keys[] = { "run_id", "commit", NULL };
 
 	if (gating->baseline)
 		json_set(&verdict, "baseline", json_pick(gating->baseline->run, keys));
-	json_set(&run->meta, "gate", verdict);
-	return run_save(run->directory, RUN_META_FILE, run->meta, err);
+	if (jv_is_valid(run_meta(run)))
+		return run_set_meta(run, "gate", verdict, err);
+	jv_free(verdict);
+	return 0;
 }
 
 int gating_begin(const struct gating *gating, struct run *run, struct error *err)
@@ -140,11 +141,8 @@ int gating_begin(const struct gating *gating, struct run *run, struct error *err
 static int compare_with_baseline(jv *out, const struct gating *gating, const struct run *run,
 				 jv metrics, struct error *err)
 {
-	jv stored = history_run(run->meta, metrics);
+	jv stored = run_summary(run, metrics);
 	struct row_scores *own = NULL;
-
-	json_set(&stored, "directory", jv_string(run->directory));
-
 	int result = row_scores_read(&own, NULL, stored, err) < 0
 			     ? -1
 			     : compare_row_scores(out, gating->baseline, own, err);
@@ -154,34 +152,26 @@ static int compare_with_baseline(jv *out, const struct gating *gating, const str
 	return result;
 }
 
-int gating_finish(jv *out, const struct gating *gating, struct run *run, jv metrics,
-		  struct error *err)
+int gating_finish(jv *verdict, jv *comparison, const struct gating *gating, struct run *run,
+		  jv metrics, struct error *err)
 {
 	static const char *const figures[] = { "pairs", "wins",	   "losses", "difference",
 					       "ci95",	"p_value", NULL };
-	jv comparison = jv_invalid(), verdict = jv_invalid();
+	bool has_gate = gate_is_set(&gating->gate);
 	struct error why;
-	int result = 0;
 
-	*out = jv_object();
 	if (!json_is_true(json_get(metrics, "complete")))
 		return 0;
 	if ((gating->baseline &&
-	     compare_with_baseline(&comparison, gating, run, metrics, &why) < 0) ||
-	    (gate_is_set(&gating->gate) &&
-	     gate_judge(&verdict, &gating->gate, metrics, comparison, &why) < 0)) {
-		verdict = gate_pending(&gating->gate);
-		json_set(&verdict, "reasons", JV_ARRAY(jv_string(why.message)));
+	     compare_with_baseline(comparison, gating, run, metrics, &why) < 0) ||
+	    (has_gate && gate_judge(verdict, &gating->gate, metrics, *comparison, &why) < 0)) {
+		*verdict = gate_pending(&gating->gate);
+		json_set(verdict, "reasons", JV_ARRAY(jv_string(why.message)));
 	}
-	json_set(out, "gate", jv_copy(verdict));
-	if (gate_is_set(&gating->gate)) {
-		if (jv_is_valid(comparison))
-			verdict = jv_object_merge(verdict, json_pick(comparison, figures));
-		result = note(gating, run, jv_copy(verdict), err);
-	}
-	json_set(out, "comparison", comparison);
-	jv_free(verdict);
-	return result;
+	return has_gate ? note(gating, run,
+			       jv_object_merge(jv_copy(*verdict), json_pick(*comparison, figures)),
+			       err)
+			: 0;
 }
 
 void gating_release(struct gating *gating)

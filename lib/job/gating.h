@@ -24,11 +24,11 @@ int gating_check_items(const struct gating *gating, const struct item_set *item_
 /* Notes that the run has a gate to pass, so that until then it is nobody's baseline. */
 int gating_begin(const struct gating *gating, struct run *run, struct error *err);
 /*
- * Borrows the scored run's metrics, and sets *out to {gate, comparison}, each where there is one.
+ * Judges a scored run, and sets *verdict and *comparison, which start absent, where there is one.
  * An incomplete run has neither. Where there is nothing to go by, the gate's `passed` is null and
  * its `reasons` say why.
  */
-int gating_finish(jv *out, const struct gating *gating, struct run *run, jv metrics,
-		  struct error *err);
+int gating_finish(jv *verdict, jv *comparison, const struct gating *gating, struct run *run,
+		  jv metrics, struct error *err);
 void gating_release(struct gating *gating);
 #endif

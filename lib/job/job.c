@@ -5,18 +5,17 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "eval/catch_up.h"
-#include "eval/history.h"
-#include "eval/intact.h"
-#include "eval/items.h"
-#include "eval/record.h"
-#include "eval/stat_cache.h"
-#include "job/gating.h"
+#include "job/finish.h"
 #include "job/leaks.h"
 #include "model/model.h"
 #include "run/begin.h"
+#include "run/catch_up.h"
+#include "run/commit.h"
+#include "run/history.h"
 #include "run/replies.h"
 #include "run/shard.h"
+#include "run/stat_cache.h"
+#include "run/workdir.h"
 #include "stage/selection.h"
 #include "store/runs.h"
 
@@ -27,10 +26,10 @@ struct working {
 	struct run *run;
 	bool resuming;
 	struct item_set item_set;
+	struct dispatcher *dispatcher;
 	struct predicting *predicting;
-	struct scoring *scoring;
+	struct score_stage *scores;
 	struct gating gating;
-	uint64_t checksum; /* of the replies that were scored */
 };
 
 static int open_repo(struct working *work, struct error *err)
@@ -43,7 +42,7 @@ static int open_repo(struct working *work, struct error *err)
 					    "run 'git init', or pass --repo DIR or --no-record")
 			       : -1;
 
-	char *branch = history_branch(work->resuming ? work->run->meta : work->job->evaluation);
+	char *branch = run_branch(work->resuming ? run_meta(work->run) : work->job->evaluation);
 	int result = runs_check(work->repo, branch, err);
 
 	free(branch);
@@ -54,16 +53,16 @@ static int open_run(struct working *work, struct error *err)
 {
 	jv metrics;
 
-	if (run_open(&work->run, work->directory, RUN_PREDICTING | RUN_SCORING, err) < 0 ||
+	if (run_open(&work->run, work->directory, RUN_BOTH_LOCKS, err) < 0 ||
 	    cluster_reclaim(work->run, err) < 0)
 		return -1;
-	if (!jv_is_valid(work->run->meta) || work->job->options.fresh)
+	if (!jv_is_valid(run_meta(work->run)) || work->job->options.fresh)
 		return 0;
-	if (run_read(&metrics, work->directory, RUN_METRICS_FILE, err) < 0)
+	if (run_metrics(&metrics, work->run, err) < 0)
 		return -1;
 	work->resuming = work->job->options.always_resume ||
 			 !json_is_true(json_get(metrics, "complete")) ||
-			 run_has(work->directory, RUN_UNRECORDED_FILE);
+			 run_is_unrecorded(work->directory);
 	jv_free(metrics);
 	return 0;
 }
@@ -86,11 +85,11 @@ static int open_gate(struct working *work, struct error *err)
 
 static int open_scoring(struct working *work, struct error *err)
 {
-	if (scoring_new(&work->scoring, &(struct score_options){ .ask = true }, true, err) < 0 ||
-	    scoring_check_judges(work->scoring, work->item_set.tasks, work->item_set.evaluation,
-				 err) < 0)
+	if (score_stage_new(&work->scores, work->dispatcher,
+			    &(struct score_options){ .method = NULL }, true, err) < 0 ||
+	    score_stage_check_judges(work->scores, work->item_set.tasks, work->item_set.evaluation,
+				     err) < 0)
 		return -1;
-	scoring_keep_in(work->scoring, work->directory);
 	return gating_check_items(&work->gating, &work->item_set, err);
 }
 
@@ -99,7 +98,7 @@ static void note_elsewhere(const struct working *work)
 {
 	const struct job *job = work->job;
 
-	if (!work->repo || job->options.fresh || job->begun)
+	if (!work->repo || job->options.fresh || job->options.is_quiet)
 		return;
 
 	char *selector = xformat("%s/%s", json_get_text(job->evaluation, "name", ""),
@@ -137,7 +136,7 @@ static int open_new_run(struct working *work, struct error *err)
 static void note_resuming(const struct working *work)
 {
 	const struct job *job = work->job;
-	jv meta = work->run->meta;
+	jv meta = run_meta(work->run);
 	char *message = xformat("resuming the %s of %.19sZ in %s (--fresh starts a new one)",
 				job->shard		     ? "shard"
 				: job->options.always_resume ? "run"
@@ -154,46 +153,57 @@ static void note_resuming(const struct working *work)
  */
 static int restore_tidied(const struct working *work, struct error *err)
 {
-	if (!work->repo || work->job->options.always_resume || replies_count(work->directory))
+	if (!work->repo || work->job->options.always_resume || run_count_replies(work->run))
 		return 0;
-	return intact_restore(work->repo, work->run, err);
+	return run_restore_removed(work->repo, work->run, err);
 }
 
-/* A new directory is made only once the items have passed every check. */
-static int prepare(struct working *work, struct error *err)
+/* Does all that can refuse the job. A directory is opened only if it holds a run. */
+static int check_job(struct working *work, struct error *err)
 {
 	const struct job *job = work->job;
 
 	if ((!job->options.no_record && catch_up(job->repo, work->directory, err) < 0) ||
-	    open_gate(work, err) < 0 ||
-	    (run_has(work->directory, RUN_META_FILE) && open_run(work, err) < 0) ||
-	    job->read(&work->item_set, job->context, work->resuming ? work->directory : NULL, err) <
+	    open_gate(work, err) < 0 || (run_exists(work->directory) && open_run(work, err) < 0))
+		return -1;
+	if (job->read(&work->item_set, job->context, work->resuming ? work->directory : NULL, err) <
 		    0 ||
-	    predict_new(&work->predicting, &work->item_set, err) < 0 || open_repo(work, err) < 0 ||
-	    (work->repo && leaks_check(&work->item_set, work->resuming, err) < 0) ||
-	    open_scoring(work, err) < 0 || (!work->run && open_new_run(work, err) < 0) ||
+	    dispatcher_new(&work->dispatcher, err) < 0 ||
+	    predict_new(&work->predicting, work->dispatcher, &work->item_set, err) < 0)
+		return -1;
+	if (open_repo(work, err) < 0 ||
+	    (work->repo && leaks_check(&work->item_set, work->resuming, err) < 0))
+		return -1;
+	return open_scoring(work, err);
+}
+
+/* Begins a new run in the directory, or resumes the one that is there. */
+static int begin_run(struct working *work, struct error *err)
+{
+	const struct job *job = work->job;
+
+	if ((!work->run && open_new_run(work, err) < 0) ||
 	    (work->resuming ? restore_tidied(work, err)
-			    : record_and_retire(work->repo, work->run, err)) < 0 ||
-	    predict_begin(work->predicting, work->run, job->repo, err) < 0 ||
+			    : run_record_and_retire(work->repo, work->run, err)) < 0)
+		return -1;
+	if (predict_begin(work->predicting, work->run, job->repo, err) < 0 ||
 	    gating_begin(&work->gating, work->run, err) < 0 ||
-	    (job->begun && job->begun(job->context, work->run, work->repo, err) < 0) ||
-	    run_save(work->directory, RUN_UNRECORDED_FILE, jv_true(), err) < 0 ||
+	    (job->begun && job->begun(job->context, work->run, work->repo, err) < 0))
+		return -1;
+	if (run_mark_unrecorded(work->run, true, err) < 0 ||
 	    (work->repo && runs_note_directory(work->repo, work->directory, err) < 0))
 		return -1;
-	scoring_expect(work->scoring, work->run->meta);
-	if (work->resuming && !job->begun)
+	score_stage_keep_in(work->scores, work->run);
+	if (work->resuming && !job->options.is_quiet)
 		note_resuming(work);
 	return 0;
 }
 
-static int take(void *context, jv record, struct error *err)
+static int take(void *context, owned_jv record, struct error *err)
 {
 	struct working *work = context;
 	long long index = json_get_count(record, "index");
-
-	work->checksum += reply_checksum(record);
-
-	int result = scoring_push(work->scoring, record, err);
+	int result = score_stage_push(work->scores, record, err);
 
 	if (result < 0 && !err->system_code)
 		error_format_prefix(err, "item %lld", index);
@@ -203,12 +213,17 @@ static int take(void *context, jv record, struct error *err)
 static int tick(void *context, const struct predict_progress *progress, struct error *err)
 {
 	struct working *work = context;
-	struct scoring_tally tally = scoring_tally(work->scoring);
+	struct scoring_tally tally = scoring_tally(score_stage_scoring(work->scores));
 	struct predict_progress own = *progress;
 
-	own.total = run_share(work->run->meta);
+	own.total = run_share(run_meta(work->run));
 	work->job->observer.progress(&own, &tally);
-	return scoring_turn(work->scoring, false, err);
+	return score_stage_check(work->scores, err);
+}
+
+static bool is_full(void *context)
+{
+	return score_stage_is_full(((struct working *)context)->scores);
 }
 
 static void note_stop(struct job_result *result, const struct error *err)
@@ -218,70 +233,19 @@ static void note_stop(struct job_result *result, const struct error *err)
 	result->stopped = true;
 }
 
-/* Consumes commit. Borrows metrics, and what gating_finish gave. */
-static void describe(struct job_result *out, const struct working *work, jv metrics, jv commit,
-		     jv judged)
-{
-	char *branch = history_branch(work->run->meta);
-
-	out->run = history_run(work->run->meta, metrics);
-	json_set(&out->run, "branch", json_from_text(json_given(commit) ? branch : NULL));
-	json_set(&out->run, "commit", commit);
-	json_set(&out->run, "directory", jv_string(work->directory));
-	json_set(&out->run, "comparison", jv_copy(json_get(judged, "comparison")));
-	out->gate = jv_copy(json_get(judged, "gate"));
-	free(branch);
-}
-
 /* Returns whether the run has been scored and, if it is to be, recorded. */
 static bool finish(struct job_result *out, struct working *work, bool all_scored)
 {
-	jv metrics = jv_invalid(), commit = jv_null(), judged = jv_invalid();
+	const struct finish how = { work->repo, all_scored ? work->scores : NULL,
+				    .gating = &work->gating };
 	struct error err;
-	struct scoring_tally tally = scoring_tally(work->scoring);
+	bool done = run_finish(&out->run, &out->gate, work->run, &how, &err) == 0;
 
-	/* An item that was not reached this time may have a reply in the run's last commit. */
-	if (work->repo && (!all_scored || tally.seen < tally.share)) {
-		all_scored = false;
-		if (intact_restore(work->repo, work->run, &err) < 0)
-			note_stop(out, &err);
-	}
-
-	bool done = all_scored ? scoring_finish(&metrics, work->scoring, work->directory, &err) == 0
-			       : items_score(&metrics, work->directory, work->run->meta, true,
-					     &err) == 0;
-
-	done = done && gating_finish(&judged, &work->gating, work->run, metrics, &err) == 0;
 	if (!done)
 		note_stop(out, &err);
-
-	int got = 0;
-
-	if (work->repo)
-		got = all_scored ? record_as_scored(&commit, work->repo, work->run, work->checksum,
-						    &err)
-				 : record_run(&commit, work->repo, work->run, &err);
-	if (got > 0) {
-		error_format(&err, "something else changed or removed a reply in '%s'",
-			     work->directory);
-		note_stop(out, &err);
-		jv_free(judged);
-		jv_free(metrics);
-		finish(out, work, false);
-		return false;
-	}
-	if (got < 0) {
-		error_format_prefix(&err, "the run is kept in '%s', but not recorded",
-				    work->directory);
-		note_stop(out, &err);
-		done = false;
-	}
-	if (done && all_scored && work->repo && work->job->options.always_resume &&
-	    json_is_true(json_get(metrics, "complete")))
-		stat_cache_write(work->run, commit);
-	describe(out, work, metrics, commit, judged);
-	jv_free(judged);
-	jv_free(metrics);
+	else if (all_scored && work->repo && work->job->options.always_resume &&
+		 json_has_text(out->run, "status", "completed"))
+		stat_cache_write(work->run, json_get(out->run, "commit"));
 	return done;
 }
 
@@ -289,41 +253,42 @@ static bool finish(struct job_result *out, struct working *work, bool all_scored
 static bool reuse_finished_run(struct job_result *out, const struct working *work)
 {
 	const struct gate *gate = &work->job->options.gate;
-	int64_t share = run_share(work->run->meta);
+	int64_t share = run_share(run_meta(work->run));
 	struct error ignored;
 	jv commit, metrics;
 
 	if (gate_is_set(gate) || gate->baseline ||
 	    !stat_cache_is_fresh(&commit, work->repo, work->run))
 		return false;
-	if (run_read(&metrics, work->directory, RUN_METRICS_FILE, &ignored) < 0) {
+	if (run_metrics(&metrics, work->run, &ignored) < 0) {
 		jv_free(commit);
 		return false;
 	}
 	if (work->repo)
 		runs_forget_directory(work->repo, work->directory);
 	*out = (struct job_result){ .progress = { .total = share, .kept = share } };
-	describe(out, work, metrics, commit, jv_invalid());
+	out->run = run_recorded_summary(work->run, metrics, commit);
+	jv_free(commit);
 	jv_free(metrics);
 	return true;
 }
 
 static bool run_items(struct job_result *out, struct working *work)
 {
-	const struct predict_sink sink = { take, tick, work };
+	const struct predict_sink sink = { take, tick, is_full, work };
 	struct error err;
 
 	*out = (struct job_result){ .stopped = false };
 	if (predict_run(work->predicting, &sink, &err) < 0)
 		note_stop(out, &err);
 	out->progress = *predict_progress(work->predicting);
-	while (scoring_is_busy(work->scoring)) {
-		if (tick(work, &out->progress, &err) < 0 ||
-		    scoring_turn(work->scoring, true, &err) < 0)
+	while (score_stage_is_busy(work->scores)) {
+		dispatcher_turn(work->dispatcher, true);
+		if (tick(work, &out->progress, &err) < 0)
 			note_stop(out, &err);
 	}
-	if (scoring_first_error(work->scoring))
-		out->unscorable = *scoring_first_error(work->scoring);
+	if (score_stage_first_error(work->scores))
+		out->unscorable = *score_stage_first_error(work->scores);
 	if (predict_first_error(work->predicting))
 		out->first_error = xstrdup(predict_first_error(work->predicting));
 	/* After a failure, what was seen and what was stored may differ; the store is what counts.
@@ -336,7 +301,7 @@ static int run_on_cluster(struct job_result *out, bool *done, struct working *wo
 			  struct error *err)
 {
 	const struct job *job = work->job;
-	jv meta = jv_copy(work->run->meta);
+	jv summary = run_summary(work->run, jv_invalid());
 	int result =
 		run_note_attempt(work->run, err) < 0
 			? -1
@@ -345,16 +310,15 @@ static int run_on_cluster(struct job_result *out, bool *done, struct working *wo
 
 	*out = (struct job_result){ .on_cluster = true };
 	if (result == 0 && !job->options.cluster.detach &&
-	    (cluster_wait(meta, err) < 0 || open_run(work, err) < 0))
+	    (cluster_wait(summary, err) < 0 || open_run(work, err) < 0))
 		note_stop(out, err);
 	if (result == 0 && work->run) {
 		*done = finish(out, work, false);
 	} else if (result == 0) {
-		out->run = history_run(meta, jv_null());
-		json_set(&out->run, "status", jv_string("running"));
-		json_set(&out->run, "directory", jv_string(work->directory));
+		out->run =
+			jv_object_set(jv_copy(summary), jv_string("status"), jv_string("running"));
 	}
-	jv_free(meta);
+	jv_free(summary);
 	return result;
 }
 
@@ -382,7 +346,7 @@ int job_run(struct job_result *out, const struct job *job, struct error *err)
 		return -1;
 
 	struct working work = { .job = job, .directory = job_directory(job, shard) };
-	int result = prepare(&work, err);
+	int result = check_job(&work, err) < 0 ? -1 : begin_run(&work, err);
 	bool done = false;
 
 	if (result == 0 && job->options.cluster.on)
@@ -390,12 +354,13 @@ int job_run(struct job_result *out, const struct job *job, struct error *err)
 	else if (result == 0)
 		done = reuse_finished_run(out, &work) || run_items(out, &work);
 	gating_release(&work.gating);
-	scoring_free(work.scoring);
+	score_stage_free(work.scores);
 	predict_free(work.predicting);
+	dispatcher_free(work.dispatcher);
 	item_set_release(&work.item_set);
 	repo_free(work.repo);
 	/* Last of all: from here on, the same command starts a new run. */
-	if (done && run_remove(work.directory, RUN_UNRECORDED_FILE, err) < 0)
+	if (done && run_mark_unrecorded(work.run, false, err) < 0)
 		note_stop(out, err);
 	run_free(work.run);
 	free(work.directory);

@@ -1,6 +1,6 @@
 #ifndef JOB_JOB_H
 #define JOB_JOB_H
-#include "eval/cluster.h"
+#include "job/cluster.h"
 #include "score/gate.h"
 #include "stage/predict.h"
 #include "stage/score.h"
@@ -13,6 +13,7 @@ struct job_options {
 	const char *output;
 	bool fresh, no_record;
 	bool always_resume; /* even a run that is complete */
+	bool is_quiet;	    /* no note says which run goes on */
 	struct cluster_options cluster;
 	struct gate gate;
 };
@@ -26,26 +27,26 @@ struct job_observer {
 struct job {
 	struct job_options options;
 	struct job_observer observer;
-	const char *repo;  /* as for repo_open */
-	jv evaluation;	   /* borrowed; gives the `name` and the model */
-	const char *shard; /* "I/N" if `read` gives only that share of the items */
+	const char *repo;	/* as for repo_open */
+	borrowed_jv evaluation; /* gives the `name` and the model */
+	const char *shard;	/* "I/N" if `read` gives only that share of the items */
 	/* Reads the items. `resumed` is the directory of the run that goes on, or NULL. */
 	int (*read)(struct item_set *out, void *context, const char *resumed, struct error *err);
-	/* Optional: called once the run is held and nothing can refuse it, before the first call,
-	 * in place of the note on resuming. `repo` is NULL if it is not to be recorded. */
+	/* Optional: called once the run is held and nothing can refuse it, before the first call.
+	 * `repo` is NULL if it is not to be recorded. */
 	int (*begun)(void *context, struct run *run, struct repo *repo, struct error *err);
 	void *context;
 };
 
 struct job_result {
-	jv run;	 /* as from history_find, with any `comparison` with the baseline */
+	jv run;	 /* its summary, with any `comparison` with the baseline */
 	jv gate; /* the verdict of this job's gate; absent without one */
 	struct predict_progress progress;
 	char *first_error;
 	bool on_cluster; /* then `progress` and `first_error` are not known */
 	bool stopped;	 /* early, or before it was recorded; `stop` says why */
 	struct error stop;
-	struct error unscorable; /* as from scoring_first_error; else its message is empty */
+	struct error unscorable; /* as from score_stage_first_error; else its message is empty */
 };
 
 /* Where the job works; `shard` is its own, parsed. The caller frees it. */

@@ -5,13 +5,18 @@
 
 #include "base/file.h"
 #include "check/verify_rows.h"
-#include "eval/cluster.h"
-#include "eval/history.h"
-#include "eval/items.h"
-#include "eval/shard_split.h"
+#include "job/cluster.h"
+#include "job/finish.h"
+#include "job/shard_split.h"
 #include "run/begin.h"
+#include "run/copy.h"
+#include "run/extension.h"
 #include "run/meta.h"
+#include "run/parts.h"
 #include "run/shard.h"
+#include "run/tasks.h"
+#include "run/workdir.h"
+#include "spec/folder.h"
 #include "stage/item_set.h"
 
 #define NAMED_AT_MOST 10
@@ -28,6 +33,17 @@ struct shards {
 static const char *directory_of(const struct shards *shards, int64_t i)
 {
 	return json_text(json_at(shards->directories, (int)i));
+}
+
+/* The shard with this number, from 0. */
+static struct run *open_shard(const struct shards *shards, int64_t i)
+{
+	jv summary = jv_object_set(jv_copy(json_at(shards->metas, (int)i)), jv_string("directory"),
+				   jv_string(directory_of(shards, i)));
+	struct run *run = run_of_summary(NULL, summary);
+
+	jv_free(summary);
+	return run;
 }
 
 static int read_shard(jv *out, const char *directory, struct error *err)
@@ -55,18 +71,19 @@ static jv common_part(jv meta)
 {
 	static const char *const keys[] = { "name", "total", "selection", "skipped_members", NULL };
 	jv common = json_pick(meta, keys), selection = jv_copy(json_get(meta, "selection"));
+	jv evaluation = extension_evaluation(meta);
 
 	json_set(&selection, "shard", jv_invalid());
 	json_set(&common, "selection", selection);
 	json_set(&common, "shards", jv_copy(json_get(run_shard(meta), "count")));
 	json_set(&common, "snapshot", jv_copy(json_get(run_shard(meta), "snapshot")));
-	json_set(&common, "thinking",
-		 jv_bool(!json_is_false(json_get(json_get(meta, "statics"), "allow_thinking"))));
+	json_set(&common, "thinking", jv_bool(!json_is_false(json_get(evaluation, "thinking"))));
+	jv_free(evaluation);
 	return common;
 }
 
-/* Consumes before and after, which are objects, and appends a line for each member that differs. */
-static void describe_members(struct buf *changes, jv before, jv after)
+/* Appends a line for each member in which two objects differ. */
+static void describe_members(struct buf *changes, owned_jv before, owned_jv after)
 {
 	jv keys = jv_object_merge(jv_copy(before), jv_copy(after)), key, value;
 
@@ -100,7 +117,6 @@ static int check_alike(jv first, const char *first_directory, jv meta, const cha
 	return refuse_changes(&changes, first_directory, directory, err);
 }
 
-/* Borrows meta. */
 static int place_shard(struct shards *shards, jv meta, jv directory, struct error *err)
 {
 	int i = (int)json_get_count(run_shard(meta), "index") - 1;
@@ -162,26 +178,6 @@ static int find_shards(struct shards *shards, jv directories, struct error *err)
 	return result < 0 ? -1 : check_none_missing(shards, err);
 }
 
-/* The merged run takes its tasks from the cache, which may be another machine's. */
-static int cache_tasks(const char *directory, struct error *err)
-{
-	char *tasks = path_join(directory, RUN_TASKS_FOLDER);
-	jv names = directory_names(tasks), name;
-	struct digest digest;
-	int result = 0;
-
-	json_each(names, i, name) {
-		char *path = path_join(tasks, json_text(name));
-
-		if (result == 0 && file_is_directory(path))
-			result = folder_cache(&digest, path, err);
-		free(path);
-	}
-	jv_free(names);
-	free(tasks);
-	return result;
-}
-
 /* The snapshot's fingerprint is taken before rendering, and so knows nothing of these. */
 static int check_parameters(struct shards *shards, jv item, const char *directory,
 			    struct error *err)
@@ -206,7 +202,9 @@ static int read_items(struct shards *shards, int64_t i, struct error *err)
 	const char *directory = directory_of(shards, i);
 	int64_t expected = i;
 	struct stream *snapshot = NULL;
-	int got = run_lines(&snapshot, directory, RUN_SNAPSHOT_FILE, err);
+	struct run *shard = open_shard(shards, i);
+	/* The merged run takes its tasks from the cache, which may be another machine's. */
+	int got = run_cache_tasks(shard, err) < 0 ? -1 : run_part(&snapshot, shard, RUN_ITEMS, err);
 	jv item;
 
 	while (got == 0 && (got = stream_next(&item, snapshot, err)) > 0) {
@@ -219,43 +217,44 @@ static int read_items(struct shards *shards, int64_t i, struct error *err)
 		jv_free(item);
 	}
 	stream_free(snapshot);
+	run_free(shard);
 	if (got > 0 || (got == 0 && expected < shards->total)) {
 		error_format(err, "the items in '%s' are not those of shard %lld/%lld", directory,
 			     (long long)i + 1, (long long)shards->count);
 		return error_hint(err, "run that shard again, with no item filtered out or added");
 	}
-	return got < 0 ? -1 : cache_tasks(directory, err);
+	return got;
 }
 
-/* The flags of a pipe's `score` leave their trace in its verdicts alone. Borrows meta. */
-static bool was_scored_by_flags(const char *directory, jv meta)
+static int has_flags(void *judge, jv verdict, struct error *err)
 {
-	jv judge = json_get(json_get(meta, "judge"), "model"), verdict;
-	struct stream *verdicts = NULL;
+	jv own = json_get(verdict, "judge_model");
+
+	(void)err;
+	return json_given(json_get(verdict, "verification")) ||
+	       (json_given(own) && !json_equal(own, *(jv *)judge));
+}
+
+/* The flags of a pipe's `score` leave their trace in its verdicts alone. */
+static bool was_scored_by_flags(const struct shards *shards, int i)
+{
+	struct run *shard = open_shard(shards, i);
+	jv judge = json_get(json_get(run_meta(shard), "judge"), "model");
 	struct error ignored;
-	bool flags = false;
+	bool flags = run_each(shard, RUN_VERDICTS, has_flags, &judge, &ignored) > 0;
 
-	if (run_lines(&verdicts, directory, RUN_SCORES_FILE, &ignored) < 0)
-		return false;
-	while (!flags && stream_next(&verdict, verdicts, &ignored) > 0) {
-		jv own = json_get(verdict, "judge_model");
-
-		flags = json_given(json_get(verdict, "verification")) ||
-			(json_given(own) && !json_equal(own, judge));
-		jv_free(verdict);
-	}
-	stream_free(verdicts);
+	run_free(shard);
 	return flags;
 }
 
 static void warn_of_flags(const struct shards *shards, const char *output)
 {
 	for (int i = 0; i < json_length(shards->directories); i++) {
-		if (!was_scored_by_flags(directory_of(shards, i), json_at(shards->metas, i)))
+		if (!was_scored_by_flags(shards, i))
 			continue;
 		warning("'%s' was scored by flags, but the merged run is by its tasks' own rules; "
-			"for the "
-			"flags' figures: assay evaluation export '%s' | assay score FLAGS --output "
+			"for the flags' figures: assay evaluation export '%s' | assay score FLAGS "
+			"--output "
 			"'%s'",
 			directory_of(shards, i), output, output);
 		return;
@@ -302,8 +301,7 @@ static jv merged_meta(const struct shards *shards, const struct item_set *item_s
 	/* The first shard may have seen only some of the tasks. */
 	json_set(&meta, "tasks", jv_copy(json_get(about, "tasks")));
 	json_set(&meta, "provenance", jv_copy(json_get(about, "provenance")));
-	if (!json_given(json_get(about, "statics")))
-		json_set(&meta, "statics", jv_null());
+	extension_copy(&meta, about, true);
 	jv_free(about);
 	jv_free(ids);
 	return meta;
@@ -311,45 +309,28 @@ static jv merged_meta(const struct shards *shards, const struct item_set *item_s
 
 static int make_room(struct run *run, jv meta, bool fresh, struct error *err)
 {
-	if (!jv_is_valid(run->meta) ||
-	    json_equal(json_get(run->meta, "run_id"), json_get(meta, "run_id")))
+	if (!jv_is_valid(run_meta(run)) ||
+	    json_equal(json_get(run_meta(run), "run_id"), json_get(meta, "run_id")))
 		return 0;
-	if (run_is_shard(run->meta)) {
-		error_format(err, "'%s' holds a shard", run->directory);
+	if (run_is_shard(run_meta(run))) {
+		error_format(err, "'%s' holds a shard", run_directory(run));
 		return error_hint(err, "pass an --output of its own for the whole run");
 	}
 	if (fresh)
 		return run_retire(run, true, err);
-	error_format(err, "'%s' holds another run, of %.10s", run->directory,
-		     json_get_text(run->meta, "run_date", ""));
+	error_format(err, "'%s' holds another run, of %.10s", run_directory(run),
+		     json_get_text(run_meta(run), "run_date", ""));
 	return error_hint(err, "pass another --output, or --fresh to move that one to earlier/");
 }
 
-static int score_run(jv *out, const struct run *run, struct error *err)
+static int finish(jv *out, struct run *run, struct error *err)
 {
-	jv metrics;
+	jv gate;
+	int result = run_finish(out, &gate, run, &(struct finish){ .repo = NULL }, err);
 
-	if (items_score(&metrics, run->directory, run->meta, true, err) < 0)
-		return -1;
-	*out = history_run(run->meta, metrics);
-	json_set(out, "directory", jv_string(run->directory));
-	if (json_length(json_get(metrics, "served_models")) > 1)
+	if (json_length(json_get(json_get(*out, "metrics"), "served_models")) > 1)
 		warning("the shards' servers named more than one model; the run is marked as "
 			"mixed");
-	jv_free(metrics);
-	return 0;
-}
-
-static int note_shards(struct run *run, const struct shards *shards, struct error *err)
-{
-	jv meta = jv_copy(run->meta), shard;
-
-	json_each(shards->metas, i, shard)
-		meta_note_shard(&meta, shard);
-
-	int result = run_update_meta(run, meta, err);
-
-	jv_free(meta);
 	return result;
 }
 
@@ -365,12 +346,14 @@ static int fill(struct run *run, struct shards *shards, bool fresh, struct error
 
 	item_set_release(&item_set);
 	if (make_room(run, meta, fresh, err) < 0 || run_begin(run, meta, shards->items, err) < 0 ||
-	    run_remove(run->directory, RUN_METRICS_FILE, err) < 0 ||
-	    note_shards(run, shards, err) < 0 || verify_note_edited_rows(run, err) < 0)
+	    run_invalidate(run, err) < 0 || verify_note_edited_rows(run, err) < 0)
 		result = -1;
-	for (int i = 0; result == 0 && i < json_length(shards->directories); i++)
-		result = run_copy_replies(directory_of(shards, i), run->directory, shards->items,
-					  false, err);
+	for (int i = 0; result == 0 && i < json_length(shards->directories); i++) {
+		struct run *shard = open_shard(shards, i);
+
+		result = shard_collect_one(run, shard, shards->items, err);
+		run_free(shard);
+	}
 	jv_free(meta);
 	return result;
 }
@@ -389,8 +372,8 @@ int merge_shards(jv *out, jv directories, const char *output, bool fresh, struct
 
 	for (int i = 0; result == 0 && i < json_length(shards.directories); i++)
 		result = read_items(&shards, i, err);
-	if (result == 0 && (run_open(&run, output, RUN_PREDICTING | RUN_SCORING, err) < 0 ||
-			    fill(run, &shards, fresh, err) < 0 || score_run(out, run, err) < 0))
+	if (result == 0 && (run_open(&run, output, RUN_BOTH_LOCKS, err) < 0 ||
+			    fill(run, &shards, fresh, err) < 0 || finish(out, run, err) < 0))
 		result = -1;
 	if (result == 0)
 		warn_of_flags(&shards, output);
@@ -407,12 +390,12 @@ int merge_split(jv *out, const char *output, struct error *err)
 	struct run *run = NULL;
 	int result = 0;
 
-	if (!run_has(output, SHARDS_FOLDER) || !run_has(output, RUN_META_FILE)) {
-		error_format(err, "no shards are named, and none were dealt from '%s'", output);
+	if (!file_exists_in(output, SHARDS_FOLDER) || !run_exists(output)) {
+		error_format(err, "no shards are named, and none were split from '%s'", output);
 		return error_hint(err, "usage: assay merge DIR... --output DIR");
 	}
-	if (run_open(&run, output, RUN_PREDICTING | RUN_SCORING, err) < 0 ||
-	    cluster_collect(run, err) < 0 || score_run(out, run, err) < 0)
+	if (run_open(&run, output, RUN_BOTH_LOCKS, err) < 0 || cluster_collect(run, err) < 0 ||
+	    finish(out, run, err) < 0)
 		result = -1;
 	run_free(run);
 	return result;

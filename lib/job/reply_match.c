@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/stored.h"
+#include "run/parts.h"
 #include "spec/folder.h"
 #include "spec/item.h"
 #include "spec/task.h"
@@ -71,8 +71,8 @@ static int describe_sandbox(jv *out, jv task, const char *digest, struct error *
 	return result;
 }
 
-/* Lends that, or null for a task without a sandbox. */
-static int sandbox_of(jv *out, struct reply_match *self, jv pin, struct error *err)
+/* Sets *out to that, or to null for a task without a sandbox. */
+static int sandbox_of(borrowed_jv *out, struct reply_match *self, jv pin, struct error *err)
 {
 	const char *digest = json_get_text(pin, "digest", "");
 	jv task;
@@ -88,8 +88,7 @@ static int sandbox_of(jv *out, struct reply_match *self, jv pin, struct error *e
 	return 0;
 }
 
-/* Consumes what. */
-static uint64_t key_of(const struct reply_match *self, jv item, jv what)
+static uint64_t key_of(const struct reply_match *self, jv item, owned_jv what)
 {
 	jv all = JV_ARRAY(json_from_text(self->one_task ? NULL : item_task_name(item)),
 			  json_or_null(json_get(item, "repeat")), what);
@@ -107,14 +106,15 @@ static uint64_t row_key(const struct reply_match *self, jv item)
 
 static int prompt_key(uint64_t *out, struct reply_match *self, jv item, struct error *err)
 {
+	static const char *const solver[] = { "solver", "solver_options", NULL };
 	jv sandbox = jv_null();
 
-	if (stored_has_task(item) && sandbox_of(&sandbox, self, json_get(item, "task"), err) < 0)
+	if (item_has_task(item) && sandbox_of(&sandbox, self, json_get(item, "task"), err) < 0)
 		return -1;
-	*out = key_of(
-		self, item,
-		JV_ARRAY(json_or_null(json_get(item, "messages")), jv_copy(sandbox),
-			 json_given(sandbox) ? json_or_null(json_get(item, "row")) : jv_null()));
+	*out = key_of(self, item,
+		      JV_ARRAY(json_or_null(json_get(item, "messages")), jv_copy(sandbox),
+			       json_given(sandbox) ? json_or_null(json_get(item, "row"))
+						   : json_pick(item, solver)));
 	return 0;
 }
 
@@ -147,8 +147,9 @@ static struct slot *table_find(const struct table *table, uint64_t key)
 	return low < table->count && table->slots[low].key == key ? &table->slots[low] : NULL;
 }
 
-static int add_item(struct reply_match *self, jv item, struct error *err)
+static int add_item(void *context, jv item, struct error *err)
 {
+	struct reply_match *self = context;
 	int64_t index;
 	uint64_t key;
 
@@ -160,21 +161,16 @@ static int add_item(struct reply_match *self, jv item, struct error *err)
 	return 0;
 }
 
-int reply_match_new(struct reply_match **out, struct repo *repo, jv run, struct error *err)
+int reply_match_new(struct reply_match **out, const struct run *run, struct error *err)
 {
 	struct reply_match *self = xalloc(sizeof(*self));
-	struct stream *snapshot = NULL;
-	int got = stored_lines(&snapshot, repo, run, STORED_SNAPSHOT, err);
-	jv item;
 
-	self->one_task = json_length(json_get(run, "tasks")) == 1;
+	self->one_task = json_length(json_get(run_meta(run), "tasks")) == 1;
 	self->tasks = jv_object();
 	self->sandboxes = jv_object();
-	while (got == 0 && (got = stream_next(&item, snapshot, err)) > 0) {
-		got = add_item(self, item, err);
-		jv_free(item);
-	}
-	stream_free(snapshot);
+
+	int got = run_each(run, RUN_ITEMS, add_item, self, err);
+
 	if (got == 0 && !self->prompts.count)
 		got = error_set(err, "the run has no items");
 	if (got < 0) {

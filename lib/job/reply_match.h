@@ -1,17 +1,15 @@
 #ifndef JOB_REPLY_MATCH_H
 #define JOB_REPLY_MATCH_H
-#include "base/stream.h"
-#include "store/repo.h"
+#include "run/run.h"
 
 /*
  * Finds the stored item whose reply answers a new item too: one of the same task and repeat, with
- * the same messages. Where a sandbox had a part, all that went into the sandbox must be the same
- * as well. The tasks must be in the cache. Every function borrows its jv arguments.
+ * the same messages and solver. Where a sandbox had a part, all that went into the sandbox must be
+ * the same as well. The tasks must be in the cache.
  */
 struct reply_match;
 
-/* `run` is as from history_find. */
-int reply_match_new(struct reply_match **out, struct repo *repo, jv run, struct error *err);
+int reply_match_new(struct reply_match **out, const struct run *run, struct error *err);
 /* Sets *out to that stored item's index, or to -1. No index is given twice. */
 int reply_match_take(int64_t *out, struct reply_match *reply_match, jv item, struct error *err);
 /* The index of the run's item of this one's task, row_id and repeat; -1 if it had none. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "eval/stored.h"
+#include "run/parts.h"
 #include "spec/folder.h"
 #include "spec/item.h"
 #include "spec/task.h"
@@ -14,15 +14,15 @@
 struct rerendering {
 	struct stream base;
 	const struct evaluation_args *args;
-	jv evaluation; /* borrowed */
+	borrowed_jv evaluation;
 	jv run;
-	jv tasks;   /* for task_pinned */
-	jv mended;  /* by the name that the run shows a task by: its new `ref` and `task` */
-	jv counts;  /* likewise: the items stored */
-	jv renewed; /* likewise: the set of those whose rows have been read afresh */
+	jv tasks;    /* for task_pinned */
+	jv replaced; /* by the name that the run shows a task by: its new `ref` and `task` */
+	jv counts;   /* likewise: the items stored */
+	jv renewed;  /* likewise: the set of those whose rows have been read afresh */
 	struct stream *snapshot;
 	/* While rows are read afresh. */
-	struct evaluation_args fresh_request;
+	struct evaluation_args fresh_args;
 	struct stream *entries, *fresh;
 	jv shown_as; /* the `ref` and `task` that those items get; absent to leave them */
 };
@@ -65,11 +65,11 @@ static int place_task(struct rerendering *self, jv reference, jv found, struct e
 		json_replace(&names, shown_names(self->run, NULL));
 	if (json_length(names) != 1)
 		result = no_place_for(self->run, name, matches, err);
-	else if (jv_is_valid(json_get_by(self->mended, json_at(names, 0))))
+	else if (jv_is_valid(json_get_by(self->replaced, json_at(names, 0))))
 		result = error_set(err, "--task names two tasks to take the place of '%s'",
 				   json_text(json_at(names, 0)));
 	else
-		json_set(&self->mended, json_text(json_at(names, 0)),
+		json_set(&self->replaced, json_text(json_at(names, 0)),
 			 JV_OBJECT(jv_string("ref"), jv_copy(reference), jv_string("task"),
 				   jv_copy(json_get(found, "pin"))));
 	jv_free(names);
@@ -92,22 +92,14 @@ static int find_tasks(struct rerendering *self, struct error *err)
 	return result;
 }
 
-static int count_items(struct rerendering *self, struct repo *repo, struct error *err)
+static int count_item(void *counts, jv item, struct error *err)
 {
-	struct stream *snapshot = NULL;
-	int got = stored_lines(&snapshot, repo, self->run, STORED_SNAPSHOT, err);
-	jv item;
+	const char *name = item_pin_name(json_get(item, "task"));
+	int64_t before = json_get_count(*(jv *)counts, name);
 
-	while (got == 0 && (got = stream_next(&item, snapshot, err)) > 0) {
-		const char *name = item_pin_name(json_get(item, "task"));
-		int64_t before = json_get_count(self->counts, name);
-
-		json_set(&self->counts, name, json_from_count(before < 0 ? 1 : before + 1));
-		jv_free(item);
-		got = 0;
-	}
-	stream_free(snapshot);
-	return got;
+	(void)err;
+	json_set(counts, name, json_from_count(before < 0 ? 1 : before + 1));
+	return 0;
 }
 
 /* Reads the rows of the task at `reference`, or rows that name their tasks if that is NULL.
@@ -119,7 +111,7 @@ static int read_afresh(struct rerendering *self, const char *reference, int64_t 
 	int64_t repeats = json_get_count(selection, "repeats");
 	int64_t limit = json_get_count(selection, "limit");
 	struct expand_options options = { .repeats = repeats > 0 ? repeats : 1 };
-	struct evaluation_args *args = &self->fresh_request;
+	struct evaluation_args *args = &self->fresh_args;
 
 	if (!json_given(json_get(selection, "sample")) &&
 	    limit * options.repeats == json_get_count(self->run, "total"))
@@ -155,14 +147,14 @@ static bool same_member(jv a, jv b, const char *key)
 }
 
 /* Returns 1 if the item's rows are to be read afresh, and 0 if the stored ones stand. */
-static int needs_rows(struct rerendering *self, jv item, jv mended, struct error *err)
+static int needs_rows(struct rerendering *self, jv item, jv replaced, struct error *err)
 {
 	jv before, after, pin = json_get(item, "dataset");
 
 	if (self->args->dataset)
 		return 1;
 	if (task_pinned(&before, &self->tasks, json_get(item, "task"), err) < 0 ||
-	    task_pinned(&after, &self->tasks, json_get(mended, "task"), err) < 0)
+	    task_pinned(&after, &self->tasks, json_get(replaced, "task"), err) < 0)
 		return -1;
 
 	jv was = json_get(before, "dataset"), block = json_get(after, "dataset");
@@ -171,7 +163,7 @@ static int needs_rows(struct rerendering *self, jv item, jv mended, struct error
 
 	if (is_own_row(item, before)) {
 		/* A branch on the Hub may have moved on since the run. */
-		self->fresh_request.dataset_revision =
+		self->fresh_args.dataset_revision =
 			same_member(was, block, "source") && same_member(was, block, "revision")
 				? json_get_text(pin, "resolved_revision", NULL)
 				: NULL;
@@ -186,33 +178,33 @@ static int needs_rows(struct rerendering *self, jv item, jv mended, struct error
 	return error_hint(err, "pass their file again, with --dataset");
 }
 
-/* Returns 1 if *item stands, with the mended task if there is one; 0 if fresh rows take its place.
+/* Returns 1 if *item stands, with the new task if there is one; 0 if fresh rows take its place.
  */
 static int rerender_item(jv *item, struct rerendering *self, struct error *err)
 {
 	const char *name = item_pin_name(json_get(*item, "task"));
-	jv mended = json_get(self->mended, name);
+	jv replaced = json_get(self->replaced, name);
 	char *cached = NULL;
 
-	if (!jv_is_valid(mended) && (json_length(self->mended) || !self->args->dataset))
+	if (!jv_is_valid(replaced) && (json_length(self->replaced) || !self->args->dataset))
 		return 1;
 
-	int got = needs_rows(self, *item, mended, err);
+	int got = needs_rows(self, *item, replaced, err);
 
 	if (got == 0) {
-		*item = jv_object_merge(*item, jv_copy(mended));
+		*item = jv_object_merge(*item, jv_copy(replaced));
 		return 1;
 	}
 	if (got < 0 || json_given(json_get(self->renewed, name)))
 		return got < 0 ? -1 : 0;
 	json_set(&self->renewed, name, jv_true());
-	if (!jv_is_valid(mended)) {
+	if (!jv_is_valid(replaced)) {
 		self->shown_as = json_pick(*item, (const char *const[]){ "ref", "task", NULL });
 		if (folder_cached(&cached, json_get_text(json_get(*item, "task"), "digest", ""),
 				  err) < 0)
 			return -1;
 	}
-	got = read_afresh(self, cached ? cached : json_get_text(mended, "ref", ""),
+	got = read_afresh(self, cached ? cached : json_get_text(replaced, "ref", ""),
 			  json_get_count(self->counts, name), err);
 	free(cached);
 	return got;
@@ -272,19 +264,20 @@ static void release(struct stream *base)
 
 	close_fresh(self);
 	stream_free(self->snapshot);
-	evaluation_args_release(&self->fresh_request);
+	evaluation_args_release(&self->fresh_args);
 	jv_free(self->run);
 	jv_free(self->tasks);
-	jv_free(self->mended);
+	jv_free(self->replaced);
 	jv_free(self->counts);
 	jv_free(self->renewed);
 }
 
-static int start(struct rerendering *self, struct repo *repo, struct error *err)
+static int start(struct rerendering *self, const struct run *run, struct error *err)
 {
 	const struct evaluation_args *args = self->args;
 
-	if (find_tasks(self, err) < 0 || count_items(self, repo, err) < 0)
+	if (find_tasks(self, err) < 0 ||
+	    run_each(run, RUN_ITEMS, count_item, &self->counts, err) < 0)
 		return -1;
 	if (jv_is_valid(json_get(self->counts, ""))) {
 		error_format(
@@ -294,29 +287,29 @@ static int start(struct rerendering *self, struct repo *repo, struct error *err)
 			err,
 			"mend them in a pipe: assay evaluation export RUN | jq ... | assay score");
 	}
-	if (args->dataset && json_length(self->mended) > 1) {
+	if (args->dataset && json_length(self->replaced) > 1) {
 		error_format(err, "--dataset gives the rows of one task, and --task names several");
 		return error_hint(err, "mend one task at a time");
 	}
-	if (args->dataset && !json_length(self->mended) && json_length(self->counts) > 1)
+	if (args->dataset && !json_length(self->replaced) && json_length(self->counts) > 1)
 		return read_afresh(self, NULL, json_get_count(self->run, "total"), err);
-	return stored_unrendered(&self->snapshot, repo, self->run, err);
+	return run_unrendered(&self->snapshot, run, err);
 }
 
-int rerender_open(struct stream **out, struct repo *repo, jv run,
-		  const struct evaluation_args *args, jv evaluation, struct error *err)
+int rerender_open(struct stream **out, const struct run *run, const struct evaluation_args *args,
+		  jv evaluation, struct error *err)
 {
 	struct rerendering *self = xalloc(sizeof(*self));
 
 	self->base = (struct stream){ .next = next_item, .release = release };
 	self->args = args;
 	self->evaluation = evaluation;
-	self->run = jv_copy(run);
+	self->run = jv_copy(run_meta(run));
 	self->tasks = jv_object();
-	self->mended = jv_object();
+	self->replaced = jv_object();
 	self->counts = jv_object();
 	self->renewed = jv_object();
-	if (start(self, repo, err) < 0) {
+	if (start(self, run, err) < 0) {
 		stream_free(&self->base);
 		return -1;
 	}

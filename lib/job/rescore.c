@@ -4,28 +4,34 @@
 #include <string.h>
 
 #include "base/interrupt.h"
-#include "eval/history.h"
-#include "eval/items.h"
-#include "eval/recall.h"
-#include "eval/record.h"
-#include "job/carry.h"
+#include "job/finish.h"
+#include "job/kept_replies.h"
+#include "job/restore.h"
 #include "model/model.h"
 #include "run/begin.h"
+#include "run/commit.h"
+#include "run/extension.h"
+#include "run/history.h"
+#include "run/items.h"
 #include "run/meta.h"
 #include "run/shard.h"
+#include "run/spending.h"
+#include "run/workdir.h"
 #include "spec/ref.h"
 #include "spec/revision.h"
 #include "store/runs.h"
 
 struct working {
 	const struct rescoring *asked;
-	jv old, new;
+	jv old;				 /* its summary */
+	struct run *stored, *unfinished; /* the old run; the new one, for a job to read */
 	jv evaluation;
 	struct repo *repo; /* NULL unless the run is to be recorded */
 	char *directory, *branch;
-	struct carry carry;
+	struct kept_replies kept;
 	struct run *run;
-	struct scoring *scoring;
+	struct dispatcher *dispatcher;
+	struct score_stage *scores;
 };
 
 static int check_run(jv run, struct error *err)
@@ -51,7 +57,7 @@ static int make_evaluation(struct working *work, struct error *err)
 	if (!work->asked->predict_changed && !json_given(json_get(flags, "model")))
 		json_set(&flags, "model", jv_copy(json_get(work->old, "model")));
 
-	int result = recall_evaluation(&work->evaluation, work->old, flags, err);
+	int result = restore_evaluation(&work->evaluation, work->old, flags, err);
 
 	jv_free(flags);
 	if (result == 0)
@@ -66,16 +72,16 @@ static int make_evaluation(struct working *work, struct error *err)
 
 static int check_changed(const struct working *work, struct error *err)
 {
-	const struct carry *carry = &work->carry;
-	const char *origin = json_get_text(carry->first_changed, "origin", NULL);
+	const struct kept_replies *kept = &work->kept;
+	const char *origin = json_get_text(kept->first_changed, "origin", NULL);
 
-	if (!work->asked->predict_changed && carry->changed) {
+	if (!work->asked->predict_changed && kept->changed) {
 		error_format(
 			err,
 			"no stored reply answers %lld of the %lld items, since their prompts or "
 			"sandboxes are new or changed; the first is item %lld%s%s",
-			(long long)carry->changed, (long long)carry->changed + carry->kept,
-			(long long)json_get_count(carry->first_changed, "index"),
+			(long long)kept->changed, (long long)kept->changed + kept->count,
+			(long long)json_get_count(kept->first_changed, "index"),
 			origin ? ", from " : "", origin ? origin : "");
 		return error_hint(err, "pass --predict-changed to ask the model for those alone%s",
 				  revision_of(work->old) < REVISION_CURRENT
@@ -89,23 +95,23 @@ static int check_changed(const struct working *work, struct error *err)
 /* All that the old run says of its model stands, and so does the date of its replies. */
 static jv new_meta(const struct working *work)
 {
-	static const char *const dropped[] = { "format",  "run_id", "assay_version", "status",
-					       "metrics", "commit", "branch",	     "directory" };
-	static const char *const renewed[] = { "judge",	  "total",	"tasks",
-					       "statics", "provenance", NULL };
-	const struct carry *carry = &work->carry;
-	jv about = item_set_describe(&carry->item_set), rescore = jv_object();
-	jv meta = jv_object_merge(jv_copy(work->old), json_pick(about, renewed));
+	static const char *const dropped[] = { "format", "run_id", "assay_version" };
+	static const char *const renewed[] = { "judge", "total", "tasks", "provenance", NULL };
+	const struct kept_replies *kept = &work->kept;
+	jv about = item_set_describe(&kept->item_set), rescore = jv_object();
+	jv meta = jv_object_merge(jv_copy(run_meta(work->stored)), json_pick(about, renewed));
 
 	for (size_t i = 0; i < ARRAY_SIZE(dropped); i++)
 		json_set(&meta, dropped[i], jv_invalid());
-	run_withdraw_pass(&meta);
+	extension_copy(&meta, about, false);
+	if (meta_has_passed_gate(meta))
+		json_set(&meta, "gate", jv_invalid());
 	revision_set(&meta, REVISION_CURRENT);
 	json_set(&rescore, "of", jv_copy(json_get(work->old, "run_id")));
-	json_set(&rescore, "date", run_date_now());
-	json_set(&rescore, "kept", json_from_count(carry->kept));
-	json_set(&rescore, "changed", json_from_count(carry->changed));
-	json_set(&rescore, "dropped", json_from_count(carry->dropped));
+	json_set(&rescore, "date", meta_date_now());
+	json_set(&rescore, "kept", json_from_count(kept->count));
+	json_set(&rescore, "changed", json_from_count(kept->changed));
+	json_set(&rescore, "dropped", json_from_count(kept->dropped));
 	json_set(&meta, "rescore", rescore);
 	jv_free(about);
 	return meta;
@@ -114,15 +120,15 @@ static jv new_meta(const struct working *work)
 static int begin(struct working *work, struct error *err)
 {
 	if ((work->repo && runs_check(work->repo, work->branch, err) < 0) ||
-	    run_open(&work->run, work->directory, RUN_PREDICTING | RUN_SCORING, err) < 0 ||
-	    record_and_retire(work->repo, work->run, err) < 0)
+	    run_open(&work->run, work->directory, RUN_BOTH_LOCKS, err) < 0 ||
+	    run_record_and_retire(work->repo, work->run, err) < 0)
 		return -1;
 
 	jv meta = new_meta(work);
-	int result = run_begin(work->run, meta, work->carry.item_set.items, err);
+	int result = run_begin(work->run, meta, work->kept.item_set.items, err);
 
 	jv_free(meta);
-	return result < 0 ? -1 : carry_save(&work->carry, work->directory, err);
+	return result < 0 ? -1 : kept_replies_save(&work->kept, work->run, err);
 }
 
 static int read_again(struct item_set *out, void *context, const char *resumed, struct error *err)
@@ -130,40 +136,31 @@ static int read_again(struct item_set *out, void *context, const char *resumed, 
 	const struct working *work = context;
 
 	(void)resumed;
-	return recall_item_set(out, NULL, work->new, work->evaluation, err);
+	return restore_item_set(out, work->unfinished, work->evaluation, err);
 }
 
-/* This takes the place of the note that a run is resumed. */
-static int begun(void *context, struct run *run, struct repo *repo, struct error *err)
-{
-	(void)context;
-	(void)run;
-	(void)repo;
-	(void)err;
-	return 0;
-}
-
-/* What is left is an unfinished run like any other, though not one that the user knows of. */
+/* The new run lacks some replies, so a job resumes it. */
 static int predict_rest(struct job_result *out, struct working *work, struct job_observer observer,
 			struct error *err)
 {
 	const struct job job = {
 		.options = { .output = work->directory,
 			     .no_record = !work->repo,
-			     .always_resume = true },
+			     .always_resume = true,
+			     .is_quiet = true },
 		.observer = observer,
 		.repo = work->asked->args.repo,
 		.evaluation = work->evaluation,
 		.read = read_again,
-		.begun = begun,
 		.context = work,
 	};
 
-	work->new = jv_copy(work->run->meta);
-	json_set(&work->new, "directory", jv_string(work->directory));
 	run_free(work->run);
 	work->run = NULL;
-	return job_run(out, &job, err) < 0 ? -1 : 1;
+	return run_read_directory(&work->unfinished, work->directory, err) < 0 ||
+			       job_run(out, &job, err) < 0
+		       ? -1
+		       : 1;
 }
 
 static bool is_unchanged(const struct working *work, jv metrics)
@@ -172,54 +169,64 @@ static bool is_unchanged(const struct working *work, jv metrics)
 	bool same = json_equal(metrics, json_get(work->old, "metrics"));
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		same = same &&
-		       json_equal(json_get(work->run->meta, keys[i]), json_get(work->old, keys[i]));
-	return same && work->carry.same_items;
+		same = same && json_equal(json_get(run_meta(work->run), keys[i]),
+					  json_get(work->old, keys[i]));
+	return same && work->kept.same_items;
+}
+
+static int push(void *scores, jv record, struct error *err)
+{
+	if (score_stage_push(scores, jv_copy(record), err) < 0)
+		return error_prefix(err, "item %lld", (long long)json_get_count(record, "index"));
+	return score_stage_wait(scores, false, err);
+}
+
+static int score_all(struct working *work, struct error *err)
+{
+	struct stream *records = NULL;
+	struct error later;
+	bool failed =
+		run_count_spending(work->dispatcher, work->run, work->evaluation, true, err) < 0 ||
+		items_answered(&records, work->run, err) < 0 ||
+		stream_each(records, push, work->scores, err) < 0;
+
+	stream_free(records);
+	return score_stage_wait(work->scores, true, failed ? &later : err) < 0 || failed ? -1 : 0;
 }
 
 static int score_kept(struct job_result *out, struct working *work, struct error *err)
 {
-	jv metrics, commit = jv_null();
+	const struct finish how = { .repo = work->repo, .scores = work->scores };
 
 	interrupt_catch();
-	scoring_keep_in(work->scoring, work->directory);
-	if (items_push(work->scoring, work->directory, work->run->meta, err) < 0 ||
-	    scoring_finish(&metrics, work->scoring, work->directory, err) < 0)
+	score_stage_keep_in(work->scores, work->run);
+	if (score_all(work, err) < 0)
 		return -1;
 
-	const struct error *unscored = scoring_first_error(work->scoring);
+	const struct error *unscored = score_stage_first_error(work->scores);
+	jv metrics = scoring_metrics(score_stage_scoring(work->scores));
+	bool is_same = !unscored && is_unchanged(work, metrics);
 
-	if (!unscored && is_unchanged(work, metrics)) {
-		jv_free(metrics);
-		return run_retire(work->run, false, err);
-	}
-	*out = (struct job_result){ .run = history_run(work->run->meta, metrics) };
 	jv_free(metrics);
-	if (unscored)
-		out->first_error = xstrdup(unscored->message);
-	if (work->repo && record_run(&commit, work->repo, work->run, &out->stop) < 0) {
-		error_format_prefix(&out->stop, "the run is kept in '%s', but not recorded",
-				    work->directory);
-		out->stopped = true;
-	}
-	json_set(&out->run, "branch", json_from_text(json_given(commit) ? work->branch : NULL));
-	json_set(&out->run, "commit", commit);
-	json_set(&out->run, "directory", jv_string(work->directory));
+	if (is_same)
+		return run_retire(work->run, false, err);
+	*out = (struct job_result){ .first_error = unscored ? xstrdup(unscored->message) : NULL };
+	out->stopped = run_finish(&out->run, &out->gate, work->run, &how, &out->stop) < 0;
 	return 1;
 }
 
 static int check_judges(struct working *work, struct error *err)
 {
 	const struct score_options options = {
-		.ask = true,
 		.judge_model = json_get_text(work->evaluation, "judge_model", NULL),
 		.limits = work->evaluation,
 	};
 
-	if (scoring_new(&work->scoring, &options, true, err) < 0)
+	if (dispatcher_new(&work->dispatcher, err) < 0 ||
+	    score_stage_new(&work->scores, work->dispatcher, &options, true, err) < 0)
 		return -1;
-	return scoring_check_judges(work->scoring, work->carry.item_set.tasks, work->evaluation,
-				    err);
+	return score_stage_check_judges(work->scores, work->kept.item_set.tasks, work->evaluation,
+					err);
 }
 
 static int run_items(struct job_result *out, struct working *work, struct repo *repo,
@@ -231,8 +238,8 @@ static int run_items(struct job_result *out, struct working *work, struct repo *
 		return error_hint(err, "run 'git init', or pass --repo DIR or --no-record");
 	}
 	if (check_run(work->old, err) < 0 || make_evaluation(work, err) < 0 ||
-	    carry_read(&work->carry, repo, work->old, &work->asked->args, work->evaluation, err) <
-		    0)
+	    kept_replies_read(&work->kept, work->stored, &work->asked->args, work->evaluation,
+			      err) < 0)
 		return -1;
 	if (check_changed(work, err) < 0 || check_judges(work, err) < 0 || begin(work, err) < 0)
 		return -1;
@@ -247,22 +254,25 @@ int evaluation_rescore(struct job_result *out, jv *flipped, struct repo *repo, j
 	struct working work = {
 		.asked = rescoring,
 		.old = run,
+		.stored = run_of_summary(repo, run),
 		.repo = rescoring->no_record ? NULL : repo,
 		/* Apart from where `create` works, which may hold an unfinished run. */
 		.directory = rescoring->output ? xstrdup(rescoring->output)
 					       : history_directory(run, "rescored"),
-		.branch = history_branch(run),
+		.branch = run_branch(run),
 	};
 	int got = run_items(out, &work, repo, observer, err);
 
-	if (got > 0 && carry_flipped(flipped, &work.carry, out->run, err) < 0) {
+	if (got > 0 && kept_replies_flipped(flipped, &work.kept, out->run, err) < 0) {
 		warning("the verdicts that flipped cannot be listed: %s", err->message);
 		*flipped = jv_null();
 	}
-	scoring_free(work.scoring);
+	score_stage_free(work.scores);
+	dispatcher_free(work.dispatcher);
 	run_free(work.run);
-	carry_release(&work.carry);
-	jv_free(work.new);
+	kept_replies_release(&work.kept);
+	run_free(work.unfinished);
+	run_free(work.stored);
 	jv_free(work.evaluation);
 	free(work.branch);
 	free(work.directory);

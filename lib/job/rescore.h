@@ -6,16 +6,15 @@
 
 /* What `evaluation rescore` is asked for. Starts zeroed. */
 struct rescoring {
-	struct evaluation_args
-		args; /* `tasks`, `dataset` and `flags` count, as for rerender_open */
+	struct evaluation_args args; /* only `tasks`, `dataset` and `flags` count */
 	const char *output;
 	bool no_record, predict_changed;
 };
 
 /*
  * Makes a new run of a stored one's replies, with its items rendered anew. The new run keeps the
- * date, and has `rescore`: {of, date, kept, changed, dropped}. Borrows run, which is as from
- * history_find. `repo` may be NULL.
+ * date, and has `rescore`: {of, date, kept, changed, dropped}. `run` is
+ * a summary. `repo` may be NULL.
  *
  * Returns 1 and sets *out as job_run does, and *flipped to a list of {index, was_index, task,
  * before, after}, the last two of which are {status, score}. Returns 0, having kept nothing, if the

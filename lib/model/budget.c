@@ -7,30 +7,32 @@
 /* A sum of decimal costs may fall short of the limit that it equals. */
 #define ROUNDING 1e-9
 #define PRICES_HINT                                                                                \
-	"add 'prices: {input: 0.4, output: 1.6}', for a million tokens, to a player's file; or "   \
-	"use --max-tokens-total"
+	"add 'prices: {input: 0.4, output: 1.6}', for a million tokens, to a player's file, or "   \
+	"under the model's name in its provider's 'prices'; or use --max-tokens-total"
 
-int budget_init(struct budget *out, const struct model *model, jv limits, struct error *err)
+struct budget budget_new(const char *flag, double max_cost, double max_tokens)
 {
-	*out = (struct budget){
-		.max_cost = fmin(json_number(json_get(limits, "max_cost")), INFINITY),
-		.max_tokens = fmin(json_number(json_get(limits, "max_tokens_total")), INFINITY),
-		.prices = model->prices,
-	};
-	if (model->program && isfinite(fmin(out->max_cost, out->max_tokens))) {
+	return (struct budget){ .flag = flag,
+				.max_cost = fmin(max_cost, INFINITY),
+				.max_tokens = fmin(max_tokens, INFINITY) };
+}
+
+int budget_admit(const struct budget *budget, const struct model *model, struct error *err)
+{
+	if (model->program && isfinite(fmin(budget->max_cost, budget->max_tokens))) {
 		error_format(err, "a budget needs token counts, and '%s' gives none",
 			     model->full_name);
 		return error_hint(err, "use --limit-instances in its place");
 	}
-	if (isfinite(out->max_cost) && !json_given(model->prices) &&
+	if (isfinite(budget->max_cost) && !json_given(model->prices) &&
 	    !json_is_true(json_get(model->provider, "reports_cost"))) {
-		error_format(err, "--max-cost needs the prices of '%s'", model->full_name);
+		error_format(err, "%s needs the prices of '%s'", budget->flag, model->full_name);
 		return error_hint(err, PRICES_HINT);
 	}
 	return 0;
 }
 
-void budget_spend(struct budget *budget, jv reply)
+void budget_spend(struct budget *budget, jv reply, jv prices)
 {
 	reply = usage_paid(reply);
 
@@ -40,7 +42,7 @@ void budget_spend(struct budget *budget, jv reply)
 	budget->tokens += fmax((double)tokens, 0);
 	/* It may have been stored before the prices were given. */
 	if (isnan(cost))
-		cost = usage_cost(json_get(reply, "usage"), budget->prices);
+		cost = usage_cost(json_get(reply, "usage"), prices);
 	budget->cost += fmax(cost, 0);
 	if (isnan(cost) && tokens > 0 && !json_given(json_get(reply, "error")))
 		budget->unpriced = true;
@@ -50,7 +52,7 @@ int budget_check(const struct budget *budget, struct error *err)
 {
 	if (budget->cost >= budget->max_cost * (1 - ROUNDING)) {
 		error_format(err, "the budget of %.6g is spent", budget->max_cost);
-		return error_hint(err, "raise --max-cost to go on");
+		return error_hint(err, "raise %s to go on", budget->flag);
 	}
 	if (budget->tokens >= budget->max_tokens) {
 		error_format(err, "the budget of %.0f tokens is spent", budget->max_tokens);

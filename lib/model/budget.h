@@ -2,19 +2,21 @@
 #define MODEL_BUDGET_H
 #include "model/model.h"
 
-/* What a run may spend, and what it has. */
+/* What may be spent, and what has been. */
 struct budget {
+	const char *flag;	     /* the one that sets max_cost */
 	double max_cost, max_tokens; /* infinite if there is no limit */
 	double cost, tokens;
-	jv prices;	/* the model's */
 	bool uncounted; /* a reply came without its token counts */
 	bool unpriced;	/* one came without its cost, and there are no prices */
 };
 
-/* Borrows limits, and reads `max_cost` and `max_tokens_total`. Refuses one that cannot be kept. */
-int budget_init(struct budget *out, const struct model *model, jv limits, struct error *err);
-/* Borrows reply. */
-void budget_spend(struct budget *budget, jv reply);
+/* A limit that is NAN is no limit. */
+struct budget budget_new(const char *flag, double max_cost, double max_tokens);
+/* Fails if the model's calls could not be held to the budget. */
+int budget_admit(const struct budget *budget, const struct model *model, struct error *err);
+/* `prices` serve for a reply that has no `cost`. */
+void budget_spend(struct budget *budget, jv reply, jv prices);
 /* Fails if no further call may be made. */
 int budget_check(const struct budget *budget, struct error *err);
 #endif

@@ -5,7 +5,6 @@
 #include <sys/queue.h>
 
 #include "base/digest.h"
-#include "model/budget.h"
 #include "model/call_limits.h"
 #include "model/message.h"
 #include "model/outage.h"
@@ -23,7 +22,6 @@
 #define FIRST_BACKOFF 0.5
 #define LONGEST_BACKOFF 30.0
 #define LONGEST_WAIT 3600.0
-#define TURN_SECONDS 0.1
 /* Calls that wait for a retry leave their places to new ones, up to so many. */
 #define MOST_WAITING 256
 #define MOST_WAITING_IN_OUTAGE 32
@@ -34,29 +32,31 @@
 
 struct call {
 	TAILQ_ENTRY(call) link;
-	jv ticket, reply; /* while it waits, the reply is its last failure */
+	struct request request;
+	struct calls *owner;
+	jv reply; /* while it waits, its last failure */
 	void *attempt;
 	int64_t attempts, excused, outage_mark, era;
-	double due, deadline; /* when it is tried again; when its ticket's `within` runs out */
+	double due, deadline; /* when it is tried again; when its request's `within` runs out */
 	double started, heard_at, tokens;
 	size_t heard;
 	bool sampled; /* by refusals_sample */
 };
 
-struct calls {
+struct call_list {
 	TAILQ_HEAD(, call) list;
 	size_t count;
 };
 
 struct client {
 	const struct model *model;
-	struct loop *loop;
 	struct transport *transport;
-	struct calls waiting, ready, running, finished;
+	/* Not yet tried, for lack of room; waiting for a retry; due; in flight; to be delivered. */
+	struct call_list queued, waiting, ready, running, finished;
 	size_t held;
 	struct call_limits limits;
 	struct rate_limiter rate_limiter;
-	struct budget budget;
+	struct budget budget, *shared; /* the second is NULL for a program, which costs nothing */
 	struct outage outage;
 	struct refusals refusals;
 	jv last_failure;
@@ -64,9 +64,7 @@ struct client {
 	bool seen;	      /* the endpoint has been reached */
 	bool full;	      /* the window was in use when this turn began */
 	double output_tokens; /* of a recent reply, on average */
-	/* Time spent elsewhere, as on a blocked pipe or suspended, is kept off this clock, so that
-	 * it cannot time out replies that have arrived. */
-	double now, last_reading;
+	const double *now;
 	bool stopping, failed;
 	double cancel_at;
 	struct error failure;
@@ -87,8 +85,9 @@ static PRINTF_LIKE(3, 4) void note(const struct client *client, const struct cal
 
 	if (!log_handler)
 		return;
-	buf_format(&line, "%.3f %s: ", client->now,
-		   json_get_text(call->ticket, "label", client->model->full_name));
+	buf_format(&line, "%.3f %s: ", *client->now,
+		   json_is_text(call->request.label) ? json_text(call->request.label)
+						     : client->model->full_name);
 	va_start(args, format);
 	buf_vformat(&line, format, args);
 	va_end(args);
@@ -96,13 +95,13 @@ static PRINTF_LIKE(3, 4) void note(const struct client *client, const struct cal
 	buf_release(&line);
 }
 
-static struct call *first(const struct calls *calls)
+static struct call *first(const struct call_list *calls)
 {
 	return TAILQ_FIRST(&calls->list);
 }
 
 /* Either list may be NULL. */
-static void move(struct call *call, struct calls *from, struct calls *to)
+static void move(struct call *call, struct call_list *from, struct call_list *to)
 {
 	if (from) {
 		TAILQ_REMOVE(&from->list, call, link);
@@ -114,16 +113,21 @@ static void move(struct call *call, struct calls *from, struct calls *to)
 	}
 }
 
-int client_new(struct client **out, const struct model *model, jv limits, struct error *err)
+int client_new(struct client **out, const struct model *model, jv limits, struct loop *loop,
+	       struct budget *shared, const double *clock, struct error *err)
 {
 	struct client *client = xalloc(sizeof(*client));
 
+	TAILQ_INIT(&client->queued.list);
 	TAILQ_INIT(&client->waiting.list);
 	TAILQ_INIT(&client->ready.list);
 	TAILQ_INIT(&client->running.list);
 	TAILQ_INIT(&client->finished.list);
 	client->model = model;
-	client->last_reading = clock_seconds();
+	client->now = clock;
+	client->shared = model->program ? NULL : shared;
+	client->budget = budget_new("--max-cost", json_number(json_get(limits, "max_cost")),
+				    json_number(json_get(limits, "max_tokens_total")));
 	client->cancel_at = INFINITY;
 	client->limits = call_limits_read(model, limits);
 	client->output_tokens =
@@ -133,15 +137,15 @@ int client_new(struct client **out, const struct model *model, jv limits, struct
 
 	size_t most = (size_t)client->rate_limiter.ceiling;
 
-	if (budget_init(&client->budget, model, limits, err) < 0 ||
-	    loop_new(&client->loop, client->limits.descriptors, err) < 0 ||
-	    (!model->program &&
-	     transport_http(&client->transport, model, client->loop, most, err) < 0)) {
+	if (budget_admit(&client->budget, model, err) < 0 ||
+	    (client->shared && budget_admit(shared, model, err) < 0) ||
+	    loop_allow(client->limits.descriptors, err) < 0 ||
+	    (!model->program && transport_http(&client->transport, model, loop, most, err) < 0)) {
 		client_free(client);
 		return -1;
 	}
 	if (model->program)
-		client->transport = transport_exec(model, client->loop);
+		client->transport = transport_exec(model, loop);
 	*out = client;
 	return 0;
 }
@@ -153,7 +157,7 @@ static bool has_place(const struct client *client)
 	       !(client->running.count && outage_is_likely(&client->outage));
 }
 
-bool client_has_room(const struct client *client)
+static bool takes_new_call(const struct client *client)
 {
 	size_t most = client->outage.calls < MOST_WAITING_IN_OUTAGE ? MOST_WAITING
 								    : MOST_WAITING_IN_OUTAGE;
@@ -162,10 +166,9 @@ bool client_has_room(const struct client *client)
 	       client->waiting.count < most;
 }
 
-size_t client_pending(const struct client *client)
+bool client_has_room(const struct client *client)
 {
-	return client->waiting.count + client->ready.count + client->running.count +
-	       client->finished.count;
+	return !client->queued.count && takes_new_call(client);
 }
 
 void client_hold_places(struct client *client, size_t count)
@@ -173,21 +176,16 @@ void client_hold_places(struct client *client, size_t count)
 	client->held = count;
 }
 
-struct loop *client_loop(const struct client *client)
-{
-	return client->loop;
-}
-
 void client_spend(struct client *client, jv reply)
 {
-	budget_spend(&client->budget, reply);
+	budget_spend(&client->budget, reply, client->model->prices);
 	refusals_count(&client->refusals, false, &(struct attempt_result){ .reply = reply });
 }
 
-void client_stop(struct client *client, double seconds)
+void client_stop(struct client *client, double cancel_at)
 {
 	client->stopping = true;
-	client->cancel_at = fmin(client->cancel_at, client->now + seconds);
+	client->cancel_at = fmin(client->cancel_at, cancel_at);
 }
 
 const struct error *client_failure(const struct client *client)
@@ -214,7 +212,7 @@ static const char *message_of(jv reply)
 static void count_reply(struct client *client, struct call *call)
 {
 	jv usage = json_get(call->reply, "usage");
-	double tokens = (double)usage_tokens(usage), seconds = client->now - call->started;
+	double tokens = (double)usage_tokens(usage), seconds = *client->now - call->started;
 
 	if (tokens >= 0) {
 		rate_limiter_correct(&client->rate_limiter, tokens - call->tokens);
@@ -223,8 +221,10 @@ static void count_reply(struct client *client, struct call *call)
 			fmin(client->rate_limiter.replies + 1, 16);
 	} else if (jv_is_valid(usage)) {
 		client->budget.uncounted = true;
+		if (client->shared)
+			client->shared->uncounted = true;
 	}
-	rate_limiter_replied(&client->rate_limiter, client->now, seconds,
+	rate_limiter_replied(&client->rate_limiter, *client->now, seconds,
 			     fmin(client->limits.timeout, client->limits.stall_timeout),
 			     client->full);
 	note(client, call, "replied in %.3f s", seconds);
@@ -233,16 +233,16 @@ static void count_reply(struct client *client, struct call *call)
 static void count_failure(struct client *client, struct call *call,
 			  const struct attempt_result *outcome)
 {
-	bool limited = member_is(json_get(call->reply, "error"), "kind", "rate_limit");
+	bool limited = json_has_text(json_get(call->reply, "error"), "kind", "rate_limit");
 
 	if (outcome->timed_out)
-		outage_timed_out(&client->outage, client->now - call->heard_at, client->now);
-	outage_failed(&client->outage, &call->outage_mark, call->started, client->now, limited,
+		outage_timed_out(&client->outage, *client->now - call->heard_at, *client->now);
+	outage_failed(&client->outage, &call->outage_mark, call->started, *client->now, limited,
 		      outcome->wait);
 	json_replace(&client->last_failure, jv_copy(call->reply));
 	if (outcome->action != ACTION_SLOW_DOWN)
 		return;
-	rate_limiter_refused(&client->rate_limiter, client->now, call->started, outcome->wait);
+	rate_limiter_refused(&client->rate_limiter, *client->now, call->started, outcome->wait);
 	rate_limiter_correct(&client->rate_limiter, -call->tokens);
 	if (client->limits.retries && call->era != client->outage.era &&
 	    call->excused < FREE_RETRIES)
@@ -270,10 +270,10 @@ static bool plan_retry(struct client *client, struct call *call,
 			fail(client, "", message_of(call->reply), outcome->hint);
 		return false;
 	}
-	call->due = client->now + (outcome->wait > 0 ? outcome->wait * (1 + random_fraction() / 8)
-						     : backoff * (1 - random_fraction() / 4));
-	note(client, call, "%s; waiting %.3f s%s", message_of(call->reply), call->due - client->now,
-	     outcome->wait > 0 ? ", as the server asks" : "");
+	call->due = *client->now + (outcome->wait > 0 ? outcome->wait * (1 + random_fraction() / 8)
+						      : backoff * (1 - random_fraction() / 4));
+	note(client, call, "%s; waiting %.3f s%s", message_of(call->reply),
+	     call->due - *client->now, outcome->wait > 0 ? ", as the server asks" : "");
 	return true;
 }
 
@@ -286,7 +286,9 @@ static void settle(struct client *client, struct call *call, struct attempt_resu
 	if (replied || json_given(usage)) {
 		json_set(&outcome.reply, "cost",
 			 json_from_number(usage_reply_cost(outcome.reply, client->model->prices)));
-		budget_spend(&client->budget, outcome.reply);
+		budget_spend(&client->budget, outcome.reply, client->model->prices);
+		if (client->shared)
+			budget_spend(client->shared, outcome.reply, client->model->prices);
 	}
 	if (call->attempt)
 		client->transport->drop(call->attempt);
@@ -294,7 +296,7 @@ static void settle(struct client *client, struct call *call, struct attempt_resu
 	json_replace(&call->reply, outcome.reply);
 	client->seen = client->seen || outcome.action != ACTION_UNREACHABLE;
 	if (json_given(json_get(json_get(outcome.reply, "error"), "http_status")))
-		outage_heard(&client->outage, client->now);
+		outage_heard(&client->outage, *client->now);
 	if (outcome.action == ACTION_STOP) {
 		fail(client, "", message_of(call->reply), outcome.hint);
 	} else if (outcome.action == ACTION_NONE) {
@@ -318,55 +320,68 @@ static void attempt(struct client *client, struct call *call)
 
 	move(call, &client->ready, &client->running);
 	call->attempts++;
-	call->started = call->heard_at = client->now;
+	call->started = call->heard_at = *client->now;
 	call->heard = 0;
 	/* Corrected when the reply says what it was. */
 	if (!isinf(client->rate_limiter.tpm))
-		call->tokens =
-			usage_guess(json_get(call->ticket, "messages")) + client->output_tokens;
-	rate_limiter_started(&client->rate_limiter, client->now, call->tokens);
+		call->tokens = usage_guess(call->request.messages) + client->output_tokens;
+	rate_limiter_started(&client->rate_limiter, *client->now, call->tokens);
 	if (isinf(client->rate_limiter.rate))
 		note(client, call, "attempt %lld (%zu in flight of %.0f)",
 		     (long long)call->attempts, client->running.count, client->rate_limiter.window);
 	else
 		note(client, call, "attempt %lld (%zu in flight, slowed to %.1f a second)",
 		     (long long)call->attempts, client->running.count, client->rate_limiter.rate);
-	call->attempt = client->transport->start(&failure, client->transport, call->ticket);
+	call->attempt = client->transport->start(&failure, client->transport, &call->request);
 	if (!call->attempt)
 		settle(client, call, failure);
+}
+
+/* Moves the first queued call up, if there is room for it. */
+static bool admit_queued(struct client *client)
+{
+	struct call *call = first(&client->queued);
+
+	if (!call || !takes_new_call(client))
+		return false;
+	if (!client->waiting.count && !client->running.count && !client->finished.count &&
+	    !client->outage.calls)
+		outage_heard(&client->outage, *client->now);
+	call->sampled = refusals_sample(&client->refusals, call->request.messages);
+	call->era = client->outage.era;
+	move(call, &client->queued, &client->ready);
+	if (log_handler && rate_limiter_due(&client->rate_limiter) > *client->now)
+		note(client, call, "waiting %.3f s, to keep to the rate",
+		     rate_limiter_due(&client->rate_limiter) - *client->now);
+	return true;
 }
 
 static void start_ready(struct client *client)
 {
 	struct error err;
 
-	while (client->ready.count && !client->stopping) {
+	while (!client->stopping && (client->ready.count || admit_queued(client))) {
 		if (budget_check(&client->budget, &err) < 0 ||
+		    (client->shared && budget_check(client->shared, &err) < 0) ||
 		    refusals_check(&client->refusals, &err) < 0)
 			fail(client, "", err.message, err.hint);
 		else if (has_place(client) &&
-			 rate_limiter_due(&client->rate_limiter) <= client->now)
+			 rate_limiter_due(&client->rate_limiter) <= *client->now)
 			attempt(client, first(&client->ready));
 		else
 			break;
 	}
 }
 
-void client_start(struct client *client, jv ticket)
+void client_start(struct client *client, struct request request, struct calls *owner)
 {
 	struct call *call = xalloc(sizeof(*call));
 
-	if (!client_pending(client) && !client->outage.calls)
-		outage_heard(&client->outage, client->now);
-	call->ticket = ticket;
-	call->sampled = refusals_sample(&client->refusals, ticket);
-	call->era = client->outage.era;
-	call->deadline = client->now + fmin(json_number(json_get(ticket, "within")), INFINITY);
-	move(call, NULL, &client->ready);
+	call->request = request;
+	call->owner = owner;
+	call->deadline = request.within > 0 ? *client->now + request.within : INFINITY;
+	move(call, NULL, &client->queued);
 	start_ready(client);
-	if (log_handler && !call->attempts && rate_limiter_due(&client->rate_limiter) > client->now)
-		note(client, call, "waiting %.3f s, to keep to the rate",
-		     rate_limiter_due(&client->rate_limiter) - client->now);
 }
 
 static jv out_of_time(void)
@@ -386,8 +401,8 @@ static struct attempt_result timed_out(struct client *client, const struct call 
 		outcome.action = ACTION_RETRY;
 		outcome.timed_out = true;
 		/* One that hangs among quick replies is no sign of a queue. */
-		if (client->rate_limiter.latency > (client->now - call->started) / 4)
-			rate_limiter_timed_out(&client->rate_limiter, client->now, call->started);
+		if (client->rate_limiter.latency > (*client->now - call->started) / 4)
+			rate_limiter_timed_out(&client->rate_limiter, *client->now, call->started);
 	}
 	return outcome;
 }
@@ -399,20 +414,20 @@ static void check_running(struct client *client, struct call *call)
 
 	if (!transport->received || transport->received(call->attempt) > call->heard) {
 		call->heard = transport->received ? transport->received(call->attempt) : 0;
-		call->heard_at = client->now;
-		outage_heard(&client->outage, client->now);
+		call->heard_at = *client->now;
+		outage_heard(&client->outage, *client->now);
 	}
 
-	bool stalled = client->now >= call->heard_at + client->limits.stall_timeout;
+	bool stalled = *client->now >= call->heard_at + client->limits.stall_timeout;
 
 	if (transport->ended(&outcome, transport, call->attempt)) {
 		/* It is as the transport says. */
-	} else if (client->now >= client->cancel_at) {
+	} else if (*client->now >= client->cancel_at) {
 		outcome.reply =
 			reply_error("cancelled", "the run was stopped before the reply came", 0);
-	} else if (client->now >= call->deadline) {
+	} else if (*client->now >= call->deadline) {
 		outcome.reply = out_of_time();
-	} else if (stalled || client->now >= call->started + client->limits.timeout) {
+	} else if (stalled || *client->now >= call->started + client->limits.timeout) {
 		outcome = timed_out(client, call, stalled);
 	} else {
 		return;
@@ -421,7 +436,7 @@ static void check_running(struct client *client, struct call *call)
 }
 
 /* Moves on the calls of a list that are not in flight. Returns when the next of them is due. */
-static double check_idle(struct client *client, struct calls *calls)
+static double check_idle(struct client *client, struct call_list *calls)
 {
 	double due = INFINITY;
 
@@ -431,12 +446,12 @@ static double check_idle(struct client *client, struct calls *calls)
 			if (!call->attempts)
 				call->reply = reply_unsent();
 			move(call, calls, &client->finished);
-		} else if (client->now >= call->deadline) {
+		} else if (*client->now >= call->deadline) {
 			json_replace(&call->reply, out_of_time());
 			move(call, calls, &client->finished);
-		} else if (calls == &client->waiting && client->now >= call->due) {
+		} else if (calls == &client->waiting && *client->now >= call->due) {
 			move(call, calls, &client->ready);
-		} else {
+		} else if (calls == &client->waiting) {
 			due = fmin(due, call->due);
 		}
 	}
@@ -447,8 +462,8 @@ static double check_idle(struct client *client, struct calls *calls)
 static void warn_of_silence(struct client *client)
 {
 	double seconds = client->running.count
-				 ? client->now - fmax(client->outage.heard_at,
-						      first(&client->running)->started)
+				 ? *client->now - fmax(client->outage.heard_at,
+						       first(&client->running)->started)
 				 : 0;
 	double limit = fmin(client->limits.timeout, client->limits.stall_timeout);
 
@@ -462,22 +477,27 @@ static void warn_of_silence(struct client *client)
 	client->warned_of_silence = true;
 }
 
-void client_wait(struct client *client, double seconds)
+double client_prepare(struct client *client)
 {
+	struct transport *transport = client->transport;
 	double due = check_idle(client, &client->waiting);
 
 	check_idle(client, &client->ready);
+	check_idle(client, &client->queued);
 	start_ready(client);
 	if (client->ready.count && has_place(client))
 		due = fmin(due, rate_limiter_due(&client->rate_limiter));
 	client->full = !has_place(client);
-	seconds = fmin(fmin(seconds, TURN_SECONDS), due - client->now);
-	client->transport->turn(client->transport, client->finished.count ? 0 : seconds);
+	if (client->finished.count || (client->stopping && client->ready.count))
+		return 0;
+	return fmin(due - *client->now,
+		    transport->patience ? transport->patience(transport) : INFINITY);
+}
 
-	double reading = clock_seconds();
-
-	client->now += fmin(reading - client->last_reading, 10 * TURN_SECONDS);
-	client->last_reading = reading;
+void client_advance(struct client *client)
+{
+	if (client->transport->turn)
+		client->transport->turn(client->transport);
 	for (struct call *call = first(&client->running), *next; call; call = next) {
 		next = TAILQ_NEXT(call, link);
 		check_running(client, call);
@@ -485,41 +505,32 @@ void client_wait(struct client *client, double seconds)
 	if (!client->model->program)
 		warn_of_silence(client);
 	if (outage_is_down(&client->outage,
-			   client->running.count ? first(&client->running)->started : client->now,
-			   client->now))
+			   client->running.count ? first(&client->running)->started : *client->now,
+			   *client->now))
 		fail(client, "the endpoint seems to be down: ", message_of(client->last_failure),
-		     member_is(json_get(client->last_failure, "error"), "kind", "timeout")
+		     json_has_text(json_get(client->last_failure, "error"), "kind", "timeout")
 			     ? "try again when it is back, or raise --timeout if the model is only "
 			       "slow"
 			     : "try again when it is back");
 	check_idle(client, &client->waiting);
 }
 
-void client_turn(struct client *client)
+void client_deliver(struct client *client)
 {
-	client_wait(client, TURN_SECONDS);
+	for (struct call *call; (call = first(&client->finished)); free(call)) {
+		move(call, &client->finished, NULL);
+		calls_receive(call->owner, &call->request, call->reply);
+		request_release(&call->request);
+	}
 }
 
-bool client_take(jv *ticket, jv *reply, struct client *client)
-{
-	struct call *call = first(&client->finished);
-
-	if (!call)
-		return false;
-	move(call, &client->finished, NULL);
-	*ticket = call->ticket;
-	*reply = call->reply;
-	free(call);
-	return true;
-}
-
-static void free_calls(struct client *client, struct calls *calls)
+static void free_calls(struct client *client, struct call_list *calls)
 {
 	for (struct call *call = first(calls), *next; call; call = next) {
 		next = TAILQ_NEXT(call, link);
 		if (call->attempt)
 			client->transport->drop(call->attempt);
-		jv_free(call->ticket);
+		request_release(&call->request);
 		jv_free(call->reply);
 		free(call);
 	}
@@ -529,13 +540,13 @@ void client_free(struct client *client)
 {
 	if (!client)
 		return;
+	free_calls(client, &client->queued);
 	free_calls(client, &client->waiting);
 	free_calls(client, &client->ready);
 	free_calls(client, &client->running);
 	free_calls(client, &client->finished);
 	if (client->transport)
 		client->transport->free(client->transport);
-	loop_free(client->loop);
 	refusals_release(&client->refusals);
 	jv_free(client->last_failure);
 	free(client);

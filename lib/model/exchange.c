@@ -113,17 +113,18 @@ unsigned protocol_defaults(const struct model *model)
 	return model->revision < REVISION_2 ? DEFAULT_PATH : ALL_DEFAULTS;
 }
 
-int protocol_request(jv *out, const struct model *model, jv ticket, struct error *err)
+int protocol_request(jv *out, const struct model *model, const struct request *request,
+		     struct error *err)
 {
-	return protocol_request_with(out, model, ticket, protocol_defaults(model), err);
+	return protocol_request_with(out, model, request, protocol_defaults(model), err);
 }
 
-int protocol_request_with(jv *out, const struct model *model, jv ticket, unsigned defaults,
-			  struct error *err)
+int protocol_request_with(jv *out, const struct model *model, const struct request *request,
+			  unsigned defaults, struct error *err)
 {
 	struct question question = {
-		.messages = messages_to_send(json_get(ticket, "messages")),
-		.shell = shell_tool(json_get(ticket, "shell"), model->protocol->schema_key),
+		.messages = messages_to_send(request->messages),
+		.shell = shell_tool(request->shell, model->protocol->schema_key),
 		.defaults = defaults,
 	};
 	int result = load_images(&question.messages, model, err);
@@ -140,7 +141,7 @@ int protocol_request_with(jv *out, const struct model *model, jv ticket, unsigne
 		if (json_is_object(extra))
 			*out = jv_object_merge_recursive(*out, jv_copy(extra));
 		if (model->revision >= REVISION_2)
-			seed_add_repeat(out, json_get_count(ticket, "repeat"));
+			seed_add_repeat(out, request->repeat);
 	}
 	jv_free(question.messages);
 	jv_free(question.shell);
@@ -180,8 +181,8 @@ static bool read_error(struct answer *out, jv error)
 	return out->finish;
 }
 
-static jv reply_of(const struct model *model, jv ticket, const struct answer *answer,
-		   owned_jv usage)
+static jv reply_of(const struct model *model, const struct request *request,
+		   const struct answer *answer, owned_jv usage)
 {
 	const char *finish = answer->finish;
 
@@ -193,24 +194,24 @@ static jv reply_of(const struct model *model, jv ticket, const struct answer *an
 	jv reply = reply_new(span_of_buf(&answer->text), span_of_buf(&answer->thoughts), finish,
 			     usage);
 
-	reply = reply_split_reasoning(reply, json_get(ticket, "messages"), model->revision);
+	reply = reply_split_reasoning(reply, request->messages, model->revision);
 	json_set(&reply, "served_model", json_from_text(answer->model));
-	if (is_offered(json_get(ticket, "shell")))
+	if (is_offered(request->shell))
 		add_shell_calls(&reply, answer);
 	else if (json_length(answer->calls))
 		json_set(&reply, "tool_calls", tool_calls_for_record(answer->calls));
 	return reply;
 }
 
-jv protocol_reply(const struct model *model, jv ticket, long status, jv body)
+jv protocol_reply(const struct model *model, const struct request *request, long status, jv body)
 {
 	struct answer answer = { .revision = model->revision, .calls = jv_array() };
 	jv usage = model->protocol->usage(body), reply = jv_invalid();
 
 	if (status / 100 == 2 && model->protocol->read(&answer, body))
-		reply = reply_of(model, ticket, &answer, jv_copy(usage));
+		reply = reply_of(model, request, &answer, jv_copy(usage));
 	else if (model->revision >= REVISION_2 && read_error(&answer, error_in_body(body)))
-		reply = reply_of(model, ticket, &answer,
+		reply = reply_of(model, request, &answer,
 				 json_given(usage) ? jv_copy(usage) : jv_invalid());
 	buf_release(&answer.text);
 	buf_release(&answer.thoughts);

@@ -1,10 +1,5 @@
 #include "model/message.h"
 
-bool member_is(jv object, const char *key, const char *text)
-{
-	return json_has_text(object, key, text);
-}
-
 void member_set_path(jv *object, const char *path, owned_jv value)
 {
 	*object = jv_setpath(*object, jv_string_split(jv_string(path), jv_string(".")), value);

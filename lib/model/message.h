@@ -4,8 +4,6 @@
 
 /* Reads chat messages, and builds the parts of a request that several protocols share. */
 
-/* Whether the object's member is that text. */
-bool member_is(jv object, const char *key, const char *text);
 /* Sets the value at a dotted path, making the objects on the way. */
 void member_set_path(jv *object, const char *path, owned_jv value);
 

@@ -294,3 +294,8 @@ void model_free(struct model *model)
 	jv_free(model->provider);
 	free(model);
 }
+
+bool model_is_program(jv about)
+{
+	return span_starts(json_span(json_get(about, "model")), "exec/");
+}

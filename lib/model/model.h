@@ -40,6 +40,8 @@ int model_open(struct model **out, jv evaluation, struct error *err);
 int model_open_dry(struct model **out, jv evaluation, struct error *err);
 /* Fails if model_open would. */
 int model_check(jv evaluation, struct error *err);
+/* Whether the object's `model` names a program, as exec/ does. */
+bool model_is_program(jv about);
 /* The model's part of run_meta.json. */
 jv model_describe(const struct model *model);
 void model_free(struct model *model);

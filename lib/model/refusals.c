@@ -2,10 +2,8 @@
 
 #define SAMPLED_PROMPTS 8
 
-bool refusals_sample(struct refusals *refusals, jv ticket)
+bool refusals_sample(struct refusals *refusals, jv messages)
 {
-	jv messages = json_get(ticket, "messages");
-
 	/* A row's repeats follow one another, and count as one prompt. */
 	if (refusals->ruled_out || refusals->sampled == SAMPLED_PROMPTS ||
 	    json_equal(messages, refusals->messages))

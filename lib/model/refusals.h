@@ -14,8 +14,8 @@ struct refusals {
 	bool ruled_out;
 };
 
-/* Borrows a new call's ticket. Returns whether the call is one of those first ones. */
-bool refusals_sample(struct refusals *refusals, jv ticket);
+/* Returns whether a new call with these messages is one of those first ones. */
+bool refusals_sample(struct refusals *refusals, jv messages);
 /* A call has ended, and will not be tried again. */
 void refusals_count(struct refusals *refusals, bool sampled, const struct attempt_result *outcome);
 /* Fails if no further call should be made. */

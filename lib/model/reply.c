@@ -76,6 +76,11 @@ jv reply_unsent(void)
 	return reply_error("cancelled", UNSENT, 0);
 }
 
+jv reply_unfinished(void)
+{
+	return reply_error("cancelled", "the item was still under way when this was stored", 0);
+}
+
 bool reply_is_unsent(jv reply)
 {
 	return json_has_text(json_get(reply, "error"), "message", UNSENT);

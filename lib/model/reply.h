@@ -16,6 +16,8 @@ jv reply_too_large(void);
 /* The error of a call that was stopped before its first attempt. */
 jv reply_unsent(void);
 bool reply_is_unsent(jv reply);
+/* The error that is stored for an item while it is under way. */
+jv reply_unfinished(void);
 /* The value without any of the listed secrets in its text. A short one may be
  * a stand-in such as "none", which honest answers hold too, and goes only if `short_too`. */
 jv reply_redact(owned_jv value, jv secrets, bool short_too);

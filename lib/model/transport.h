@@ -2,6 +2,7 @@
 #define MODEL_TRANSPORT_H
 #include "base/child.h"
 #include "model/model.h"
+#include "model/request.h"
 
 /* What to do after an attempt. */
 enum retry_action {
@@ -23,16 +24,18 @@ struct attempt_result {
 
 /* One way to make attempts at calls: over HTTP, or by running a program. */
 struct transport {
-	/* Borrows ticket, and returns the attempt; or NULL, and then fills *failure. */
-	void *(*start)(struct attempt_result *failure, struct transport *self, jv ticket);
+	/* Returns the attempt, which the request must outlive; or NULL, and then fills *failure. */
+	void *(*start)(struct attempt_result *failure, struct transport *self,
+		       const struct request *request);
 	/* Whether the attempt has ended; if so, fills *out. */
 	bool (*ended)(struct attempt_result *out, struct transport *self, void *attempt);
 	/* The bytes that have come so far. NULL if that is not known. */
 	size_t (*received)(const void *attempt);
 	/* Frees the attempt, abandoning it if it has not ended. */
 	void (*drop)(void *attempt);
-	/* Lets attempts go on, waiting up to `seconds` for something to happen. */
-	void (*turn)(struct transport *self, double seconds);
+	/* Optional: how long the loop may wait, and what is to be done after each of its turns. */
+	double (*patience)(struct transport *self);
+	void (*turn)(struct transport *self);
 	void (*free)(struct transport *self);
 	bool retry_timeouts;
 };

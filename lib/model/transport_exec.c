@@ -23,7 +23,7 @@ struct exec_transport {
 
 struct attempt {
 	struct child *child;
-	jv messages;
+	borrowed_jv messages;
 };
 
 void exec_prompt(struct buf *out, jv messages)
@@ -61,7 +61,8 @@ static int name_images(struct buf *out, jv messages, struct error *err)
 	return 0;
 }
 
-static void *start(struct attempt_result *failure, struct transport *base, jv ticket)
+static void *start(struct attempt_result *failure, struct transport *base,
+		   const struct request *request)
 {
 	struct exec_transport *self = (struct exec_transport *)base;
 	char *argv[] = { self->model->program, NULL };
@@ -69,13 +70,13 @@ static void *start(struct attempt_result *failure, struct transport *base, jv ti
 	struct child *child = NULL;
 	struct error err;
 	jv messages = jv_invalid();
-	int result = resize_messages(&messages, json_get(ticket, "messages"),
-				     self->model->image_dimensions, &err);
+	int result =
+		resize_messages(&messages, request->messages, self->model->image_dimensions, &err);
 
 	if (result == 0)
 		result = name_images(&images, messages, &err);
 	jv_free(messages);
-	exec_prompt(&prompt, json_get(ticket, "messages"));
+	exec_prompt(&prompt, request->messages);
 	self->environment[json_length(self->variables)] = images.len ? images.data : NULL;
 	if (result < 0)
 		*failure = (struct attempt_result){ .reply = reply_error("image", err.message, 0) };
@@ -91,7 +92,7 @@ static void *start(struct attempt_result *failure, struct transport *base, jv ti
 
 	struct attempt *attempt = xalloc(sizeof(*attempt));
 
-	*attempt = (struct attempt){ child, jv_copy(json_get(ticket, "messages")) };
+	*attempt = (struct attempt){ child, request->messages };
 	return attempt;
 }
 
@@ -146,13 +147,7 @@ static void drop(void *opaque)
 	struct attempt *attempt = opaque;
 
 	child_free(attempt->child);
-	jv_free(attempt->messages);
 	free(attempt);
-}
-
-static void turn(struct transport *base, double seconds)
-{
-	loop_turn(((struct exec_transport *)base)->loop, seconds);
 }
 
 static void free_transport(struct transport *base)
@@ -195,7 +190,8 @@ struct transport *transport_exec(const struct model *model, struct loop *loop)
 	struct exec_transport *self = xalloc(sizeof(*self));
 	jv variable;
 
-	self->base = (struct transport){ start, ended, NULL, drop, turn, free_transport, false };
+	self->base =
+		(struct transport){ start, ended, NULL, drop, NULL, NULL, free_transport, false };
 	self->model = model;
 	self->loop = loop;
 	self->variables = exec_variables(model);

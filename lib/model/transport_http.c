@@ -23,7 +23,7 @@ struct http_transport {
 };
 
 struct attempt {
-	jv ticket;
+	const struct request *request;
 	unsigned defaults; /* the request_default flags that it is sent with */
 	struct transfer *transfer;
 	size_t received_before; /* by its earlier transfers */
@@ -32,8 +32,7 @@ struct attempt {
 	double leave_at;
 };
 
-/* Consumes request. */
-static void post(struct attempt *attempt, const struct http_transport *self, jv request)
+static void post(struct attempt *attempt, const struct http_transport *self, owned_jv request)
 {
 	const struct model *model = self->model;
 	bool bare = model->bare_url && !(attempt->defaults & DEFAULT_PATH);
@@ -48,23 +47,24 @@ static void post(struct attempt *attempt, const struct http_transport *self, jv 
 	jv_free(request);
 }
 
-static void *start(struct attempt_result *failure, struct transport *base, jv ticket)
+static void *start(struct attempt_result *failure, struct transport *base,
+		   const struct request *request)
 {
 	struct http_transport *self = (struct http_transport *)base;
 	unsigned defaults = protocol_defaults(self->model) & ~self->refused;
 	struct error err;
-	jv request;
+	jv body;
 
-	if (protocol_request_with(&request, self->model, ticket, defaults, &err) < 0) {
+	if (protocol_request_with(&body, self->model, request, defaults, &err) < 0) {
 		*failure = (struct attempt_result){ .reply = reply_error("image", err.message, 0) };
 		return NULL;
 	}
 
 	struct attempt *attempt = xalloc(sizeof(*attempt));
 
-	attempt->ticket = jv_copy(ticket);
+	attempt->request = request;
 	attempt->defaults = defaults;
-	post(attempt, self, request);
+	post(attempt, self, body);
 	return attempt;
 }
 
@@ -82,8 +82,8 @@ static jv request_without(const struct model *model, const struct attempt *attem
 	jv sent = jv_invalid(), plain = jv_invalid();
 	struct error ignored;
 
-	if (protocol_request_with(&sent, model, attempt->ticket, attempt->defaults, &ignored) == 0)
-		protocol_request_with(&plain, model, attempt->ticket, attempt->defaults & ~refused,
+	if (protocol_request_with(&sent, model, attempt->request, attempt->defaults, &ignored) == 0)
+		protocol_request_with(&plain, model, attempt->request, attempt->defaults & ~refused,
 				      &ignored);
 	if (json_equal(sent, plain) && !(refused & DEFAULT_PATH && model->bare_url))
 		json_replace(&plain, jv_invalid());
@@ -92,7 +92,7 @@ static jv request_without(const struct model *model, const struct attempt *attem
 }
 
 /* If the server refuses something that the user did not ask for, sends the request again without
- * it. Returns whether it did. Borrows error. */
+ * it. Returns whether it did. */
 static bool resend_without_defaults(struct http_transport *self, struct attempt *attempt, jv error)
 {
 	const struct model *model = self->model;
@@ -145,12 +145,11 @@ static bool is_unexplained(jv reply)
 	       !json_length(json_get(reply, "tool_calls"));
 }
 
-/* Borrows body. */
 static struct attempt_result outcome_of(const struct model *model, const struct attempt *attempt,
 					jv body)
 {
 	struct attempt_result outcome = {
-		.reply = protocol_reply(model, attempt->ticket, transfer_status(attempt->transfer),
+		.reply = protocol_reply(model, attempt->request, transfer_status(attempt->transfer),
 					body),
 	};
 	double cost = usage_stated_cost(body);
@@ -217,15 +216,16 @@ static bool body_ended(struct attempt_result *out, struct http_transport *self,
 	return !again;
 }
 
-/* Only the shell that a ticket offers is ever run. */
-static void warn_of_calls(struct http_transport *self, jv ticket, jv reply)
+/* Only the shell that a request offers is ever run. */
+static void warn_of_calls(struct http_transport *self, const struct request *request, jv reply)
 {
-	if (self->warned_of_calls || json_given(json_get(ticket, "shell")) ||
+	if (self->warned_of_calls || json_given(request->shell) ||
 	    !json_length(json_get(reply, "tool_calls")))
 		return;
 	warning("%s: '%s' called a tool, which is not run; such calls are stored in 'tool_calls', "
 		"and only the reply's text is scored",
-		json_get_text(ticket, "label", "a reply"), self->model->full_name);
+		json_is_text(request->label) ? json_text(request->label) : "a reply",
+		self->model->full_name);
 	self->warned_of_calls = true;
 }
 
@@ -245,7 +245,7 @@ static bool ended(struct attempt_result *out, struct transport *base, void *opaq
 		self->refused |= ~attempt->defaults & DEFAULT_PATH;
 	out->reply =
 		reply_redact(out->reply, model->secrets, json_given(json_get(out->reply, "error")));
-	warn_of_calls(self, attempt->ticket, out->reply);
+	warn_of_calls(self, attempt->request, out->reply);
 	return true;
 }
 
@@ -255,16 +255,17 @@ static void drop(void *opaque)
 
 	transfer_free(attempt->transfer);
 	sse_release(&attempt->sse);
-	jv_free(attempt->ticket);
 	free(attempt);
 }
 
-static void turn(struct transport *base, double seconds)
+static double patience(struct transport *base)
 {
-	struct http_transport *self = (struct http_transport *)base;
+	return http_patience(((struct http_transport *)base)->http);
+}
 
-	loop_turn(self->loop, fmin(seconds, http_patience(self->http)));
-	http_turn(self->http);
+static void turn(struct transport *base)
+{
+	http_turn(((struct http_transport *)base)->http);
 }
 
 static void free_transport(struct transport *base)
@@ -284,7 +285,7 @@ int transport_http(struct transport **out, const struct model *model, struct loo
 	struct http_transport *self = xalloc(sizeof(*self));
 
 	*self = (struct http_transport){
-		.base = { start, ended, received, drop, turn, free_transport, true },
+		.base = { start, ended, received, drop, patience, turn, free_transport, true },
 		.model = model,
 		.loop = loop,
 		.http = http,

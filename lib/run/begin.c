@@ -2,35 +2,15 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "base/file.h"
+#include "run/extension.h"
+#include "run/files.h"
 #include "run/meta.h"
 #include "run/replies.h"
+#include "run/tasks.h"
 #include "spec/item.h"
 #include "spec/ref.h"
-
-int run_lines(struct stream **out, const char *directory, const char *name, struct error *err)
-{
-	char *path = path_join(directory, name);
-	int fd = file_open(path, err);
-
-	if (fd >= 0)
-		*out = stream_of_lines(fd, path, JSON_ENVELOPE);
-	free(path);
-	return fd < 0 ? -1 : 0;
-}
-
-jv run_date_now(void)
-{
-	struct timespec now;
-	struct tm parts;
-	char text[32];
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
-	return jv_string_fmt("%s.%06ldZ", text, now.tv_nsec / 1000);
-}
 
 /* What makes two pins of a task the same one, wherever its files lay. */
 static jv pin_digest_fields(jv task)
@@ -124,7 +104,7 @@ static int merge_snapshot(struct buf *changes, int64_t *count, const char *direc
 	jv stored;
 	int got;
 
-	if (run_lines(&snapshot, directory, RUN_SNAPSHOT_FILE, err) < 0)
+	if (run_file_lines(&snapshot, directory, RUN_SNAPSHOT_FILE, err) < 0)
 		return -1;
 	while ((got = stream_next(&stored, snapshot, err)) > 0) {
 		if (item_index(&index, stored, (*count)++, err) < 0)
@@ -141,47 +121,16 @@ static int merge_snapshot(struct buf *changes, int64_t *count, const char *direc
 	return got;
 }
 
-/* Copies each task's folder from the cache, and notes its name in the task's `folder`. */
-static int keep_tasks(jv *meta, const char *directory, struct error *err)
-{
-	jv tasks = jv_array(), owners = jv_object(), task;
-	int result = 0;
-
-	json_each(json_get(*meta, "tasks"), i, task) {
-		const char *digest = json_get_text(task, "digest", "");
-		char *slug = name_slug(json_get_text(task, "name", "")), *cached = NULL;
-		bool taken = strcmp(json_get_text(owners, slug, digest), digest) != 0;
-		char *name = taken ? xformat("%s-%.12s", slug, digest) : xstrdup(slug);
-		char *path = xformat("%s/" RUN_TASKS_FOLDER "/%s", directory, name);
-		jv kept = jv_copy(task);
-
-		if (result == 0 && !file_exists(path))
-			result = folder_cached(&cached, digest, err) < 0
-					 ? -1
-					 : folder_copy(cached, path, err);
-		json_set(&owners, name, jv_string(digest));
-		json_set(&kept, "folder", jv_string(name));
-		json_append(&tasks, kept);
-		free(path);
-		free(name);
-		free(cached);
-		free(slug);
-	}
-	json_set(meta, "tasks", tasks);
-	jv_free(owners);
-	return result;
-}
-
-/* run_meta.json comes last: until it is there, the rest counts for nothing. Consumes meta. */
-static int save(struct run *run, jv meta, struct spool *items, struct error *err)
+/* run_meta.json comes last: until it is there, the rest counts for nothing. */
+static int save(struct run *run, owned_jv meta, struct spool *items, struct error *err)
 {
 	char *snapshot = path_join(run->directory, RUN_SNAPSHOT_FILE);
 	int result = 0;
 
-	if (keep_tasks(&meta, run->directory, err) < 0 ||
+	if (run_store_tasks(&meta, run, err) < 0 ||
 	    (items && spool_save(items, snapshot, err) < 0) ||
 	    (!json_equal(meta, run->meta) &&
-	     run_save(run->directory, RUN_META_FILE, meta, err) < 0))
+	     run_file_save(run->directory, RUN_META_FILE, meta, err) < 0))
 		result = -1;
 	else
 		json_replace(&run->meta, jv_copy(meta));
@@ -196,10 +145,10 @@ static int start(struct run *run, jv wanted, struct spool *items, struct error *
 
 	json_set(&meta, "format", jv_number(RUN_FORMAT));
 	json_set(&meta, "run_id", random_uuid());
-	json_set(&meta, "run_date", run_date_now());
+	json_set(&meta, "run_date", meta_date_now());
 	json_set(&meta, "assay_version", jv_string(ASSAY_VERSION));
 	meta = jv_object_merge(meta, jv_copy(wanted));
-	if (run_remove(run->directory, RUN_TASKS_FOLDER, err) < 0) {
+	if (run_file_remove(run->directory, RUN_TASKS_FOLDER, err) < 0) {
 		jv_free(meta);
 		return -1;
 	}
@@ -224,7 +173,7 @@ static jv resumed_meta(jv stored, jv wanted, int64_t count)
 	if (json_length(json_get(wanted, "tasks")) > json_length(json_get(stored, "tasks"))) {
 		json_set(&meta, "tasks", jv_copy(json_get(wanted, "tasks")));
 		json_set(&meta, "provenance", json_or_null(json_get(wanted, "provenance")));
-		json_set(&meta, "statics", json_or_null(json_get(wanted, "statics")));
+		extension_copy(&meta, wanted, false);
 	}
 	/* It is a label, which may be written after the run. */
 	if (json_given(json_get(wanted, "identity")))
@@ -234,7 +183,7 @@ static jv resumed_meta(jv stored, jv wanted, int64_t count)
 
 static int remove_draft(void *directory, const char *name, struct error *err)
 {
-	return text_starts(name, WRITER_DRAFT_PREFIX) ? run_remove(directory, name, err) : 0;
+	return text_starts(name, WRITER_DRAFT_PREFIX) ? run_file_remove(directory, name, err) : 0;
 }
 
 /* Sets *stored to the number of items in the snapshot. */
@@ -271,15 +220,6 @@ int run_check_resume(const char *directory, jv wanted, struct spool *items, stru
 	return result;
 }
 
-bool run_withdraw_pass(jv *meta)
-{
-	bool passed = json_is_true(json_get(json_get(*meta, "gate"), "passed"));
-
-	if (passed)
-		json_set(meta, "gate", jv_invalid());
-	return passed;
-}
-
 static int resume(struct run *run, jv wanted, struct spool *items, struct error *err)
 {
 	int64_t stored = 0;
@@ -292,25 +232,13 @@ static int resume(struct run *run, jv wanted, struct spool *items, struct error 
 
 	/* Totals for fewer items would pass for the whole run's. */
 	if (json_get_count(meta, "total") != json_get_count(run->meta, "total")) {
-		run_withdraw_pass(&meta);
-		if (run_remove(run->directory, RUN_METRICS_FILE, err) < 0) {
+		if (run_invalidate(run, err) < 0) {
 			jv_free(meta);
 			return -1;
 		}
+		json_set(&meta, "gate", jv_copy(json_get(run->meta, "gate")));
 	}
 	return save(run, meta, spool_count(items) > stored ? items : NULL, err);
-}
-
-int run_note_attempt(struct run *run, struct error *err)
-{
-	jv meta = jv_copy(run->meta);
-
-	meta_note_attempt(&meta, run->attempt, replies_count(run->directory) > 0);
-
-	int result = run_update_meta(run, meta, err);
-
-	jv_free(meta);
-	return result;
 }
 
 int run_begin(struct run *run, jv wanted, struct spool *items, struct error *err)
@@ -318,4 +246,12 @@ int run_begin(struct run *run, jv wanted, struct spool *items, struct error *err
 	json_replace(&run->attempt, jv_copy(wanted));
 	return jv_is_valid(run->meta) ? resume(run, wanted, items, err)
 				      : start(run, wanted, items, err);
+}
+
+int run_note_attempt(struct run *run, struct error *err)
+{
+	jv meta = jv_copy(run->meta);
+
+	meta_note_attempt(&meta, run->attempt, run_count_replies(run) > 0);
+	return run_update_meta(run, meta, err);
 }

@@ -1,6 +1,7 @@
 #include "run/meta.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/digest.h"
 #include "spec/item.h"
@@ -333,4 +334,20 @@ jv meta_mixtures(jv run)
 		json_append(&phrases, mixture_of("models, as the server named them", served));
 	jv_free(served);
 	return phrases;
+}
+
+bool meta_has_passed_gate(jv meta)
+{
+	return json_is_true(json_get(json_get(meta, "gate"), "passed"));
+}
+
+jv meta_date_now(void)
+{
+	struct timespec now;
+	struct tm parts;
+	char text[32];
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	strftime(text, sizeof(text), "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
+	return jv_string_fmt("%s.%06ldZ", text, now.tv_nsec / 1000);
 }

@@ -24,7 +24,13 @@ void meta_note_shard(jv *meta, jv shard);
 /* The recorded fields of a shard, with their earlier values. */
 jv meta_recorded_fields(jv shard);
 
-/* These take runs with their `metrics`. */
+/* Whether the run has passed a gate. That is withdrawn when its figures change, while a failed gate
+ * stays, so that the run cannot become a baseline. */
+bool meta_has_passed_gate(jv meta);
+/* The time now, written as a `run_date` is. */
+jv meta_date_now(void);
+
+/* These take summaries, which have `metrics`. */
 
 /* A list of {what, a, b} for all that differs between two runs and could change a score. */
 jv meta_differences(jv a, jv b);

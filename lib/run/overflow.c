@@ -9,7 +9,8 @@
 #include "base/interrupt.h"
 #include "base/places.h"
 #include "base/writer.h"
-#include "run/replies.h"
+#include "run/files.h"
+#include "run/workdir.h"
 
 #define PLACES 4
 
@@ -63,36 +64,31 @@ static bool store_elsewhere(const char *run_id, const char *name, struct span by
 	return is_stored;
 }
 
-bool overflow_store(const char *directory, const char *name, struct span bytes,
+bool overflow_store(const struct run *run, const char *name, struct span bytes,
 		    const struct error *why)
 {
 	bool may_wait = why->system_code == ENOSPC || why->system_code == EDQUOT, is_stored = false;
 	struct error ignored;
-	jv meta = jv_invalid();
+	const char *directory = run->directory;
 
-	reserve_release(directory);
-	run_read_meta(&meta, directory, &ignored);
-
-	const char *run_id = json_get_text(meta, "run_id", NULL);
-
+	run_file_remove(directory, RUN_RESERVE_FILE, &ignored);
 	for (int round = 0;; round++) {
 		is_stored = store_in(directory, name, bytes) ||
-			    (run_id && store_elsewhere(run_id, name, bytes));
+			    (run_exists(directory) && store_elsewhere(run_id(run), name, bytes));
 		if (is_stored || !may_wait || interrupt_count())
 			break;
 		if (!round)
 			warning("there is no room anywhere for a reply that is paid for; waiting "
-				"until "
-				"space is freed in '%s' (Ctrl-C gives the reply up)",
+				"until space is freed in '%s' (Ctrl-C gives the reply up)",
 				directory);
 		sleep(1);
 	}
-	jv_free(meta);
 	return is_stored;
 }
 
 struct recovery {
-	const char *from, *to;
+	const char *from;
+	struct run *run;
 	unsigned locks;
 };
 
@@ -108,16 +104,16 @@ static off_t size_of(const char *path)
 static int recover_file(void *context, const char *name, struct error *err)
 {
 	const struct recovery *recovery = context;
-	unsigned lock =
-		reply_file_index(name, JUDGEMENT_PREFIX) >= 0 ? RUN_SCORING : RUN_PREDICTING;
+	unsigned lock = item_file_index(name, JUDGEMENT_PREFIX) >= 0 ? RUN_SCORING : RUN_PREDICTING;
 
-	if (!reply_is_file(name) || !(recovery->locks & lock))
+	if (!is_item_file(name) || !(recovery->locks & lock))
 		return 0;
 
-	char *from = path_join(recovery->from, name), *to = path_join(recovery->to, name);
+	char *from = path_join(recovery->from, name),
+	     *to = path_join(recovery->run->directory, name);
 	int result = 0;
 
-	if (run_remove(recovery->to, RUN_METRICS_FILE, err) < 0 ||
+	if (run_invalidate(recovery->run, err) < 0 ||
 	    (size_of(from) > size_of(to) && writer_copy(from, to, err) < 0) ||
 	    file_remove(from, err) < 0)
 		result = error_prefix(err, "the replies kept in '%s' cannot be moved back",
@@ -127,17 +123,16 @@ static int recover_file(void *context, const char *name, struct error *err)
 	return result;
 }
 
-int overflow_recover(const struct run *run, unsigned locks, struct error *err)
+int overflow_recover(struct run *run, unsigned locks, struct error *err)
 {
 	int result = 0;
 
 	for (int place = 0; result == 0 && place < PLACES; place++) {
-		char *folder = folder_in(place, json_get_text(run->meta, "run_id", ""));
+		char *folder = folder_in(place, run_id(run));
 
 		if (is_private(folder)) {
 			result = directory_each(folder, recover_file,
-						&(struct recovery){ folder, run->directory, locks },
-						err);
+						&(struct recovery){ folder, run, locks }, err);
 			rmdir(folder);
 		}
 		free(folder);

@@ -12,9 +12,9 @@
  * Stores a file of the run that could not be written, for the reason in *why. If there is room
  * nowhere, it waits for some, until a signal comes. Returns whether the file is safe.
  */
-bool overflow_store(const char *directory, const char *name, struct span bytes,
+bool overflow_store(const struct run *run, const char *name, struct span bytes,
 		    const struct error *why);
 /* Moves such files back, as far as the run's `locks` cover them. Fails if there is still no room.
  */
-int overflow_recover(const struct run *run, unsigned locks, struct error *err);
+int overflow_recover(struct run *run, unsigned locks, struct error *err);
 #endif

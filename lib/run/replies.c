@@ -1,46 +1,154 @@
 #include "run/replies.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/file.h"
 #include "base/writer.h"
+#include "run/files.h"
 #include "run/overflow.h"
-#include "run/run.h"
 
-#define SUFFIX ".json"
-#define RESERVE_BYTES (512 << 10)
-
-int64_t reply_file_index(const char *name, const char *prefix)
+static const char *prefix_of(unsigned kind)
 {
-	int64_t index;
-
-	if (!text_starts(name, prefix) || !text_ends(name + strlen(prefix), SUFFIX))
-		return -1;
-
-	struct span digits = span_after(span_of(name), strlen(prefix));
-
-	digits.len -= strlen(SUFFIX);
-	if (!text_to_count(&index, digits) || index >= MAX_ITEMS ||
-	    (digits.len > 1 && *digits.data == '0'))
-		return -1;
-	return index;
+	return kind == FILE_REPLY   ? REPLY_PREFIX
+	       : kind == FILE_ERROR ? ERROR_PREFIX
+				    : JUDGEMENT_PREFIX;
 }
 
-bool reply_is_file(const char *name)
+static enum item_file kind_of(enum run_part part, jv record)
 {
-	return reply_file_index(name, REPLY_PREFIX) >= 0 ||
-	       reply_file_index(name, ERROR_PREFIX) >= 0 ||
-	       reply_file_index(name, JUDGEMENT_PREFIX) >= 0;
+	if (part == RUN_JUDGEMENTS)
+		return FILE_JUDGEMENTS;
+	return json_given(json_get(record, "error")) ? FILE_ERROR : FILE_REPLY;
 }
 
-char *reply_path(const char *directory, const char *prefix, int64_t index)
+static bool is_whole(jv record, enum item_file kind, int64_t index)
 {
-	return xformat("%s/%s%lld" SUFFIX, directory, prefix, (long long)index);
+	if (json_get_count(record, "index") != index)
+		return false;
+	if (kind == FILE_JUDGEMENTS)
+		return json_is_list(json_get(record, "judgements"));
+	return json_is_text(json_get(record, "output")) || json_given(json_get(record, "error"));
+}
+
+int run_get(jv *out, const struct run *run, enum item_file kind, int64_t index, struct error *err)
+{
+	char *path = item_file_path(run->directory, prefix_of(kind), index);
+	struct error why = ERROR_INIT;
+
+	*out = jv_invalid();
+	file_read_json(out, path, &why);
+	free(path);
+	if (!is_whole(*out, kind, index))
+		json_replace(out, jv_invalid());
+	if (!why.system_code || why.system_code == ENOENT)
+		return 0;
+	*err = why;
+	return -1;
+}
+
+struct item_files {
+	struct stream base;
+	const struct run *run;
+	unsigned wanted;
+	uint8_t *found; /* the kinds, by index */
+	size_t capacity, position;
+};
+
+static int note_file(void *context, const char *name, struct error *err)
+{
+	struct item_files *self = context;
+
+	(void)err;
+	for (unsigned kind = FILE_REPLY; kind <= FILE_JUDGEMENTS; kind *= 2) {
+		int64_t index = self->wanted & kind ? item_file_index(name, prefix_of(kind)) : -1;
+
+		if (index >= 0) {
+			self->found = xgrow(self->found, &self->capacity, (size_t)index, 1);
+			self->found[index] |= kind;
+		}
+	}
+	return 0;
+}
+
+static int next_file(jv *out, struct stream *base, struct error *err)
+{
+	struct item_files *self = (struct item_files *)base;
+
+	while (self->position < self->capacity) {
+		size_t index = self->position++;
+
+		for (unsigned kind = FILE_REPLY; kind <= FILE_JUDGEMENTS; kind *= 2) {
+			if (!(self->found[index] & kind))
+				continue;
+			if (run_get(out, self->run, kind, (int64_t)index, err) < 0)
+				return -1;
+			if (jv_is_valid(*out))
+				return 1;
+			if (self->wanted == FILE_REPLY)
+				warning("'%s/" REPLY_PREFIX
+					"%zu.json' is not whole, so its item counts as unanswered",
+					self->run->directory, index);
+		}
+	}
+	return 0;
+}
+
+static void release_files(struct stream *base)
+{
+	free(((struct item_files *)base)->found);
+}
+
+int run_item_files(struct stream **out, const struct run *run, unsigned kinds, struct error *err)
+{
+	struct item_files *self = xalloc(sizeof(*self));
+
+	*self = (struct item_files){ .base = { .next = next_file, .release = release_files },
+				     .run = run,
+				     .wanted = kinds };
+	if (directory_each(run->directory, note_file, self, err) < 0) {
+		stream_free(&self->base);
+		return -1;
+	}
+	*out = &self->base;
+	return 0;
+}
+
+int run_each_file(const struct run *run, unsigned kinds, stream_visitor *visit, void *context,
+		  struct error *err)
+{
+	struct stream *records = NULL;
+	int got = run_item_files(&records, run, kinds, err) < 0
+			  ? -1
+			  : stream_each(records, visit, context, err);
+
+	stream_free(records);
+	return got;
+}
+
+int run_refuse_reply(const struct run *run, int64_t index, struct error *err)
+{
+	error_format(err, "%s/" REPLY_PREFIX "%lld.json answers an item that is not this run's",
+		     run->directory, (long long)index);
+	return error_hint(err, "move that file away");
+}
+
+static int count_reply(void *count, const char *name, struct error *err)
+{
+	(void)err;
+	*(int64_t *)count += item_file_index(name, REPLY_PREFIX) >= 0;
+	return 0;
+}
+
+int64_t run_count_replies(const struct run *run)
+{
+	struct error ignored;
+	int64_t count = 0;
+
+	directory_each(run->directory, count_reply, &count, &ignored);
+	return count;
 }
 
 uint64_t reply_checksum(jv reply)
@@ -53,21 +161,22 @@ uint64_t reply_checksum(jv reply)
 		       output.len);
 }
 
-struct reply_file reply_file_of(const char *directory, jv reply)
+struct pending_file pending_file_of(const struct run *run, enum run_part part, jv record)
 {
-	bool failed = json_given(json_get(reply, "error"));
-	int64_t index = json_get_count(reply, "index");
-	struct reply_file file = {
-		.path = reply_path(directory, failed ? ERROR_PREFIX : REPLY_PREFIX, index),
-		.outdated = failed ? NULL : reply_path(directory, ERROR_PREFIX, index),
+	enum item_file kind = kind_of(part, record);
+	int64_t index = json_get_count(record, "index");
+	struct pending_file file = {
+		.path = item_file_path(run->directory, prefix_of(kind), index),
+		.outdated = kind == FILE_REPLY ? item_file_path(run->directory, ERROR_PREFIX, index)
+					       : NULL,
 	};
 
-	json_print(&file.line, reply, JSON_COMPACT);
+	json_print(&file.line, record, JSON_COMPACT);
 	buf_add_char(&file.line, '\n');
 	return file;
 }
 
-int reply_file_store(const struct reply_file *file, const char *draft, struct error *err)
+int pending_file_store(const struct pending_file *file, const char *draft, struct error *err)
 {
 	if (writer_replace(file->path, draft, span_of_buf(&file->line), err) < 0)
 		return -1;
@@ -76,194 +185,51 @@ int reply_file_store(const struct reply_file *file, const char *draft, struct er
 	return 0;
 }
 
-void reply_file_release(struct reply_file *file)
+void pending_file_release(struct pending_file *file)
 {
 	buf_release(&file->line);
 	free(file->outdated);
 	free(file->path);
 }
 
-int reply_save(const char *directory, jv reply, struct error *err)
+int run_put(struct run *run, enum run_part part, jv record, struct error *err)
 {
-	struct reply_file file = reply_file_of(directory, reply);
-	char *draft = writer_draft_path(directory);
-	int result = reply_file_store(&file, draft, err);
+	struct pending_file file = pending_file_of(run, part, record);
+	char *draft = writer_draft_path(run->directory);
+	int result = pending_file_store(&file, draft, err);
 
-	reply_file_release(&file);
+	pending_file_release(&file);
 	free(draft);
 	return result;
 }
 
-int reply_save_paid(const char *directory, jv reply, struct error *err)
+int run_put_paid(struct run *run, enum run_part part, jv record, struct error *err)
 {
-	if (reply_save(directory, reply, err) == 0)
+	if (run_put(run, part, record, err) == 0)
 		return 0;
 
-	struct reply_file file = reply_file_of(directory, reply);
+	struct pending_file file = pending_file_of(run, part, record);
+	enum item_file kind = kind_of(part, record);
 	/* An error is worth keeping only for an agent's work so far, or for what it cost. */
-	bool is_paid =
-		!json_given(json_get(reply, "error")) || json_given(json_get(reply, "usage"));
+	bool is_paid = kind != FILE_ERROR || json_given(json_get(record, "usage"));
 
-	if (is_paid &&
-	    !overflow_store(directory, path_name(file.path), span_of_buf(&file.line), err) &&
-	    file_is_directory(directory))
-		warning("the reply to item %lld could not be stored, and will be asked for again",
-			(long long)json_get_count(reply, "index"));
-	reply_file_release(&file);
+	if (is_paid && !overflow_store(run, path_name(file.path), span_of_buf(&file.line), err) &&
+	    file_is_directory(run->directory))
+		warning("%s item %lld could not be stored, and will be asked for again",
+			kind == FILE_JUDGEMENTS ? "a judge's reply on" : "the reply to",
+			(long long)json_get_count(record, "index"));
+	pending_file_release(&file);
 	return -1;
 }
 
-static int count_reply(void *count, const char *name, struct error *err)
+int run_drop_reply(struct run *run, int64_t index, struct error *err)
 {
-	(void)err;
-	*(int64_t *)count += reply_file_index(name, REPLY_PREFIX) >= 0;
-	return 0;
-}
+	char *reply = item_file_path(run->directory, REPLY_PREFIX, index);
+	char *judgements = item_file_path(run->directory, JUDGEMENT_PREFIX, index);
+	bool failed = run_invalidate(run, err) < 0 || file_remove(reply, err) < 0 ||
+		      file_remove(judgements, err) < 0;
 
-int64_t replies_count(const char *directory)
-{
-	struct error ignored;
-	int64_t count = 0;
-
-	directory_each(directory, count_reply, &count, &ignored);
-	return count;
-}
-
-enum {
-	HAS_REPLY = 1,
-	HAS_ERROR = 2,
-	HAS_JUDGEMENT = 4,
-};
-
-struct replies {
-	struct stream base;
-	char *directory;
-	unsigned wanted;
-	uint8_t *found; /* by index */
-	size_t capacity, position;
-};
-
-/* In the order of preference. */
-static const struct {
-	unsigned kind;
-	const char *prefix;
-} kinds[] = {
-	{ HAS_REPLY, REPLY_PREFIX },
-	{ HAS_ERROR, ERROR_PREFIX },
-	{ HAS_JUDGEMENT, JUDGEMENT_PREFIX },
-};
-
-static int note_file(void *context, const char *name, struct error *err)
-{
-	struct replies *self = context;
-
-	(void)err;
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		int64_t index =
-			self->wanted & kinds[i].kind ? reply_file_index(name, kinds[i].prefix) : -1;
-
-		if (index >= 0) {
-			self->found = xgrow(self->found, &self->capacity, (size_t)index, 1);
-			self->found[index] |= kinds[i].kind;
-		}
-	}
-	return 0;
-}
-
-static int read_one(jv *out, const struct replies *self, const char *prefix, int64_t index,
-		    struct error *err)
-{
-	char *path = reply_path(self->directory, prefix, index);
-	jv reply = jv_invalid();
-	int got = 0;
-
-	if (file_read_json(&reply, path, err) < 0 && err->system_code &&
-	    err->system_code != ENOENT) {
-		got = -1;
-	} else if (json_get_count(reply, "index") == index &&
-		   (self->wanted == HAS_JUDGEMENT || json_is_text(json_get(reply, "output")) ||
-		    json_given(json_get(reply, "error")))) {
-		*out = jv_copy(reply);
-		got = 1;
-	} else if (self->wanted == HAS_REPLY) {
-		warning("'%s' is not whole, so its item counts as unanswered", path);
-	}
-	jv_free(reply);
-	free(path);
-	return got;
-}
-
-static int next_reply(jv *out, struct stream *base, struct error *err)
-{
-	struct replies *self = (struct replies *)base;
-	int got = 0;
-
-	while (got == 0 && self->position < self->capacity) {
-		size_t index = self->position++;
-
-		for (size_t i = 0; got == 0 && i < ARRAY_SIZE(kinds); i++) {
-			if (self->found[index] & kinds[i].kind)
-				got = read_one(out, self, kinds[i].prefix, (int64_t)index, err);
-		}
-	}
-	return got;
-}
-
-static void release_replies(struct stream *base)
-{
-	free(((struct replies *)base)->directory);
-	free(((struct replies *)base)->found);
-}
-
-static int open_files(struct stream **out, const char *directory, unsigned wanted,
-		      struct error *err)
-{
-	struct replies *self = xalloc(sizeof(*self));
-
-	self->base = (struct stream){ .next = next_reply, .release = release_replies };
-	self->directory = xstrdup(directory);
-	self->wanted = wanted;
-	if (directory_each(directory, note_file, self, err) < 0) {
-		stream_free(&self->base);
-		return -1;
-	}
-	*out = &self->base;
-	return 0;
-}
-
-int replies_open(struct stream **out, const char *directory, bool errors, struct error *err)
-{
-	return open_files(out, directory, errors ? HAS_REPLY | HAS_ERROR : HAS_REPLY, err);
-}
-
-int errors_open(struct stream **out, const char *directory, struct error *err)
-{
-	return open_files(out, directory, HAS_ERROR, err);
-}
-
-int judgements_open(struct stream **out, const char *directory, struct error *err)
-{
-	return open_files(out, directory, HAS_JUDGEMENT, err);
-}
-
-int reserve_take(const char *directory, struct error *err)
-{
-	char *path = path_join(directory, RUN_RESERVE_FILE);
-	int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666), result = 0;
-
-	if (fd < 0 || (errno = posix_fallocate(fd, 0, RESERVE_BYTES)) != 0) {
-		result = error_system(err, "cannot store replies in '%s'", directory);
-		unlink(path);
-	}
-	if (fd >= 0)
-		close(fd);
-	free(path);
-	return result;
-}
-
-void reserve_release(const char *directory)
-{
-	struct error ignored = ERROR_INIT;
-
-	run_remove(directory, RUN_RESERVE_FILE, &ignored);
+	free(judgements);
+	free(reply);
+	return failed ? -1 : 0;
 }

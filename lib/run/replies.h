@@ -1,52 +1,46 @@
 #ifndef RUN_REPLIES_H
 #define RUN_REPLIES_H
-#include "base/stream.h"
+#include "run/parts.h"
 
-/* The files of a run directory that each hold one call's reply, or its error. */
+/* A working run's replies, errors and judgements. Each item has its own files, each stored whole or
+ * not at all. A file that was cut off counts as missing. */
 
-#define REPLY_PREFIX "prediction_"
-#define ERROR_PREFIX "error_"
-#define JUDGEMENT_PREFIX "judgement_"
+enum item_file {
+	FILE_REPLY = 1,
+	FILE_ERROR = 2,
+	FILE_JUDGEMENTS = 4, /* {index, judgements: [{digest, model, output, ...}]} */
+};
 
-/* The caller frees it. */
-char *reply_path(const char *directory, const char *prefix, int64_t index);
-/* The index in a name such as prediction_12.json; -1 if the name is not of that form. */
-int64_t reply_file_index(const char *name, const char *prefix);
-bool reply_is_file(const char *name);
-
+/* Sets *out to one of an item's records, or to absent. */
+int run_get(jv *out, const struct run *run, enum item_file kind, int64_t index, struct error *err);
+/* The records of the given kinds, in index order. A reply hides its item's error. */
+int run_item_files(struct stream **out, const struct run *run, unsigned kinds, struct error *err);
+/* Calls `visit` with each of them, until one call returns other than 0, and returns that. */
+int run_each_file(const struct run *run, unsigned kinds, stream_visitor *visit, void *context,
+		  struct error *err);
+/* Says that the stored reply with this index is to none of the run's items. Always -1. */
+int run_refuse_reply(const struct run *run, int64_t index, struct error *err);
+/* How many replies are stored, errors aside. */
+int64_t run_count_replies(const struct run *run);
 /* Of a reply, or a record that holds one. Their sum shows whether any was changed by accident. */
 uint64_t reply_checksum(jv reply);
 
-/* Borrows reply, which has an `index`, and stores it whole or not at all. */
-int reply_save(const char *directory, jv reply, struct error *err);
-
-/* Stores a reply that has just been paid for. Where this fails, the reply has been kept elsewhere
+/* Stores a record of RUN_REPLIES or RUN_JUDGEMENTS, under its `index`. */
+int run_put(struct run *run, enum run_part part, jv record, struct error *err);
+/* Stores one that has just been paid for. Where this fails, the record has been kept elsewhere
  * (see run/overflow.h), or its loss warned of; either way no more should be asked for. */
-int reply_save_paid(const char *directory, jv reply, struct error *err);
-/* How many replies are stored, errors aside. */
-int64_t replies_count(const char *directory);
+int run_put_paid(struct run *run, enum run_part part, jv record, struct error *err);
+/* Removes an item's reply and judgements, so that it is asked again. */
+int run_drop_reply(struct run *run, int64_t index, struct error *err);
 
-/* reply_save in steps, of which the second touches no JSON value. `draft` is as for writer_replace.
- */
-struct reply_file {
+/* run_put in steps, for run/saver.c. The second touches no JSON value, and so can run on another
+ * thread. `draft` is the path of the temporary file. */
+struct pending_file {
 	char *path;
 	char *outdated; /* the item's error, which a reply replaces */
 	struct buf line;
 };
-
-struct reply_file reply_file_of(const char *directory, jv reply);
-int reply_file_store(const struct reply_file *file, const char *draft, struct error *err);
-void reply_file_release(struct reply_file *file);
-
-/* The stored replies in index order and, if `errors`, the errors of items that have no reply.
- * A file that was cut off counts as missing. */
-int replies_open(struct stream **out, const char *directory, bool errors, struct error *err);
-/* The stored errors alone. */
-int errors_open(struct stream **out, const char *directory, struct error *err);
-/* The same for the judges' replies: one record for each item that has any. */
-int judgements_open(struct stream **out, const char *directory, struct error *err);
-
-/* Sets disk space aside, so that replies in flight can be stored when the disk fills. */
-int reserve_take(const char *directory, struct error *err);
-void reserve_release(const char *directory);
+struct pending_file pending_file_of(const struct run *run, enum run_part part, jv record);
+int pending_file_store(const struct pending_file *file, const char *draft, struct error *err);
+void pending_file_release(struct pending_file *file);
 #endif

@@ -1,98 +1,24 @@
 #include "run/run.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/writer.h"
-#include "run/overflow.h"
-#include "run/replies.h"
-#include "spec/ref.h"
-#include "spec/revision.h"
+#include "run/files.h"
+#include "run/meta.h"
+#include "spec/folder.h"
 
-/* run_meta.json takes this name while its run is cleared away, so that a kill in the middle is
- * known for what it is. The second is for a run whose files are kept. */
-#define RETIRING_FILE ".retiring.json"
-#define KEEPING_FILE ".keeping.json"
-
-static const char *const lock_files[] = { RUN_PREDICT_LOCK, RUN_SCORE_LOCK };
-
-bool run_has(const char *directory, const char *name)
+bool run_exists(const char *directory)
 {
-	char *path = path_join(directory, name);
-	bool found = file_exists(path);
-
-	free(path);
-	return found;
-}
-
-int run_remove(const char *directory, const char *name, struct error *err)
-{
-	char *path = path_join(directory, name);
-	int result = directory_remove(path, err);
-
-	free(path);
-	return result;
-}
-
-int run_save(const char *directory, const char *name, jv value, struct error *err)
-{
-	char *path = path_join(directory, name);
-	int result = writer_save_json(path, value, err);
-
-	free(path);
-	return result;
-}
-
-int run_read(jv *out, const char *directory, const char *name, struct error *err)
-{
-	char *path = path_join(directory, name);
-	int result = file_read_json(out, path, err);
-
-	free(path);
-	if (result < 0 && (err->system_code == ENOENT || err->system_code == ENOTDIR)) {
-		*out = jv_invalid();
-		return 0;
-	}
-	if (result < 0 && !err->system_code && strcmp(name, RUN_METRICS_FILE) == 0)
-		return error_hint(err, "remove that file: the stored replies give it again");
-	if (result < 0 && !err->system_code)
-		return error_hint(err,
-				  "restore that file, or move the directory away to start again");
-	return result;
-}
-
-int run_check_meta(jv meta, struct error *err)
-{
-	int64_t format = json_get_count(meta, "format");
-
-	if (format > RUN_FORMAT) {
-		error_format(err, "the run has format %lld, and this assay reads up to %d",
-			     (long long)format, RUN_FORMAT);
-		return error_hint(err, "upgrade assay");
-	}
-	if (revision_of(meta) > REVISION_CURRENT) {
-		error_format(
-			err,
-			"the run was made by revision %d of the rules, and this assay has up to %d",
-			revision_of(meta), REVISION_CURRENT);
-		return error_hint(err, "upgrade assay");
-	}
-	if (format < 1 || name_check("run_id", json_get_text(meta, "run_id", ""), err) < 0 ||
-	    !json_is_text(json_get(meta, "name")) || !json_is_text(json_get(meta, "model"))) {
-		error_format(err, "its " RUN_META_FILE " is not one that assay wrote");
-		return error_hint(err, "name another directory or run");
-	}
-	return 0;
+	return file_exists_in(directory, RUN_META_FILE);
 }
 
 int run_read_meta(jv *out, const char *directory, struct error *err)
 {
 	jv meta;
 
-	if (run_read(&meta, directory, RUN_META_FILE, err) < 0)
+	if (run_file_read(&meta, directory, RUN_META_FILE, err) < 0)
 		return -1;
 	if (jv_is_valid(meta) && run_check_meta(meta, err) < 0) {
 		jv_free(meta);
@@ -102,211 +28,86 @@ int run_read_meta(jv *out, const char *directory, struct error *err)
 	return 0;
 }
 
-int run_update_meta(struct run *run, jv meta, struct error *err)
+static int check_entry(void *directory, const char *name, struct error *err)
 {
-	jv stored, key, value;
+	char *path = path_join(directory, name);
+	struct stat info;
+	int result = 0;
 
-	if (json_equal(meta, run->meta))
-		return 0;
-	if (run_read_meta(&stored, run->directory, err) < 0)
-		return -1;
-	if (!jv_is_valid(stored))
-		stored = jv_copy(run->meta);
-
-	jv both = jv_object_merge(jv_copy(run->meta), jv_copy(meta));
-
-	json_each_member(both, key, value) {
-		if (!json_equal(json_get_by(run->meta, key), json_get_by(meta, key)))
-			json_set(&stored, json_text(key), jv_copy(json_get_by(meta, key)));
+	if (lstat(path, &info) == 0 && !S_ISREG(info.st_mode) && !S_ISDIR(info.st_mode)) {
+		error_format(err, "'%s' is neither a plain file nor a directory", path);
+		result = error_hint(err, "a run holds no links; ask for it to be exported again");
 	}
-	jv_free(both);
-	json_replace(&run->meta, stored);
-	return run_save(run->directory, RUN_META_FILE, stored, err);
-}
-
-int run_set_meta(struct run *run, const char *key, jv value, struct error *err)
-{
-	jv meta = jv_copy(run->meta);
-
-	json_set(&meta, key, value);
-
-	int result = run_update_meta(run, meta, err);
-
-	jv_free(meta);
+	free(path);
 	return result;
 }
 
-bool run_is_held(const char *directory)
+static int check_folder(const char *directory, const char *name, struct error *err)
 {
-	bool held = false;
-	long pid;
+	char *path = path_join(directory, name);
+	int result = check_entry((void *)directory, name, err);
 
-	for (size_t i = 0; i < ARRAY_SIZE(lock_files); i++) {
-		char *path = path_join(directory, lock_files[i]);
-
-		held = held || file_lock_holder(&pid, path);
-		free(path);
-	}
-	return held;
-}
-
-static int take_lock(struct run *run, size_t which, struct error *err)
-{
-	char *path = path_join(run->directory, lock_files[which]);
-	long pid;
-
-	run->locks[which] = file_lock(path, false, err);
-	if (run->locks[which] < 0 && err->system_code == EAGAIN) {
-		file_lock_holder(&pid, path);
-		error_format(err, "the run in '%s' is held by another process (%ld)",
-			     run->directory, pid);
-		error_format_hint(err, "wait for it to end, or pass another --output");
-	}
+	if (result == 0 && file_is_directory(path))
+		result = directory_each(path, check_entry, path, err);
 	free(path);
-	return run->locks[which] < 0 ? -1 : 0;
+	return result;
 }
 
-static int refuse_orphan(void *directory, const char *name, struct error *err)
+/* An archive from elsewhere must hold no link, pipe or device. */
+static int check_export(const char *directory, struct error *err)
 {
-	if (reply_file_index(name, REPLY_PREFIX) < 0)
-		return 0;
-	error_format(err,
-		     "'%s' holds predictions but no " RUN_META_FILE
-		     ", so what they answer is unknown",
-		     (const char *)directory);
-	return error_hint(err, "restore that file, or pass another --output");
-}
-
-static int refuse_foreign(void *directory, const char *name, struct error *err)
-{
-	if (strcmp(name, ".DS_Store") == 0 || strcmp(name, "lost+found") == 0)
-		return 0;
-	error_format(err, "'%s' holds files that are no run's, such as '%s'",
-		     (const char *)directory, name);
-	return error_hint(err, "pass an --output that is empty or new");
-}
-
-static int check_ownership(char *directory, struct error *err)
-{
-	if (run_has(directory, RUN_PREDICT_LOCK) || run_has(directory, RUN_SCORE_LOCK))
-		return 0;
-	if (run_has(directory, RUN_META_FILE)) {
-		jv meta = jv_invalid();
-		int result = run_read_meta(&meta, directory, err);
-
-		jv_free(meta);
-		return result;
+	if (check_folder(directory, RUN_META_FILE, err) < 0 ||
+	    check_folder(directory, RUN_METRICS_FILE, err) < 0)
+		return -1;
+	for (size_t i = 0; i < ARRAY_SIZE(run_part_folders); i++) {
+		if (check_folder(directory, run_part_folders[i], err) < 0)
+			return -1;
 	}
-	if (directory_each(directory, refuse_orphan, directory, err) < 0)
-		return -1;
-	/* Another process may be claiming it just now. */
-	if (directory_each(directory, refuse_foreign, directory, err) < 0 &&
-	    !run_has(directory, RUN_PREDICT_LOCK) && !run_has(directory, RUN_SCORE_LOCK))
-		return -1;
 	return 0;
 }
 
-static int ignore_in_git(const char *directory, struct error *err)
+static bool is_export(const char *directory)
 {
-	char *path = path_join(directory, ".gitignore");
-	int result = file_exists(path) ? 0 : writer_save(path, span_of("*\n"), false, err);
-
-	free(path);
-	return result;
+	return file_exists_in(directory, run_part_folders[0]) &&
+	       !file_exists_in(directory, RUN_SNAPSHOT_FILE);
 }
 
-static int move_file(const char *from, const char *name, const char *to, const char *new_name,
-		     struct error *err)
+int run_read_directory(struct run **out, const char *directory, struct error *err)
 {
-	char *source = path_join(from, name), *target = path_join(to, new_name);
-	int result = file_rename(source, target, err);
-
-	free(target);
-	free(source);
-	return result;
-}
-
-struct clearing {
-	const char *directory, *kept_in;
-};
-
-static int clear_file(void *context, const char *name, struct error *err)
-{
-	static const char *const files[] = { RUN_SNAPSHOT_FILE,	  RUN_SCORES_FILE,
-					     RUN_METRICS_FILE,	  RUN_TASKS_FOLDER,
-					     RUN_UNRECORDED_FILE, NULL };
-	const struct clearing *clearing = context;
-
-	if (!text_among(name, files) && !reply_is_file(name))
-		return 0;
-	if (clearing->kept_in)
-		return move_file(clearing->directory, name, clearing->kept_in, name, err);
-	return run_remove(clearing->directory, name, err);
-}
-
-static int finish_retiring(const char *directory, struct error *err)
-{
-	struct clearing clearing = { .directory = directory };
+	bool is_exported = is_export(directory);
 	jv meta;
 
-	if (run_has(directory, RETIRING_FILE))
-		return directory_each(directory, clear_file, &clearing, err) < 0
-			       ? -1
-			       : run_remove(directory, RETIRING_FILE, err);
-	if (run_read(&meta, directory, KEEPING_FILE, err) < 0)
+	*out = NULL;
+	if ((is_exported && check_export(directory, err) < 0) ||
+	    check_folder(directory, RUN_TASKS_FOLDER, err) < 0 ||
+	    run_read_meta(&meta, directory, err) < 0)
 		return -1;
-	if (!jv_is_valid(meta))
-		return 0;
-
-	char *kept_in = xformat("%s/earlier/%s", directory, json_get_text(meta, "run_id", ""));
-	int result = 0;
-
-	clearing.kept_in = kept_in;
-	if (run_check_meta(meta, err) < 0 || directory_make(kept_in, err) < 0 ||
-	    directory_each(directory, clear_file, &clearing, err) < 0 ||
-	    move_file(directory, KEEPING_FILE, kept_in, RUN_META_FILE, err) < 0)
-		result = -1;
-	free(kept_in);
-	jv_free(meta);
-	return result;
-}
-
-int run_retire(struct run *run, bool keep, struct error *err)
-{
-	if (move_file(run->directory, RUN_META_FILE, run->directory,
-		      keep ? KEEPING_FILE : RETIRING_FILE, err) < 0)
-		return -1;
-	json_replace(&run->meta, jv_invalid());
-	return finish_retiring(run->directory, err);
-}
-
-static int prepare(struct run *run, unsigned locks, struct error *err)
-{
-	if (directory_make(run->directory, err) < 0 || check_ownership(run->directory, err) < 0 ||
-	    (locks & RUN_PREDICTING && take_lock(run, 0, err) < 0) ||
-	    (locks & RUN_SCORING && take_lock(run, 1, err) < 0) ||
-	    ignore_in_git(run->directory, err) < 0 ||
-	    (locks & RUN_PREDICTING && finish_retiring(run->directory, err) < 0) ||
-	    run_read_meta(&run->meta, run->directory, err) < 0)
-		return -1;
-	if (!jv_is_valid(run->meta))
-		return directory_each(run->directory, refuse_orphan, run->directory, err);
-	if (run_has(run->directory, RUN_SNAPSHOT_FILE))
-		return overflow_recover(run, locks, err);
-	error_format(err, "the run in '%s' has no " RUN_SNAPSHOT_FILE, run->directory);
-	return error_hint(err, "restore that file, or move the directory away to start again");
-}
-
-int run_open(struct run **out, const char *directory, unsigned locks, struct error *err)
-{
-	struct run *run = xalloc(sizeof(*run));
-
-	*run = (struct run){ .directory = xstrdup(directory), .locks = { -1, -1 } };
-	if (prepare(run, locks, err) < 0) {
-		run_free(run);
-		return -1;
+	if (jv_is_valid(meta)) {
+		*out = run_new(directory);
+		(*out)->is_exported = is_exported;
+		(*out)->meta = meta;
 	}
-	*out = run;
+	return 0;
+}
+
+int run_read_commit(struct run **out, struct repo *repo, const char *commit, struct error *err)
+{
+	jv meta;
+
+	if (repo_read_json(&meta, repo, commit, RUN_META_FILE, err) < 0)
+		return -1;
+	if (!jv_is_valid(meta)) {
+		error_format(err, "the commit %.12s is no recorded run", commit);
+		return error_hint(err, "'assay evaluation list' shows the runs");
+	}
+	if (run_check_meta(meta, err) < 0) {
+		jv_free(meta);
+		return error_prefix(err, "the commit %.12s", commit);
+	}
+	*out = run_new(NULL);
+	(*out)->repo = repo;
+	(*out)->commit = xstrdup(commit);
+	(*out)->meta = meta;
 	return 0;
 }
 
@@ -320,6 +121,122 @@ void run_free(struct run *run)
 	}
 	jv_free(run->meta);
 	jv_free(run->attempt);
+	jv_free(run->metrics);
+	free(run->commit);
 	free(run->directory);
 	free(run);
+}
+
+borrowed_jv run_meta(const struct run *run)
+{
+	return run ? run->meta : jv_invalid();
+}
+
+const char *run_id(const struct run *run)
+{
+	return json_get_text(run_meta(run), "run_id", "");
+}
+
+const char *run_directory(const struct run *run)
+{
+	return run->directory;
+}
+
+bool run_is_exported(const struct run *run)
+{
+	return run->is_exported;
+}
+
+int run_metrics(jv *out, const struct run *run, struct error *err)
+{
+	if (json_given(run->metrics)) {
+		*out = jv_copy(run->metrics);
+		return 0;
+	}
+	return run->directory ? run_file_read(out, run->directory, RUN_METRICS_FILE, err)
+			      : repo_read_json(out, run->repo, run->commit, RUN_METRICS_FILE, err);
+}
+
+jv run_summary(const struct run *run, jv metrics)
+{
+	bool complete = json_is_true(json_get(metrics, "complete"));
+	jv summary = jv_copy(run->meta);
+
+	json_set(&summary, "status", jv_string(complete ? "completed" : "partial"));
+	json_set(&summary, "commit", json_from_text(run->commit));
+	json_set(&summary, "branch", jv_null());
+	json_set(&summary, "directory", json_from_text(run->directory));
+	json_set(&summary, "metrics", json_or_null(metrics));
+	return summary;
+}
+
+struct run *run_of_summary(struct repo *repo, jv summary)
+{
+	static const char *const added[] = { "status", "commit", "branch", "directory", "metrics" };
+	struct run *run = run_new(json_get_text(summary, "directory", NULL));
+
+	run->is_exported = run->directory && is_export(run->directory);
+	run->repo = repo;
+	run->commit = run->directory ? NULL : xstrdup(json_get_text(summary, "commit", ""));
+	run->metrics = jv_copy(json_get(summary, "metrics"));
+	run->meta = jv_copy(summary);
+	for (size_t i = 0; i < ARRAY_SIZE(added); i++)
+		json_set(&run->meta, added[i], jv_invalid());
+	return run;
+}
+
+int run_update_meta(struct run *run, owned_jv meta, struct error *err)
+{
+	jv stored = jv_invalid(), key, value;
+	int got = json_equal(meta, run->meta) ? 1 : run_read_meta(&stored, run->directory, err);
+
+	if (got != 0) {
+		jv_free(meta);
+		return got < 0 ? -1 : 0;
+	}
+	if (!jv_is_valid(stored))
+		stored = jv_copy(run->meta);
+
+	jv both = jv_object_merge(jv_copy(run->meta), jv_copy(meta));
+
+	json_each_member(both, key, value) {
+		if (!json_equal(json_get_by(run->meta, key), json_get_by(meta, key)))
+			json_set(&stored, json_text(key), jv_copy(json_get_by(meta, key)));
+	}
+	jv_free(both);
+	jv_free(meta);
+	json_replace(&run->meta, stored);
+	return run_file_save(run->directory, RUN_META_FILE, stored, err);
+}
+
+int run_set_meta(struct run *run, const char *key, owned_jv value, struct error *err)
+{
+	jv meta = jv_copy(run->meta);
+
+	json_set(&meta, key, value);
+	return run_update_meta(run, meta, err);
+}
+
+/* metrics.json goes first and comes back last, so it never stands beside other verdicts. */
+int run_save_totals(struct run *run, struct spool *verdicts, jv metrics, struct error *err)
+{
+	char *path = path_join(run->directory, RUN_SCORES_FILE);
+	bool failed = run_file_remove(run->directory, RUN_METRICS_FILE, err) < 0 ||
+		      spool_save(verdicts, path, err) < 0 ||
+		      run_file_save(run->directory, RUN_METRICS_FILE, metrics, err) < 0;
+
+	run->is_invalidated = false;
+	free(path);
+	return failed ? -1 : 0;
+}
+
+int run_invalidate(struct run *run, struct error *err)
+{
+	if (run->is_invalidated)
+		return 0;
+	if (run_file_remove(run->directory, RUN_METRICS_FILE, err) < 0 ||
+	    run_file_remove(run->directory, RUN_SCORES_FILE, err) < 0)
+		return -1;
+	run->is_invalidated = true;
+	return meta_has_passed_gate(run->meta) ? run_set_meta(run, "gate", jv_invalid(), err) : 0;
 }

@@ -334,7 +334,7 @@ int sandbox_probe(struct error *err)
 	static const struct sandbox_limits limits = { 1 << 30, 1 << 20, 16 };
 	struct loop *loop;
 
-	if (loop_new(&loop, 0, err) < 0)
+	if (loop_new(&loop, err) < 0)
 		return -1;
 
 	struct sandbox *sandbox = start(loop, &limits, -1, err);

@@ -1,7 +1,6 @@
 #include "score/check_context.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "spec/template.h"
 
@@ -76,34 +75,15 @@ int check_take_result(struct check_context *ctx, jv result, struct error *err)
 	return -1;
 }
 
-int check_ask(borrowed_jv *out, struct check_context *ctx, owned_jv question,
-	      bool (*usable)(jv reply, const void *context), const void *context, struct error *err)
+int check_ask(borrowed_jv *out, struct check_context *ctx, const struct request *request,
+	      reply_test *usable, const void *context, struct error *err)
 {
-	struct item_state *state = ctx->state;
-	const char *digest = json_get_text(question, "digest", "");
-	jv reply = jv_invalid(), stored;
-
-	json_each(json_get(ctx->record, "judgements"), i, stored) {
-		if (strcmp(json_get_text(stored, "digest", ""), digest) == 0)
-			reply = stored;
-	}
-	if (!jv_is_valid(state->asked))
-		state->asked = jv_object();
-	json_set(&state->asked, digest, jv_true());
-
-	jv error = json_get(reply, "error");
-	bool stands =
-		jv_is_valid(reply) && (json_given(json_get(state->answered, digest)) ||
-				       (!json_given(error) && usable && usable(reply, context)));
-
-	if (state->may_ask && !stands) {
-		if (!jv_is_valid(state->questions))
-			state->questions = jv_object();
-		json_set(&state->questions, digest, question);
+	if (calls_ask(out, &ctx->state->calls, request, usable, context) == CALL_WAITING)
 		return GRADE_WAITING;
-	}
-	jv_free(question);
-	if (!jv_is_valid(reply)) {
+
+	jv error = json_get(*out, "error");
+
+	if (!jv_is_valid(*out)) {
 		ctx->error_kind = "cancelled";
 		return error_set(err, "it has not been asked yet");
 	}
@@ -111,6 +91,5 @@ int check_ask(borrowed_jv *out, struct check_context *ctx, owned_jv question,
 		ctx->error_kind = json_get_text(error, "kind", NULL);
 		return error_set(err, "%s", json_get_text(error, "message", ""));
 	}
-	*out = reply;
 	return 0;
 }

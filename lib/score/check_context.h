@@ -37,12 +37,8 @@ int check_take_result(struct check_context *ctx, jv result, struct error *err);
 /* From `grade`: a judge has been asked, and the item is graded anew once it has answered. */
 #define GRADE_WAITING 1
 
-/*
- * Sets *out to the stored reply to a question: {model, settings, messages, digest}. Returns
- * GRADE_WAITING if there is none yet, or if `usable` rejects one from an earlier scoring. A call
- * that failed is a failure.
- */
-int check_ask(borrowed_jv *out, struct check_context *ctx, owned_jv question,
-	      bool (*usable)(jv reply, const void *context), const void *context,
-	      struct error *err);
+/* Sets *out to a judge's reply, through calls_ask. Returns GRADE_WAITING if there is none yet. A
+ * call that failed is a failure. */
+int check_ask(borrowed_jv *out, struct check_context *ctx, const struct request *request,
+	      reply_test *usable, const void *context, struct error *err);
 #endif

@@ -3,7 +3,7 @@
 #include "score/method.h"
 #include "spec/item.h"
 
-static jv question_of(const struct check_context *ctx, jv model)
+static struct request request_of(const struct check_context *ctx, jv model)
 {
 	static const char *const keys[] = { "messages", "row", "target", "output", NULL };
 	jv input = jv_copy(ctx->record), fields = json_pick(ctx->record, keys);
@@ -21,8 +21,9 @@ static jv question_of(const struct check_context *ctx, jv model)
 
 	jv_free(fields);
 	jv_free(input);
-	return JSON_OBJECT({ "model", jv_copy(model) }, { "messages", JV_ARRAY(message) },
-			   { "digest", jv_string(digest.hex) });
+	return (struct request){ .judge = JSON_OBJECT({ "model", jv_copy(model) }),
+				 .messages = JV_ARRAY(message),
+				 .digest = jv_string(digest.hex) };
 }
 
 static int check_rule(struct scorer *scorer, jv check, struct error *err)
@@ -37,9 +38,11 @@ static int check_rule(struct scorer *scorer, jv check, struct error *err)
 static int grade(struct check_context *ctx, struct error *err)
 {
 	jv model = json_get(json_get(ctx->check, "judge"), "model"), reply, result;
+	struct request request = request_of(ctx, model);
 	/* No reply is used again, since the program may have been changed since. */
-	int got = check_ask(&reply, ctx, question_of(ctx, model), NULL, NULL, err);
+	int got = check_ask(&reply, ctx, &request, NULL, NULL, err);
 
+	request_release(&request);
 	if (got == 0) {
 		struct span said = span_trim(json_span(json_get(reply, "output")));
 

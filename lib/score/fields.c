@@ -27,7 +27,8 @@ static const struct place {
 	{ "verdict", " index row_id status score scored_output checks unparsed finish usage cost "
 		     "judging task_name groups cluster error reply_digest " },
 	{ "verdict.checks.*", " name status score reason " },
-	{ "item", " messages target verification group_by cluster_by solver options " },
+	{ "item",
+	  " messages target verification group_by cluster_by solver options solver_options " },
 };
 
 struct walk {

@@ -80,7 +80,7 @@ int judge_check_item(struct check_context *ctx, struct error *err)
 		return -1;
 	jv_free(rubric);
 	/* Until it is to be asked, --judge-model may yet name it. */
-	if (ctx->state && ctx->state->may_ask && judge_model(&who, ctx->check, err) < 0)
+	if (ctx->state && ctx->state->calls.may_ask && judge_model(&who, ctx->check, err) < 0)
 		return -1;
 	jv_free(who);
 	return 0;
@@ -189,27 +189,26 @@ int judge_grade(struct check_context *ctx, const char *default_rubric, const cha
 		struct span work, struct error *err)
 {
 	struct asked asked = { work, ctx->revision };
-	jv question, rubric, reply;
+	struct request request = { .repeat = 0 };
+	jv rubric, reply;
 
 	if (fill_rubric(&rubric, ctx, err) < 0)
 		return -1;
-	if (judge_model(&question, ctx->check, err) < 0) {
+	if (judge_model(&request.judge, ctx->check, err) < 0) {
 		jv_free(rubric);
 		return -1;
 	}
-	json_set(&question, "messages",
-		 messages_of(ctx,
-			     json_span(rubric).len || !default_rubric ? json_span(rubric)
-								      : span_of(default_rubric),
-			     noun, work));
+	request.messages =
+		messages_of(ctx,
+			    json_span(rubric).len || !default_rubric ? json_span(rubric)
+								     : span_of(default_rubric),
+			    noun, work);
+	request.digest = request_digest(&request);
 	jv_free(rubric);
 
-	struct digest digest = digest_of_json(question);
+	int got = check_ask(&reply, ctx, &request, has_verdict, &asked, err);
 
-	json_set(&question, "digest", jv_string(digest.hex));
-
-	int got = check_ask(&reply, ctx, question, has_verdict, &asked, err);
-
+	request_release(&request);
 	if (got == 0 && (ctx->score = read_verdict(reply, &asked)) < 0)
 		got = refuse_reply(ctx, reply, err);
 	if (got == 0)

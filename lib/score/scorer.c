@@ -367,6 +367,7 @@ int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct item_state *sta
 	struct findings findings = { .checks = jv_array() };
 	int got = 1;
 
+	json_replace(&state->calls.stored, jv_copy(json_get(state->record, "judgements")));
 	if (!json_given(rule))
 		*out = verdict_of("unscored", jv_array());
 	else if (use_rule(scorer, rule, err) < 0 ||
@@ -394,8 +395,5 @@ void scorer_release(struct scorer *scorer)
 void item_state_release(struct item_state *state)
 {
 	jv_free(state->record);
-	jv_free(state->answered);
-	jv_free(state->asked);
-	jv_free(state->questions);
-	*state = (struct item_state){ .may_ask = false };
+	calls_release(&state->calls);
 }

@@ -2,6 +2,7 @@
 #define SCORE_SCORER_H
 #include "base/json.h"
 #include "base/pattern.h"
+#include "model/calls.h"
 #include "score/filters.h"
 #include "spec/revision.h"
 
@@ -24,11 +25,8 @@ void scorer_use_revision(struct scorer *scorer, int revision);
 
 /* One item while it is scored. All but `record` start zeroed. */
 struct item_state {
-	jv record;    /* with the judges' replies so far in its `judgements` */
-	bool may_ask; /* otherwise a reply that is not stored is the item's error */
-	jv answered;  /* the digests of the replies that came in this scoring, as keys */
-	jv asked;     /* likewise, of all the questions that the checks have */
-	jv questions; /* by digest: those that are to be put now */
+	jv record; /* with the judges' replies so far in its `judgements` */
+	struct calls calls;
 };
 
 /* Fails if a task's rule could score no item, or does what a stranger's may not. */
@@ -39,7 +37,7 @@ bool scorer_needs_target(jv rule);
 int scorer_check_item(struct scorer *scorer, jv rule, jv item, struct error *err);
 /*
  * Returns 1 and sets *out to {status, score, scored_output, checks}, with `unparsed` and `error`
- * where they apply. Returns 0 if the state's questions have to be answered first. Without a rule
+ * where they apply. Returns 0 if the state's calls have to be answered first. Without a rule
  * the status is `unscored`. A wrong answer scores 0; only a malformed record fails.
  */
 int scorer_judge(jv *out, struct scorer *scorer, jv rule, struct item_state *state,

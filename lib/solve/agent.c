@@ -1,5 +1,4 @@
-#include "solve/agent.h"
-
+/* The solver of items that need a sandbox, whether the model has a shell in it or not. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +8,7 @@
 #include "model/reply.h"
 #include "sandbox/secrets.h"
 #include "solve/agent_episode.h"
+#include "solve/solver.h"
 #include "spec/container_files.h"
 #include "spec/folder.h"
 #include "spec/task.h"
@@ -23,42 +23,25 @@
 /* With those of a call, or of the user's program. */
 #define EPISODE_DESCRIPTORS (ENVIRONMENT_DESCRIPTORS + EXEC_SERVER_DESCRIPTORS + 4)
 
+/* What a run's episodes share. */
 struct agent {
-	struct agent_keeper keeper;
-	const struct model *model;
-	struct client *client;
-	jv evaluation, secrets, warned;
+	const struct solver_context *context;
+	jv warned;
 	/* The task of the item started last, which the next is likely to share. */
 	struct sandbox_spec *spec;
-	jv sandbox_spec_pin;
-	struct episode **episodes;
-	size_t count, size;
-	int64_t started;
+	jv spec_pin;
+	size_t count, size; /* episodes under way, and the most that may be */
 	long free_checks;
-	/* As the caller's, this clock stands still while the process is blocked or suspended. */
-	double now, last_reading, stop_at;
-	bool stopping;
-	jv refused; /* [item, reply] of those that ended before they began */
 };
 
-bool agent_wants(jv item)
+static bool has_room(const void *shared)
 {
-	return json_is_text(json_get(item, "solver")) &&
-	       digest_is_valid(json_get_text(json_get(item, "task"), "digest", NULL));
+	const struct agent *self = shared;
+
+	return self->count < self->size;
 }
 
-size_t agent_pending(const struct agent *self)
-{
-	return self->count + (size_t)json_length(self->refused);
-}
-
-bool agent_has_room(const struct agent *self)
-{
-	return !self->stopping && agent_pending(self) < self->size;
-}
-
-/* Consumes message. */
-static void warn_once(struct agent *self, const char *task, jv message)
+static void warn_once(struct agent *self, const char *task, owned_jv message)
 {
 	jv text = jv_string_fmt("the task '%s': %s", task, json_text(message));
 
@@ -73,7 +56,7 @@ static const char *task_name(const struct sandbox_spec *spec)
 	return json_get_text(spec->task, "name", "");
 }
 
-/* Leaves self->kit NULL if the task needs no sandbox. */
+/* Leaves self->spec NULL if the task needs no sandbox. */
 static int load_spec(struct agent *self, jv pin, const char *folder, struct error *err)
 {
 	jv task;
@@ -86,7 +69,7 @@ static int load_spec(struct agent *self, jv pin, const char *folder, struct erro
 	int result =
 		task_needs_sandbox(task) ? sandbox_spec_new(&self->spec, task, folder, err) : 0;
 
-	json_replace(&self->sandbox_spec_pin, jv_copy(pin));
+	json_replace(&self->spec_pin, jv_copy(pin));
 	jv_free(task);
 	return result;
 }
@@ -95,7 +78,7 @@ static int find_spec(struct agent *self, jv pin, struct error *err)
 {
 	char *folder;
 
-	if (self->spec && json_equal(pin, self->sandbox_spec_pin))
+	if (self->spec && json_equal(pin, self->spec_pin))
 		return 0;
 	if (folder_cached(&folder, json_get_text(pin, "digest", ""), err) < 0)
 		return -1;
@@ -112,56 +95,50 @@ static double time_limit(const struct agent *self, jv task)
 {
 	double advised = sandbox_spec_number(task, "max_agent_timeout_sec", 0);
 
-	return sandbox_spec_number(self->evaluation, "task_timeout_sec",
+	return sandbox_spec_number(self->context->evaluation, "task_timeout_sec",
 				   advised > 0 ? advised : DEFAULT_TIME_LIMIT);
 }
 
-void agent_start(struct agent *self, jv item, jv earlier)
+static int start_episode(struct agent *self, struct solving *solving, struct error *err)
 {
-	struct error err = ERROR_INIT;
+	const struct solver_context *context = self->context;
 
-	if (find_spec(self, json_get(item, "task"), &err) < 0) {
-		json_append(&self->refused, JV_ARRAY(item, reply_error("sandbox", err.message, 0)));
-		return;
-	}
+	if (find_spec(self, json_get(solving->item, "task"), err) < 0)
+		return -1;
 
 	struct episode *episode = xalloc(sizeof(*episode));
 	jv task = self->spec->task;
 	bool has_shell = strcmp(task_solver(task), "agent") == 0;
 
 	*episode = (struct episode){
-		.model = self->model,
-		.client = self->client,
+		.solving = solving,
 		.spec = self->spec,
-		.environment =
-			environment_new(client_loop(self->client), self->spec, item, self->secrets),
-		.number = self->started++,
+		.environment = environment_new(dispatcher_loop(context->dispatcher), self->spec,
+					       solving->item, context->secrets),
 		.has_shell = has_shell,
 		.max_steps = (int64_t)sandbox_spec_number(
-			self->evaluation, "max_steps",
+			context->evaluation, "max_steps",
 			sandbox_spec_number(task, "max_steps", DEFAULT_MAX_STEPS)),
 		.time_limit = has_shell ? time_limit(self, task) : INFINITY,
-		.item = item,
-		.secrets = self->secrets,
 		.messages = jv_array(),
 		.transcript = jv_array(),
-		.spent = jv_object(),
-		.call = jv_invalid(),
 	};
-	episode_recall(episode, earlier);
-	self->episodes[self->count++] = episode;
+	solving->state = episode;
+	self->count++;
+	return 0;
 }
 
-/* The one pass that render leaves out for a task with provision. */
+/* Fills the placeholders that render left for the provision script's values, and starts the work.
+ */
 static void begin_work(struct agent *self, struct episode *episode)
 {
 	jv variables =
-		task_variables(json_get(episode->item, "row"),
+		task_variables(json_get(episode->solving->item, "row"),
 			       json_get(environment_shown(episode->environment), "provision"));
 	bool fill = json_given(json_get(episode->spec->task, "provision"));
 	jv unfilled = jv_object(), message, name, why;
 
-	json_each(json_get(episode->item, "messages"), i, message) {
+	json_each(json_get(episode->solving->item, "messages"), i, message) {
 		jv sent = jv_copy(message), content = json_get(message, "content");
 
 		if (fill && json_is_text(content))
@@ -176,7 +153,7 @@ static void begin_work(struct agent *self, struct episode *episode)
 					"gives it as text or an integer",
 					json_text(name));
 
-		if (json_is_true(json_get(episode->item, "strict")))
+		if (json_is_true(json_get(episode->solving->item, "strict")))
 			episode_fail(episode, "provision", json_text(text), false);
 		warn_once(self, task_name(episode->spec), text);
 	}
@@ -227,59 +204,49 @@ static void time_out(struct episode *episode)
 	free(message);
 }
 
-/* What is stored of an item: all that it has come to, or else `error`, which this consumes. */
+/* What is stored of an item: all that it has come to, with `error` if that is given. */
 static jv account(const struct episode *episode, jv error)
 {
+	struct solving *solving = episode->solving;
 	jv reply = work_done(episode);
 
 	if (json_given(error) && !json_given(json_get(reply, "error")))
 		reply = jv_object_merge(reply, reply_error(json_get_text(error, "kind", ""),
 							   json_get_text(error, "message", ""), 0));
-	jv_free(error);
 	json_set(&reply, "sandbox", jv_copy(environment_shown(episode->environment)));
-	reply = jv_object_merge(secrets_redact(reply, episode->secrets), jv_copy(episode->spent));
-	if (!json_equal(json_get(episode->paid, "usage"), json_get(episode->spent, "usage")))
-		json_set(&reply, "all_attempts", jv_copy(episode->paid));
-	json_set(&reply, "turns", episode_turns_after(episode, json_get(reply, "error")));
-	return reply;
+	/* Time that went on waiting for the server, and not on the work, may not be lost again. */
+	solving->timeout_is_final =
+		!episode->unanswered || episode->asked_at >= episode->time_limit / 2;
+	return secrets_redact(reply, solving->context->secrets);
 }
 
-/* Stores the item as a kill would leave it. */
-static void keep(const struct agent *self, const struct episode *episode)
+static jv unfinished(struct solving *solving)
 {
-	jv error = jv_copy(environment_error(episode->environment));
+	const struct episode *episode = solving->state;
+	jv error = environment_error(episode->environment), cancelled = reply_unfinished();
 
 	if (!jv_is_valid(error) && !environment_is_tidying(episode->environment))
-		error = JV_OBJECT(jv_string("kind"), jv_string("cancelled"), jv_string("message"),
-				  jv_string("the item was still under way when this was stored"));
-	if (self->keeper.keep)
-		self->keeper.keep(self->keeper.context, episode->item, account(episode, error));
-	else
-		jv_free(error);
-}
+		error = json_get(cancelled, "error");
 
-void agent_answer(struct agent *self, jv ticket, jv reply)
-{
-	int64_t number = json_get_count(ticket, "episode");
-	bool paid = !json_given(json_get(reply, "error"));
+	jv reply = account(episode, error);
 
-	for (size_t i = 0; i < self->count; i++) {
-		if (self->episodes[i]->number != number)
-			continue;
-		episode_hear(self->episodes[i], jv_copy(reply));
-		if (paid)
-			keep(self, self->episodes[i]);
-	}
-	jv_free(ticket);
-	jv_free(reply);
+	jv_free(cancelled);
+	return reply;
 }
 
 /* Returns whether the episode has ended. */
 static bool advance(struct agent *self, struct episode *episode)
 {
-	if (self->now >= self->stop_at || (self->stopping && episode->stage == EPISODE_PREPARING))
+	const struct dispatcher *dispatcher = self->context->dispatcher;
+	double now = dispatcher_now(dispatcher);
+
+	episode->time_used += episode->stage == EPISODE_WORKING ? now - episode->stepped_at : 0;
+	episode->stepped_at = now;
+	episode_take_reply(episode);
+	if (dispatcher_is_overdue(dispatcher) ||
+	    (dispatcher_is_stopping(dispatcher) && episode->stage == EPISODE_PREPARING))
 		episode_fail(episode, "cancelled", "the run was stopped before the item ended",
-			     self->now >= self->stop_at);
+			     dispatcher_is_overdue(dispatcher));
 	if (episode->stage == EPISODE_WORKING && episode->time_used >= episode->time_limit)
 		time_out(episode);
 
@@ -289,7 +256,8 @@ static bool advance(struct agent *self, struct episode *episode)
 		episode_fail(episode, "", "", false);
 	if (episode->stage == EPISODE_PREPARING && ready)
 		begin_work(self, episode);
-	if (episode->stage == EPISODE_WORKING && episode->has_shell && self->model->program)
+	if (episode->stage == EPISODE_WORKING && episode->has_shell &&
+	    self->context->model->program)
 		episode_drive_program(episode, ready);
 	else if (episode->stage == EPISODE_WORKING)
 		episode_drive_model(episode, ready);
@@ -298,12 +266,10 @@ static bool advance(struct agent *self, struct episode *episode)
 
 	bool ended = environment_advance(episode->environment) == ENVIRONMENT_ENDED;
 
-	if (environment_is_tidying(episode->environment) && !episode->verdict_kept) {
-		keep(self, episode);
-		episode->verdict_kept = true;
-	}
+	if (environment_is_tidying(episode->environment) && !episode->verdict_kept)
+		episode->solving->is_unsaved = episode->verdict_kept = true;
 	/* A call in flight will be paid for, so its usage is waited for. */
-	return ended && !episode->asking;
+	return ended && !jv_is_valid(episode->awaited);
 }
 
 static jv conclude(struct agent *self, const struct episode *episode)
@@ -320,87 +286,50 @@ static jv conclude(struct agent *self, const struct episode *episode)
 			self, task_name(episode->spec),
 			jv_string("teardown failed, which changes no score; see 'sandbox.teardown' "
 				  "in the predictions"));
-	return account(episode, jv_copy(environment_error(episode->environment)));
+	return account(episode, environment_error(episode->environment));
 }
 
-static void free_episode(struct episode *episode)
+static void release(struct solving *solving)
 {
+	struct episode *episode = solving->state;
+	struct agent *self = solving->shared;
+
+	if (!episode)
+		return;
+	self->count--;
+	self->free_checks += episode->stage == EPISODE_VERIFYING && takes_check(episode);
 	episode_end_program(episode);
 	environment_free(episode->environment);
-	jv_free(episode->item);
 	jv_free(episode->messages);
 	jv_free(episode->transcript);
 	jv_free(episode->reply);
-	jv_free(episode->spent);
-	jv_free(episode->paid);
-	jv_free(episode->turns);
+	jv_free(episode->awaited);
 	jv_free(episode->call);
 	jv_free(episode->calls);
 	free(episode);
 }
 
-static void read_clock(struct agent *self)
+static bool step(jv *out, struct solving *solving)
 {
-	double reading = clock_seconds(), passed = fmin(reading - self->last_reading, 1);
+	struct agent *self = solving->shared;
+	struct error err = ERROR_INIT;
 
-	self->last_reading = reading;
-	self->now += passed;
-	for (size_t i = 0; i < self->count; i++)
-		self->episodes[i]->time_used +=
-			self->episodes[i]->stage == EPISODE_WORKING ? passed : 0;
+	if (!solving->state && start_episode(self, solving, &err) < 0)
+		*out = reply_error("sandbox", err.message, 0);
+	else if (advance(self, solving->state))
+		*out = conclude(self, solving->state);
+	else
+		return false;
+	return true;
 }
 
-bool agent_take(jv *item, jv *reply, struct agent *self)
+static void close_agent(void *shared)
 {
-	int refused = json_length(self->refused);
+	struct agent *self = shared;
 
-	if (refused) {
-		*item = jv_copy(json_at(json_at(self->refused, 0), 0));
-		*reply = jv_copy(json_at(json_at(self->refused, 0), 1));
-		self->refused = jv_array_slice(self->refused, 1, refused);
-		return true;
-	}
-	read_clock(self);
-	for (size_t i = 0; i < self->count; i++) {
-		struct episode *episode = self->episodes[i];
-
-		if (!advance(self, episode))
-			continue;
-		*item = jv_copy(episode->item);
-		*reply = conclude(self, episode);
-		self->free_checks += episode->stage == EPISODE_VERIFYING && takes_check(episode);
-		free_episode(episode);
-		for (self->count--; i < self->count; i++)
-			self->episodes[i] = self->episodes[i + 1];
-		return true;
-	}
-	return false;
-}
-
-void agent_keep_with(struct agent *self, struct agent_keeper keeper)
-{
-	self->keeper = keeper;
-}
-
-void agent_stop(struct agent *self, double seconds)
-{
-	self->stopping = true;
-	self->stop_at = fmin(self->stop_at, self->now + seconds);
-}
-
-void agent_free(struct agent *self)
-{
-	if (!self)
-		return;
-	while (self->count)
-		free_episode(self->episodes[--self->count]);
-	free((void *)self->episodes);
 	sandbox_spec_free(self->spec);
-	jv_free(self->sandbox_spec_pin);
-	jv_free(self->evaluation);
-	jv_free(self->secrets);
+	jv_free(self->spec_pin);
 	jv_free(self->warned);
-	jv_free(self->refused);
 	free(self);
 }
 
@@ -431,13 +360,22 @@ static int check_task(bool *needed, struct agent *self, jv pin, struct error *er
 	return 0;
 }
 
-static int prepare(struct agent *self, jv tasks, struct error *err)
+static int open_agent(void **out, const struct solver_context *context, jv tasks, struct error *err)
 {
+	struct agent *self = xalloc(sizeof(*self));
+	double size =
+		sandbox_spec_number(context->evaluation, "concurrency",
+				    call_limits_fit(DEFAULT_CONCURRENCY, EPISODE_DESCRIPTORS));
 	bool needed = false;
 	jv task;
 
-	if (secrets_read(&self->secrets, json_get(self->evaluation, "secrets"), err) < 0)
-		return -1;
+	*out = self;
+	*self = (struct agent){
+		.context = context,
+		.warned = jv_object(),
+		.size = (size_t)fmin(fmax(size, 1), MAX_IN_FLIGHT),
+		.free_checks = CHECKS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN),
+	};
 	json_each(tasks, i, task) {
 		if (check_task(&needed, self, task, err) < 0)
 			return -1;
@@ -449,30 +387,13 @@ static int prepare(struct agent *self, jv tasks, struct error *err)
 		       : sandbox_probe(err);
 }
 
-int agent_new(struct agent **out, const struct model *model, struct client *client, jv evaluation,
-	      jv tasks, struct error *err)
-{
-	struct agent *self = xalloc(sizeof(*self));
-	double size =
-		sandbox_spec_number(evaluation, "concurrency",
-				    call_limits_fit(DEFAULT_CONCURRENCY, EPISODE_DESCRIPTORS));
-
-	*self = (struct agent){
-		.model = model,
-		.client = client,
-		.evaluation = jv_copy(evaluation),
-		.warned = jv_object(),
-		.size = (size_t)fmin(fmax(size, 1), MAX_IN_FLIGHT),
-		.free_checks = CHECKS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN),
-		.last_reading = clock_seconds(),
-		.stop_at = INFINITY,
-		.refused = jv_array(),
-	};
-	self->episodes = xalloc(self->size * sizeof(struct episode *));
-	if (prepare(self, tasks, err) < 0) {
-		agent_free(self);
-		return -1;
-	}
-	*out = self;
-	return 0;
-}
+const struct solver solver_agent = {
+	.name = "agent",
+	.step = step,
+	.is_polled = true,
+	.open = open_agent,
+	.has_room = has_room,
+	.unfinished = unfinished,
+	.release = release,
+	.close = close_agent,
+};

@@ -2,14 +2,14 @@
 
 #include "model/reply.h"
 
-void episode_note(struct episode *episode, jv entry)
+void episode_note(struct episode *episode, owned_jv entry)
 {
 	jv numbered = JV_OBJECT(jv_string("seq"), jv_number(json_length(episode->transcript)));
 
 	json_append(&episode->transcript, jv_object_merge(numbered, entry));
 }
 
-void episode_run(struct episode *episode, jv call, struct sandbox_command *command)
+void episode_run(struct episode *episode, owned_jv call, struct sandbox_command *command)
 {
 	episode->call = call;
 	episode->call_timeout = command->timeout = episode->spec->command_timeout;
@@ -74,7 +74,7 @@ void episode_end_program(struct episode *episode)
 	episode->exec_server = NULL;
 }
 
-void episode_answer(struct episode *episode, jv reply)
+void episode_answer(struct episode *episode, owned_jv reply)
 {
 	jv error = json_get(reply, "error");
 

@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "model/usage.h"
+#include "base/digest.h"
 #include "solve/agent_episode.h"
 
 static jv describe_shell(const struct sandbox_spec *spec)
@@ -12,27 +12,6 @@ static jv describe_shell(const struct sandbox_spec *spec)
 		"returns its output. Each call starts a new shell in " SANDBOX_WORK
 		"; files and background processes stay. A command is killed after %g seconds.",
 		spec->command_timeout);
-}
-
-static void ask(struct episode *episode)
-{
-	jv ticket = jv_object();
-
-	json_set(&ticket, "episode", json_from_count(episode->number));
-	json_set(&ticket, "label",
-		 jv_string_fmt("item %lld, step %lld",
-			       (long long)json_get_count(episode->item, "index"),
-			       (long long)episode->steps));
-	json_set(&ticket, "messages", jv_copy(episode->messages));
-	json_set(&ticket, "repeat", jv_copy(json_get(episode->item, "repeat")));
-	if (episode->has_shell) {
-		json_set(&ticket, "shell", describe_shell(episode->spec));
-		json_set(&ticket, "within",
-			 jv_number(fmax(episode->time_limit - episode->time_used, 0)));
-	}
-	episode->asking = episode->unanswered = true;
-	episode->asked_at = episode->time_used;
-	client_start(episode->client, ticket);
 }
 
 static void note_turn(struct episode *episode, jv reply)
@@ -47,10 +26,8 @@ static void note_turn(struct episode *episode, jv reply)
 	episode_note(episode, entry);
 }
 
-/* Consumes reply. */
-static void take_turn(struct episode *episode, jv reply)
+static void take_turn(struct episode *episode, owned_jv reply)
 {
-	usage_add(&episode->spent, reply);
 	if (episode->stage != EPISODE_WORKING) {
 		jv_free(reply);
 		return;
@@ -73,13 +50,55 @@ static void take_turn(struct episode *episode, jv reply)
 		episode_answer(episode, reply);
 }
 
-void episode_hear(struct episode *episode, jv reply)
+/* Whether a stored turn has all that take_turn needs. */
+static bool is_usable(jv reply, const void *episode)
 {
-	episode->asking = false;
+	jv calls = json_get(reply, "tool_calls");
+
+	return !json_given(calls) || !((const struct episode *)episode)->has_shell ||
+	       (json_is_list(calls) && json_is_object(json_get(reply, "turn")));
+}
+
+/* A sandbox cannot be stored, so after a restart its commands are run again, and a stored turn
+ * serves only while they give the same output. Turns are found by the digest of the messages. */
+static void ask(struct episode *episode)
+{
+	struct solving *solving = episode->solving;
+	double reused = solving->seconds_reused;
+	struct request request = {
+		.messages = jv_copy(episode->messages),
+		.digest = jv_string(digest_of_json(episode->messages).hex),
+		.label = jv_string_fmt("item %lld, step %lld",
+				       (long long)json_get_count(solving->item, "index"),
+				       (long long)++episode->steps),
+	};
+	jv reply;
+
+	if (episode->has_shell) {
+		request.shell = describe_shell(episode->spec);
+		request.within = fmax(episode->time_limit - episode->time_used, 1e-9);
+	}
+	if (solving_ask(&reply, solving, request, is_usable)) {
+		episode->time_used += solving->seconds_reused - reused;
+		take_turn(episode, reply);
+	} else {
+		episode->awaited = jv_copy(request.digest);
+		episode->unanswered = true;
+		episode->asked_at = episode->time_used;
+	}
+	request_release(&request);
+}
+
+void episode_take_reply(struct episode *episode)
+{
+	jv reply;
+
+	if (!jv_is_valid(episode->awaited) ||
+	    !solving_ask(&reply, episode->solving, (struct request){ .digest = episode->awaited },
+			 is_usable))
+		return;
+	json_replace(&episode->awaited, jv_invalid());
 	episode->unanswered = json_given(json_get(reply, "error"));
-	usage_add(&episode->paid, reply);
-	if (!episode->unanswered)
-		episode_keep_turn(episode, reply);
 	take_turn(episode, reply);
 }
 
@@ -95,8 +114,8 @@ static void refuse(struct episode *episode, jv call, const char *why)
 	json_append(&episode->messages, message);
 }
 
-/* Consumes call. Returns whether a command is now running. */
-static bool start_call(struct episode *episode, jv call)
+/* Returns whether a command is now running. */
+static bool start_call(struct episode *episode, owned_jv call)
 {
 	jv text = json_get(call, "command");
 
@@ -132,27 +151,16 @@ static bool start_next_call(struct episode *episode)
 	return false;
 }
 
-static void step(struct episode *episode)
-{
-	episode->steps++;
-
-	jv kept = episode_kept_turn(episode);
-
-	if (jv_is_valid(kept))
-		take_turn(episode, kept);
-	else
-		ask(episode);
-}
-
 void episode_drive_model(struct episode *episode, bool ready)
 {
 	if (!ready)
 		return;
 	if (jv_is_valid(episode->call))
 		json_append(&episode->messages, episode_collect(episode));
-	while (episode->stage == EPISODE_WORKING && !episode->asking && !start_next_call(episode)) {
+	while (episode->stage == EPISODE_WORKING && !jv_is_valid(episode->awaited) &&
+	       !start_next_call(episode)) {
 		if (episode->steps < episode->max_steps)
-			step(episode);
+			ask(episode);
 		else
 			episode_answer(episode,
 				       jv_object_set(jv_copy(episode->reply), jv_string("finish"),

@@ -13,14 +13,14 @@
 
 static jv variables_for(const struct episode *episode)
 {
-	jv all = exec_variables(episode->model), kept = jv_array(), variable;
+	jv all = exec_variables(episode->solving->context->model), kept = jv_array(), variable;
 	char *exec_client = place_beside_program(EXEC_CLIENT_PROGRAM);
 
 	json_each(all, i, variable) {
 		char *name = xformat("%.*s", (int)strcspn(json_text(variable), "="),
 				     json_text(variable));
 
-		if (!json_given(json_get(episode->secrets, name)) &&
+		if (!json_given(json_get(episode->solving->context->secrets, name)) &&
 		    strcmp(name, EXEC_VARIABLE) != 0 && strcmp(name, EXEC_CLIENT_VARIABLE) != 0)
 			json_append(&kept, jv_copy(variable));
 		free(name);
@@ -35,7 +35,7 @@ static jv variables_for(const struct episode *episode)
 
 static int start_program(struct episode *episode, struct error *err)
 {
-	struct loop *loop = client_loop(episode->client);
+	struct loop *loop = dispatcher_loop(episode->solving->context->dispatcher);
 
 	if (exec_server_new(&episode->exec_server, loop, err) < 0)
 		return -1;
@@ -48,9 +48,9 @@ static int start_program(struct episode *episode, struct error *err)
 		environment[i] = (char *)json_text(variable);
 	exec_prompt(&prompt, episode->messages);
 
-	int result =
-		child_start(&episode->program, loop, (char *[]){ episode->model->program, NULL },
-			    environment, span_of_buf(&prompt), err);
+	int result = child_start(&episode->program, loop,
+				 (char *[]){ episode->solving->context->model->program, NULL },
+				 environment, span_of_buf(&prompt), err);
 
 	buf_release(&prompt);
 	free((void *)environment);
@@ -112,7 +112,8 @@ static void end_command(struct episode *episode)
 
 static void end_program(struct episode *episode)
 {
-	jv reply = exec_reply(episode->model, episode->messages, child_result(episode->program));
+	jv reply = exec_reply(episode->solving->context->model, episode->messages,
+			      child_result(episode->program));
 
 	if (!json_given(json_get(reply, "error")))
 		episode_note(episode,

@@ -28,7 +28,8 @@ jv item_of_skipped(jv member)
 
 jv item_digest_fields(jv item)
 {
-	static const char *const keys[] = { "messages", "row", "target", "verification", NULL };
+	static const char *const keys[] = { "messages",	      "row", "target", "verification",
+					    "solver_options", NULL };
 	jv fields = json_pick(item, keys);
 
 	json_set(&fields, "task", jv_copy(json_get(json_get(item, "task"), "digest")));
@@ -93,4 +94,9 @@ int item_blame(jv item, const struct stream *stream, struct error *err)
 jv item_message(const char *role, owned_jv content)
 {
 	return JV_OBJECT(jv_string("role"), jv_string(role), jv_string("content"), content);
+}
+
+bool item_has_task(jv item)
+{
+	return json_given(json_get(json_get(item, "task"), "digest"));
 }

@@ -12,8 +12,8 @@ jv item_skipped_member(jv record);
 /* Turns an element of `skipped_members` back into a record. */
 jv item_of_skipped(jv member);
 
-/* The fields that decide an item's result, and their digest. Runs store that: it must not
- * change. */
+/* The fields that decide an item's result, and their digest. Runs store that, so a new field
+ * joins it only where the item has it. */
 jv item_digest_fields(jv item);
 struct digest item_digest(jv item);
 
@@ -30,4 +30,6 @@ jv item_message(const char *role, owned_jv content);
 
 /* Puts the place that the item came from, or else the stream's, before the error. Always -1. */
 int item_blame(jv item, const struct stream *stream, struct error *err);
+/* Whether an item was rendered from a task, as one that was piped in as a bare prompt was not. */
+bool item_has_task(jv item);
 #endif

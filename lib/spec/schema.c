@@ -1,5 +1,6 @@
 #include "spec/schema.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -264,4 +265,17 @@ int schema_read(jv *out, const struct document *document, const char *path, jv m
 	if (result == 0)
 		result = check_required(document, path, known, fields, err);
 	return json_return(out, known, result);
+}
+
+void fields_add(struct field *table, size_t capacity, const struct field *more)
+{
+	size_t count = 0;
+
+	while (table[count].key)
+		count++;
+	for (; more->key; more++) {
+		assert(count + 1 < capacity);
+		if (!field_find(table, more->key))
+			table[count++] = *more;
+	}
 }

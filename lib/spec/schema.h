@@ -32,6 +32,8 @@ struct field {
 /* Sets *out to the value, converted to the field's kind. The error names no place. */
 int field_read(jv *out, const struct field *field, jv value, struct error *err);
 const struct field *field_find(const struct field *fields, const char *key);
+/* Appends the fields whose keys a table lacks. It must have room for them. */
+void fields_add(struct field *table, size_t capacity, const struct field *more);
 /* The key of the table that a misspelt one is closest to; NULL if none is close. */
 const char *field_nearest(const struct field *fields, const char *key);
 /* Returns the mapping without the keys, at any depth, that came after `revision`. */

@@ -1,5 +1,6 @@
 #include "spec/task.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,12 @@
 #include "spec/ref.h"
 #include "spec/verification.h"
 
-static const struct field task_fields[] = {
+#define MOST_FIELDS 128
+#define MOST_SOLVERS 32
+
+static const char *solvers[MOST_SOLVERS] = { "reply", "agent" };
+
+static struct field task_fields[MOST_FIELDS] = {
 	{ .key = "name", .required = true, .hint = "add a line such as 'name: word-problems'" },
 	{ .key = "version", .required = true, .hint = "add the line 'version: 1.0.0'" },
 	{ .key = "instruction", .kind = FIELD_TEXT },
@@ -46,9 +52,31 @@ static const struct field task_fields[] = {
 	{ .key = NULL },
 };
 
+void task_add_solver(const char *name, const struct field *options)
+{
+	size_t at = 0;
+
+	while (solvers[at] && strcmp(solvers[at], name) != 0)
+		at++;
+	assert(at + 1 < MOST_SOLVERS);
+	solvers[at] = name;
+	if (options)
+		fields_add(task_fields, MOST_FIELDS, options);
+}
+
+static void refuse_solver(const char *name, struct error *err)
+{
+	struct buf known = BUF_INIT;
+
+	for (size_t i = 0; solvers[i]; i++)
+		buf_format(&known, "%s%s", !i ? "" : solvers[i + 1] ? ", " : " and ", solvers[i]);
+	error_format(err, "unknown solver '%s'", name);
+	error_format_hint(err, "the solvers are %s", buf_text(&known));
+	buf_release(&known);
+}
+
 static int check_values(jv task, const struct document *document, struct error *err)
 {
-	static const char *const solvers[] = { "reply", "agent", NULL };
 	const char *solver = json_get_text(task, "solver", "reply");
 	jv dataset = json_get(task, "dataset"), instruction = json_get(task, "instruction");
 
@@ -63,8 +91,7 @@ static int check_values(jv task, const struct document *document, struct error *
 		return document_blame(document, "instruction", err);
 	}
 	if (!text_among(solver, solvers)) {
-		error_format(err, "unknown solver '%s'", solver);
-		error_format_hint(err, "the solvers are reply and agent");
+		refuse_solver(solver, err);
 		return document_blame(document, "solver", err);
 	}
 	if (json_given(json_get(dataset, "rows")) && json_given(json_get(dataset, "source"))) {

@@ -1,8 +1,12 @@
 #ifndef SPEC_TASK_H
 #define SPEC_TASK_H
 #include "spec/agent_task.h"
+#include "spec/schema.h"
 
 #define TASK_FILE "task.yaml"
+
+/* Lets tasks name a solver, and give its options, which may be NULL. */
+void task_add_solver(const char *name, const struct field *options);
 
 /* Sets *out to the checked keys of the folder's task.yaml, with the `revision` that they were read
  * by. Messages call the folder `shown`. If `warn`, keys that will be ignored are warned of. */

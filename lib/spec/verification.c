@@ -1,7 +1,5 @@
 #include "spec/verification.h"
 
-#include <assert.h>
-
 #define MOST_FIELDS 128
 
 struct field verification_fields[MOST_FIELDS] = {
@@ -44,15 +42,7 @@ const struct field judge_fields[] = {
 
 void verification_add_fields(const struct field *fields)
 {
-	size_t count = 0;
-
-	while (verification_fields[count].key)
-		count++;
-	for (; fields->key; fields++) {
-		assert(count + 1 < MOST_FIELDS);
-		if (!field_find(verification_fields, fields->key))
-			verification_fields[count++] = *fields;
-	}
+	fields_add(verification_fields, MOST_FIELDS, fields);
 }
 
 static int refuse_key(const char *key, const struct field *fields, struct error *err)

@@ -1,6 +1,7 @@
 #include "stage/answer.h"
 
 #include "model/reply.h"
+#include "run/extension.h"
 
 /* Room in a record for what later stages add. */
 #define RECORD_SPARE_BYTES 65536
@@ -22,16 +23,7 @@ static bool is_too_large(jv reply, size_t beside)
 	return beside + text > MAX_RECORD_BYTES;
 }
 
-/* Scripts written for GPTNT's prediction files count on these being there. */
-static void add_gptnt_keys(jv *reply)
-{
-	static const char *const keys[] = { "raw_output", "error", "exception" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		json_set(reply, keys[i], json_or_null(json_get(*reply, keys[i])));
-}
-
-jv answer_of(jv reply, jv item, size_t item_bytes, const char *model, jv meta)
+jv answer_of(owned_jv reply, jv item, size_t item_bytes, const char *model, jv meta)
 {
 	static const char *const keys[] = { "index", "digest", NULL };
 	static const char *const small[] = { "usage", "cost", "all_attempts", "error", NULL };
@@ -40,7 +32,6 @@ jv answer_of(jv reply, jv item, size_t item_bytes, const char *model, jv meta)
 		json_replace(&reply, jv_object_merge(reply_too_large(), json_pick(reply, small)));
 	reply = jv_object_merge(json_pick(item, keys), reply);
 	json_set(&reply, "model", jv_string(model));
-	if (json_given(json_get(meta, "statics")))
-		add_gptnt_keys(&reply);
+	extension_extend_reply(&reply, meta);
 	return reply;
 }

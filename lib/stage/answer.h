@@ -3,9 +3,9 @@
 #include "base/json.h"
 
 /*
- * Consumes reply, and returns it as it is stored for the item: with the item's `index` and
+ * Returns the reply as it is stored for the item: with the item's `index` and
  * `digest`, and the `model`. One too large to be read back beside the item's `item_bytes` becomes
- * an error. Borrows item, and meta, the run's metadata, which may be absent.
+ * an error. `meta` is the run's metadata, or absent.
  */
-jv answer_of(jv reply, jv item, size_t item_bytes, const char *model, jv meta);
+jv answer_of(owned_jv reply, jv item, size_t item_bytes, const char *model, jv meta);
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "model/reply.h"
+#include "run/extension.h"
 #include "run/meta.h"
 #include "score/groups.h"
 #include "spec/capabilities.h"
@@ -251,37 +252,6 @@ static jv provenance_of(jv tasks)
 	return provenance;
 }
 
-/* What was measured, in GPTNT's terms; null unless that is one task. */
-static jv statics_of(const struct item_set *item_set)
-{
-	jv task = json_at(item_set->tasks, 0), dataset = json_get(task, "dataset");
-	jv split = json_get(dataset, "split"),
-	   name = json_get(item_set->evaluation, "statics_name");
-	const char *source = json_get_text(dataset, "source", "");
-
-	if (json_length(item_set->tasks) != 1)
-		return jv_null();
-
-	jv statics = jv_object();
-
-	if (json_is_list(split) && json_length(split) == 1)
-		split = json_at(split, 0);
-	json_set(&statics, "task_name",
-		 json_or_null(json_given(name) ? name : json_get(task, "name")));
-	json_set(&statics, "hf_repo_id",
-		 json_from_text(text_starts(source, "hf://") ? source + strlen("hf://") : NULL));
-	json_set(&statics, "dataset_split",
-		 span_equal(json_span(split), span_of("all")) ? jv_null() : json_or_null(split));
-	json_set(&statics, "requested_revision",
-		 json_or_null(json_get(dataset, "requested_revision")));
-	json_set(&statics, "resolved_revision",
-		 json_or_null(json_get(dataset, "resolved_revision")));
-	json_set(&statics, "dataset_sha256", json_or_null(json_get(dataset, "sha256")));
-	json_set(&statics, "allow_thinking",
-		 jv_bool(!json_is_false(json_get(item_set->evaluation, "thinking"))));
-	return statics;
-}
-
 jv item_set_describe(const struct item_set *item_set)
 {
 	jv about = jv_object(), members = jv_array(), record;
@@ -297,7 +267,7 @@ jv item_set_describe(const struct item_set *item_set)
 	json_set(&about, "task_set", task_set_pinned(json_get(item_set->evaluation, "task_set")));
 	json_set(&about, "skipped_members", members);
 	json_set(&about, "replay_of", jv_copy(json_get(item_set->evaluation, "replay_of")));
-	json_set(&about, "statics", statics_of(item_set));
+	extension_describe(&about, item_set->tasks, item_set->evaluation);
 	json_set(&about, "provenance", provenance_of(item_set->tasks));
 	json_set(&about, "player", json_or_null(json_get(item_set->evaluation, "player")));
 	json_set(&about, "capabilities",

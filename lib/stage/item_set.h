@@ -13,10 +13,10 @@ struct item_set {
 	jv skipped; /* the records that stand for skipped members */
 };
 
-/* Borrows flags, which are as for player_apply. On success the caller releases *out. */
+/* `flags` are laid over the records by player_apply. On success the caller releases *out. */
 int item_set_read(struct item_set *out, struct stream *records, jv flags, struct error *err);
-/* The batch's part of run_meta.json. */
+/* The item set's part of run_meta.json. */
 jv item_set_describe(const struct item_set *item_set);
-/* A zeroed batch may be released too. */
+/* A zeroed one may be released too. */
 void item_set_release(struct item_set *item_set);
 #endif

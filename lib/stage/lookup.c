@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "run/run.h"
+#include "run/tasks.h"
 #include "spec/task.h"
 #include "stage/task_files.h"
 #include "store/provenance.h"
@@ -108,7 +109,7 @@ static int by_path(jv *out, const char *reference, const char *directory, int re
 	struct digest digest;
 	int result = 0;
 
-	if (!run_has(folder, TASK_FILE)) {
+	if (!file_exists_in(folder, TASK_FILE)) {
 		error_format(err, "there is no " TASK_FILE " in '%s'", folder);
 		result = error_hint(err,
 				    "a task is a folder with a " TASK_FILE "; name that folder");
@@ -159,7 +160,7 @@ static int by_name(jv *out, struct lookup *lookup, const char *reference, const 
 		result = registry_get(&entry, registry, REGISTRY_TASK, wanted, err);
 	if (result == 0)
 		result = pin_entry(out, registry, entry, lookup->revision, err);
-	else if (registry && run_has(folder, TASK_FILE))
+	else if (registry && file_exists_in(folder, TASK_FILE))
 		error_format_hint(err, "for the folder of that name, write ./%s", reference);
 	jv_free(entry);
 	free(folder);
@@ -181,8 +182,8 @@ static int from_run(jv *out, const struct lookup *lookup, const char *reference,
 		    (version && strcmp(json_get_text(stored, "version", ""), version) != 0))
 			continue;
 
-		char *name = name_slug(json_get_text(stored, "folder", ""));
-		char *folder = xformat("%s/" RUN_TASKS_FOLDER "/%s", lookup->run_directory, name);
+		char *name = run_task_folder(stored),
+		     *folder = path_join(lookup->run_directory, name);
 		int result = folder_cache(&digest, folder, err);
 
 		if (result == 0)

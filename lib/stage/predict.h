@@ -1,5 +1,6 @@
 #ifndef STAGE_PREDICT_H
 #define STAGE_PREDICT_H
+#include "model/dispatcher.h"
 #include "run/run.h"
 #include "stage/item_set.h"
 
@@ -11,19 +12,23 @@ struct predict_progress {
 
 /* Where predict's records go. */
 struct predict_sink {
-	/* Consumes record. After a failure no new call is made, and replies are only stored. */
-	int (*take)(void *context, jv record, struct error *err);
-	/* Called between waits, many times a second. A failure counts as one of `take`. */
+	/* After a failure no new call is made, and replies are only stored. */
+	int (*take)(void *context, owned_jv record, struct error *err);
+	/* Optional: called between waits, many times a second. A failure counts as one of `take`.
+	 */
 	int (*tick)(void *context, const struct predict_progress *progress, struct error *err);
+	/* Optional: while it says so, no item is started. The dispatcher's turns must end that. */
+	bool (*is_full)(void *context);
 	void *context;
 };
 
-/* Puts a batch to a model. */
+/* Has a model answer an item set. */
 struct predicting;
 
-/* Checks that the batch's model can be called. Borrows the batch, which must outlive it. */
-int predict_new(struct predicting **out, struct item_set *item_set, struct error *err);
-/* Optional: begins or resumes a run, in which every reply is then kept. Borrows the run. `repo` is
+/* Checks that the items' model can be called. The dispatcher and the items must outlive it. */
+int predict_new(struct predicting **out, struct dispatcher *dispatcher, struct item_set *item_set,
+		struct error *err);
+/* Optional: begins or resumes a run, in which every reply is then kept. `repo` is
  * the path that --repo gave, or NULL. */
 int predict_begin(struct predicting *self, struct run *run, const char *repo, struct error *err);
 /*
@@ -37,9 +42,7 @@ const struct predict_progress *predict_progress(const struct predicting *self);
 const char *predict_first_error(const struct predicting *self);
 void predict_free(struct predicting *self);
 
-/* Writes the body of each item's request as a line. Makes no call, and needs no key. */
-int predict_show_requests(struct writer *to, struct item_set *item_set, struct error *err);
-/* Fails if predict_begin would refuse to resume the run there. It needs no key either, and writes
- * nothing, but the batch may gain the run's other items. */
+/* Fails if predict_begin would refuse to resume the run there. It needs no key, and writes
+ * nothing, but the item set may gain the run's other items. */
 int predict_check_resume(struct item_set *item_set, const char *directory, struct error *err);
 #endif

@@ -1,6 +1,7 @@
 #include "stage/render.h"
 
 #include "score/scorer.h"
+#include "solve/solver.h"
 #include "spec/capabilities.h"
 #include "spec/item.h"
 #include "spec/task.h"
@@ -14,7 +15,7 @@ struct rendering {
 	struct scorer scorer;
 	jv tasks;
 	jv rules;   /* each task's checked `verification`, without its target */
-	jv solvers; /* each task's, or null if it needs no sandbox */
+	jv solvers; /* each task's solver_fields */
 	jv warned;  /* the names warned of */
 };
 
@@ -166,19 +167,21 @@ static void add_groups(jv *item, struct rendering *self, jv task)
 	}
 }
 
-static void add_solver(jv *item, struct rendering *self, jv task, const char *digest)
+static int add_solver(jv *item, struct rendering *self, jv task, const char *digest,
+		      struct error *err)
 {
-	jv solver = json_get(self->solvers, digest);
+	jv fields = json_get(self->solvers, digest);
 
-	if (!jv_is_valid(solver)) {
-		solver = json_from_text(task_needs_sandbox(task) ? task_solver(task) : NULL);
-		json_set(&self->solvers, digest, solver);
+	if (!jv_is_valid(fields)) {
+		if (solver_fields(&fields, task, err) < 0)
+			return error_prefix(err, "the task '%s'", json_get_text(task, "name", ""));
+		json_set(&self->solvers, digest, fields);
 	}
-	if (!json_given(solver))
-		return;
-	json_set(item, "solver", jv_copy(solver));
+	if (json_length(fields))
+		*item = jv_object_merge(*item, jv_copy(fields));
 	if (self->strict && json_given(json_get(task, "provision")))
 		json_set(item, "strict", jv_true());
+	return 0;
 }
 
 static int render(jv *item, struct rendering *self, struct error *err)
@@ -199,7 +202,8 @@ static int render(jv *item, struct rendering *self, struct error *err)
 	}
 	json_set(item, "verification", jv_copy(rule));
 	add_groups(item, self, task);
-	add_solver(item, self, task, json_get_text(pin, "digest", ""));
+	if (add_solver(item, self, task, json_get_text(pin, "digest", ""), err) < 0)
+		return -1;
 	if (self->without_digests)
 		return 0;
 

@@ -1,60 +1,43 @@
 #ifndef STAGE_SCORE_H
 #define STAGE_SCORE_H
+#include "base/stream.h"
+#include "model/dispatcher.h"
 #include "run/run.h"
+#include "score/scoring.h"
 
-/* Zeroed, each record is scored by its own rule, and nothing is called or run: a judge's verdict
- * comes from the record's `judgements`. */
-struct score_options {
-	/* What overrides the records' own rules. */
-	const char *method, *extract, *exec, *judge_model, *rubric;
-	jv rule; /* borrowed: more keys of a `verification` block */
-	bool ignore_case;
+/* Scores records in the order they come, and has the dispatcher ask their judges. */
+struct score_stage;
 
-	bool ask;  /* judges are asked what they have not answered */
-	jv limits; /* borrowed: `concurrency` and the like for that, over the records' own */
-};
+/* `options` and `totals` are for scoring_new. The dispatcher must outlive the stage. */
+int score_stage_new(struct score_stage **out, struct dispatcher *dispatcher,
+		    const struct score_options *options, bool totals, struct error *err);
+/* Fails if a judge that the pinned tasks need could not be called. */
+int score_stage_check_judges(struct score_stage *self, jv tasks, jv evaluation, struct error *err);
+/* The records are this working run's, and judges' replies are stored in it as they arrive. */
+void score_stage_keep_in(struct score_stage *self, struct run *run);
+/* Where the records go once scored. */
+void score_stage_send_to(struct score_stage *self, stream_visitor *sink, void *context);
 
-/* Scores records, and then totals them. */
-struct scoring;
+/* Scores a record, or starts the calls that this takes. It never waits. */
+int score_stage_push(struct score_stage *self, owned_jv record, struct error *err);
+/* Whether records wait for a judge, and whether so many do that no more should be pushed. */
+bool score_stage_is_busy(const struct score_stage *self);
+bool score_stage_is_full(const struct score_stage *self);
+/* Fails if something has gone wrong in the dispatcher's turns since this was last called. */
+int score_stage_check(struct score_stage *self, struct error *err);
+/* Turns the dispatcher until the stage is not full or, if `to_the_end`, not busy. After a failure
+ * or a signal, that is only for calls in flight. */
+int score_stage_wait(struct score_stage *self, bool to_the_end, struct error *err);
 
-/* If `totals`, the verdicts are kept for scoring_finish, and an index may come only once. */
-int scoring_new(struct scoring **out, const struct score_options *options, bool totals,
-		struct error *err);
-/* Fails if a judge that these tasks need could not be called. Borrows the pins, and the
- * evaluation that their items will carry. */
-int scoring_check_judges(struct scoring *self, jv tasks, jv evaluation, struct error *err);
-/* From now on every record must be one of this run's, and those that never come are missing.
- * Borrows its run_meta.json. */
-void scoring_expect(struct scoring *self, jv meta);
-/* Judges' replies are read from this run directory, and stored there as they arrive. */
-void scoring_keep_in(struct scoring *self, const char *directory);
-
-/* Adds the verdict to *record, waiting for any judge. Not to be mixed with scoring_push. */
-int scoring_add(jv *record, struct scoring *self, struct error *err);
-
-/* Where pushed records go once scored, in the order they came. It borrows each. */
-typedef int scoring_sink(void *context, jv record, struct error *err);
-void scoring_send_to(struct scoring *self, scoring_sink *sink, void *context);
-/* Consumes record. It waits only while too many earlier ones wait for a judge. */
-int scoring_push(struct scoring *self, jv record, struct error *err);
-/* Whether records wait for a judge. */
-bool scoring_is_busy(const struct scoring *self);
-/* Lets the judges' calls go on; if `wait`, for up to a tenth of a second. */
-int scoring_turn(struct scoring *self, bool wait, struct error *err);
-/* Waits until no record does. After a failure or a signal, that is only for calls in flight. */
-int scoring_drain(struct scoring *self, struct error *err);
-
-struct scoring_tally {
-	int64_t seen, total, scored, errors;
-	int64_t share; /* of the total: all of it, unless the records are one shard's */
-	double sum;
-};
-
-struct scoring_tally scoring_tally(const struct scoring *self);
+struct scoring *score_stage_scoring(const struct score_stage *self);
+/* How many of the items that it expects have not come. */
+int64_t score_stage_missing(const struct score_stage *self);
+/* The sum of reply_checksum over the records. */
+uint64_t score_stage_checksum(const struct score_stage *self);
 /* Why replies could not be scored: what stopped a judge, or else "item N: why" for the first. NULL
  * if all could. */
-const struct error *scoring_first_error(const struct scoring *self);
-/* Sets *out to the metrics. Unless `directory` is NULL, saves them and the verdicts there. */
-int scoring_finish(jv *out, struct scoring *self, const char *directory, struct error *err);
-void scoring_free(struct scoring *self);
+const struct error *score_stage_first_error(const struct score_stage *self);
+/* Warns of each task whose script failed all its items alike. */
+void score_stage_warn(const struct score_stage *self);
+void score_stage_free(struct score_stage *self);
 #endif

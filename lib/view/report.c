@@ -1,7 +1,7 @@
 #include "view/report.h"
 
 #include "check/compare.h"
-#include "eval/items.h"
+#include "run/items.h"
 #include "store/describe.h"
 #include "view/facts.h"
 #include "view/page.h"

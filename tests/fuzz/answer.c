@@ -7,18 +7,20 @@
 /* Every question to a judge is answered with the reply itself. */
 static int score(jv *out, struct scorer *scorer, jv rule, jv record, struct error *err)
 {
-	struct item_state state = { .record = jv_copy(record), .may_ask = true };
+	struct item_state state = { .record = jv_copy(record), .calls.may_ask = true };
 	int got = scorer_judge(out, scorer, rule, &state, err);
 
 	if (got == 0) {
-		jv replies = jv_array(), digest, question;
+		jv replies = jv_array();
 
-		json_each_member(state.questions, digest, question)
-			json_append(&replies, JV_OBJECT(jv_string("digest"), jv_copy(digest),
+		for (size_t i = 0; i < state.calls.count; i++)
+			json_append(&replies, JV_OBJECT(jv_string("digest"),
+							jv_copy(state.calls.wanted[i].digest),
 							jv_string("output"),
 							jv_copy(json_get(record, "output"))));
 		json_set(&state.record, "judgements", replies);
-		state.may_ask = false;
+		calls_release(&state.calls);
+		state.calls = (struct calls){ .may_ask = false };
 		got = scorer_judge(out, scorer, rule, &state, err);
 	}
 	item_state_release(&state);

@@ -21,13 +21,12 @@ static void read_stream(struct buf *out, const struct protocol *protocol, struct
 	buf_format(out, "%d %d ", sse.spoilt, sse.state.ended);
 	for (int shell = 0; shell < 2 && sse.state.ended; shell++) {
 		struct model model = { .protocol = protocol, .revision = REVISION_CURRENT };
-		jv ticket = JV_OBJECT(jv_string("shell"), jv_bool(shell));
-		jv reply = protocol_reply(&model, ticket, 200, sse.state.body);
+		const struct request request = { .shell = jv_bool(shell) };
+		jv reply = protocol_reply(&model, &request, 200, sse.state.body);
 
 		if (jv_is_valid(reply))
 			json_print(out, reply, JSON_CANONICAL);
 		jv_free(reply);
-		jv_free(ticket);
 	}
 	sse_release(&sse);
 	buf_release(&bytes);

@@ -121,7 +121,7 @@ int main(int argc, char **argv)
 	if (!file || bind(listener, (struct sockaddr *)&address, size) < 0 ||
 	    listen(listener, CONNECTIONS) < 0 ||
 	    getsockname(listener, (struct sockaddr *)&address, &size) < 0 ||
-	    loop_new(&loop, CONNECTIONS, &err) < 0) {
+	    loop_allow(CONNECTIONS, &err) < 0 || loop_new(&loop, &err) < 0) {
 		perror("instant PORT_FILE MILLISECONDS [TEXT]");
 		exit(2);
 	}

@@ -41,18 +41,20 @@ static jv judge(struct scorer *scorer, jv rule, const char *reply)
 {
 	bool judged = json_given(json_get(rule, "judge"));
 	struct item_state state = { .record = parse("{'sandbox':{'script':{'exit_code':9}}}"),
-				    .may_ask = true };
+				    .calls.may_ask = true };
 	struct error err = ERROR_INIT;
-	jv verdict, digest, question;
+	jv verdict;
 
 	json_set(&state.record, "output", jv_string(judged ? "work" : reply));
 	json_set(&state.record, "target", jv_copy(json_get(rule, "target")));
 	if (scorer_judge(&verdict, scorer, rule, &state, &err) != 1) {
-		json_each_member(state.questions, digest, question)
+		for (size_t i = 0; i < state.calls.count; i++)
 			json_set(&state.record, "judgements",
-				 JV_ARRAY(JV_OBJECT(jv_string("digest"), jv_copy(digest),
+				 JV_ARRAY(JV_OBJECT(jv_string("digest"),
+						    jv_copy(state.calls.wanted[i].digest),
 						    jv_string("output"), jv_string(reply))));
-		state.may_ask = false;
+		calls_release(&state.calls);
+		state.calls = (struct calls){ .may_ask = false };
 		CHECK(scorer_judge(&verdict, scorer, rule, &state, &err) == 1, "%s", err.message);
 	}
 

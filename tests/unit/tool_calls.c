@@ -4,7 +4,7 @@
  */
 #include "model/tool_calls.h"
 #include "check.h"
-#include "model/client.h"
+#include "model/dispatcher.h"
 #include "model/reply.h"
 
 static jv parse(const char *text)
@@ -16,16 +16,24 @@ static jv parse(const char *text)
 	return value;
 }
 
-/* Returns whether the model called a tool. */
-static bool take_turn(jv *messages, struct client *client)
+static void keep_reply(void *place, jv reply)
 {
-	struct buf line = BUF_INIT;
-	jv ticket, reply, call;
+	*(jv *)place = jv_object_delete(jv_copy(reply), jv_string("digest"));
+}
 
-	client_start(client, JV_OBJECT(jv_string("messages"), jv_copy(*messages),
-				       jv_string("shell"), jv_true()));
-	while (!client_take(&ticket, &reply, client))
-		client_turn(client);
+/* Returns whether the model called a tool. */
+static bool take_turn(jv *messages, struct dispatcher *dispatcher)
+{
+	struct request request = { .messages = *messages, .shell = jv_true() };
+	struct buf line = BUF_INIT;
+	jv reply = jv_invalid(), call, stored;
+	struct calls calls = { .may_ask = true, .heard = keep_reply, .context = &reply };
+
+	request.digest = request_digest(&request);
+	while (calls_ask(&stored, &calls, &request, NULL, NULL) == CALL_WAITING) {
+		dispatcher_send(dispatcher, &calls);
+		dispatcher_turn(dispatcher, true);
+	}
 	json_print(&line, reply, JSON_COMPACT);
 	puts(buf_text(&line));
 	CHECK(json_given(json_get(reply, "turn")), "no turn");
@@ -43,7 +51,8 @@ static bool take_turn(jv *messages, struct client *client)
 
 	buf_release(&line);
 	jv_free(reply);
-	jv_free(ticket);
+	jv_free(request.digest);
+	calls_release(&calls);
 	return called;
 }
 
@@ -51,16 +60,15 @@ static void converse(const char *text)
 {
 	jv evaluation = parse(text),
 	   messages = parse("[{\"role\": \"user\", \"content\": \"go\"}]");
-	struct client *client;
+	struct dispatcher *dispatcher;
 	struct model *model;
 	struct error err;
 
-	CHECK(model_open(&model, evaluation, &err) == 0, "%s", err.message);
-	CHECK(client_new(&client, model, evaluation, &err) == 0, "%s", err.message);
-	for (int turns = 0; take_turn(&messages, client); turns++)
+	CHECK(dispatcher_new(&dispatcher, &err) == 0, "%s", err.message);
+	CHECK(dispatcher_open_model(&model, dispatcher, evaluation, &err) == 0, "%s", err.message);
+	for (int turns = 0; take_turn(&messages, dispatcher); turns++)
 		CHECK(turns < 5, "it does not end");
-	client_free(client);
-	model_free(model);
+	dispatcher_free(dispatcher);
 	jv_free(messages);
 	jv_free(evaluation);
 }

@@ -1,0 +1,79 @@
+#include "model/calls.h"
+
+#include <stdlib.h>
+
+#include "model/model.h"
+#include "model/reply.h"
+
+enum call_state calls_ask(borrowed_jv *out, struct calls *calls, const struct request *request,
+			  reply_test *usable, const void *context)
+{
+	const char *digest = json_text(request->digest);
+	jv state = json_get_by(calls->asked, request->digest), stored;
+
+	*out = jv_invalid();
+	json_each(calls->stored, i, stored) {
+		if (json_has_text(stored, "digest", digest))
+			*out = stored;
+	}
+	if (json_is_true(state))
+		return CALL_ANSWERED;
+	if (json_is_false(state))
+		return CALL_WAITING;
+
+	bool is_reused = jv_is_valid(*out) && !json_given(json_get(*out, "error")) && usable &&
+			 usable(*out, context);
+
+	if (!jv_is_valid(calls->asked))
+		calls->asked = jv_object();
+	if (is_reused || !calls->may_ask) {
+		json_set(&calls->asked, digest, jv_null());
+		return is_reused ? CALL_ANSWERED : CALL_UNASKED;
+	}
+	json_set(&calls->asked, digest, jv_false());
+	calls->wanted = xgrow(calls->wanted, &calls->capacity, calls->count, sizeof(*request));
+	calls->wanted[calls->count++] = request_copy(request);
+	return CALL_WAITING;
+}
+
+/* An earlier reply that was paid for stays beside the new one. */
+static bool is_superseded(jv earlier, const struct request *request)
+{
+	return json_equal(json_get(earlier, "digest"), request->digest) &&
+	       !json_given(json_get(earlier, "usage")) &&
+	       (model_is_program(request->judge) || json_given(json_get(earlier, "error")));
+}
+
+void calls_receive(struct calls *calls, const struct request *request, owned_jv reply)
+{
+	bool was_sent = !reply_is_unsent(reply);
+	jv entry = jv_invalid(), earlier;
+
+	calls->waiting--;
+	calls->may_ask = calls->may_ask && was_sent;
+	json_set(&calls->asked, json_text(request->digest), was_sent ? jv_true() : jv_null());
+	if (was_sent) {
+		jv all = jv_array();
+
+		json_each(calls->stored, i, earlier) {
+			if (!is_superseded(earlier, request))
+				json_append(&all, jv_copy(earlier));
+		}
+		entry = JV_OBJECT(jv_string("digest"), jv_copy(request->digest));
+		json_set(&entry, "model", jv_copy(json_get(request->judge, "model")));
+		entry = jv_object_merge(entry, jv_copy(reply));
+		json_replace(&calls->stored, jv_array_append(all, jv_copy(entry)));
+	}
+	jv_free(reply);
+	calls->heard(calls->context, entry);
+	jv_free(entry);
+}
+
+void calls_release(struct calls *calls)
+{
+	while (calls->count)
+		request_release(&calls->wanted[--calls->count]);
+	free(calls->wanted);
+	jv_free(calls->stored);
+	jv_free(calls->asked);
+}

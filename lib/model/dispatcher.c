@@ -1,0 +1,224 @@
+#include "model/dispatcher.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/interrupt.h"
+#include "model/client.h"
+#include "model/extra_body.h"
+
+#define TURN_SECONDS 0.1
+/* How long replies in flight are waited for after a first signal. */
+#define DRAIN_SECONDS 5
+
+/* A model, and the client that calls it. */
+struct route {
+	struct route *next;
+	enum role role;
+	jv judge;
+	struct model *model;
+	struct client *client;
+};
+
+struct dispatcher {
+	struct loop *loop;
+	struct route *routes;
+	struct client *tested;
+	struct budget budget;
+	/* Time spent elsewhere, as on a blocked pipe or suspended, is kept off this clock, so that
+	 * it cannot time out replies that have arrived. */
+	double now, last_reading;
+	bool has_sent;
+	bool is_stopping[2]; /* by role */
+	double cancel_at[2];
+};
+
+int dispatcher_new(struct dispatcher **out, struct error *err)
+{
+	struct loop *loop;
+
+	if (loop_new(&loop, err) < 0)
+		return -1;
+	*out = xalloc(sizeof(**out));
+	**out = (struct dispatcher){
+		.loop = loop,
+		.budget = budget_new("--budget", NAN, NAN),
+		.last_reading = clock_seconds(),
+		.cancel_at = { INFINITY, INFINITY },
+	};
+	return 0;
+}
+
+bool dispatcher_set_budget(struct dispatcher *self, jv limits)
+{
+	if (isinf(self->budget.max_cost))
+		self->budget.max_cost = fmin(json_number(json_get(limits, "budget")), INFINITY);
+	return isfinite(self->budget.max_cost);
+}
+
+static struct route *find_route(const struct dispatcher *self, jv judge)
+{
+	struct route *route = self->routes;
+
+	while (route && !json_equal(route->judge, judge))
+		route = route->next;
+	return route;
+}
+
+/* The route is then the first. */
+static int open_route(struct dispatcher *self, enum role role, jv about, jv limits,
+		      struct error *err)
+{
+	struct route route = { .next = self->routes, .role = role };
+
+	if (model_open(&route.model, about, err) < 0 ||
+	    client_new(&route.client, route.model, limits, self->loop, &self->budget, &self->now,
+		       err) < 0) {
+		model_free(route.model);
+		return -1;
+	}
+	route.judge = role == ROLE_JUDGE ? jv_copy(about) : jv_invalid();
+	self->routes = xalloc(sizeof(route));
+	*self->routes = route;
+	return 0;
+}
+
+int dispatcher_open_model(struct model **out, struct dispatcher *self, jv evaluation,
+			  struct error *err)
+{
+	dispatcher_set_budget(self, evaluation);
+	if (open_route(self, ROLE_TESTED, evaluation, evaluation, err) < 0)
+		return -1;
+	self->tested = self->routes->client;
+	*out = self->routes->model;
+	return 0;
+}
+
+int dispatcher_open_judge(struct dispatcher *self, jv judge, jv limits, struct error *err)
+{
+	if (find_route(self, judge))
+		return 0;
+	if (open_route(self, ROLE_JUDGE, judge, limits, err) < 0)
+		return -1;
+	extra_body_warn_of_judge(self->routes->model->settings);
+	return 0;
+}
+
+void dispatcher_count(struct dispatcher *self, jv reply)
+{
+	const struct route *route = self->routes;
+
+	while (route && !json_has_text(reply, "model", route->model->full_name))
+		route = route->next;
+	budget_spend(&self->budget, reply, route ? route->model->prices : jv_invalid());
+}
+
+void dispatcher_count_tested(struct dispatcher *self, jv reply)
+{
+	client_spend(self->tested, reply);
+}
+
+void dispatcher_stop(struct dispatcher *self, enum role role, double seconds)
+{
+	self->is_stopping[role] = true;
+	self->cancel_at[role] = fmin(self->cancel_at[role], self->now + seconds);
+}
+
+/* Tells the clients of any signal or stop. */
+static void pass_on_stops(struct dispatcher *self)
+{
+	for (enum role role = ROLE_TESTED; interrupt_count() && role <= ROLE_JUDGE; role++)
+		dispatcher_stop(self, role, interrupt_count() == 1 ? DRAIN_SECONDS : 0);
+	for (const struct route *route = self->routes; route; route = route->next) {
+		if (self->is_stopping[route->role])
+			client_stop(route->client, self->cancel_at[route->role]);
+	}
+}
+
+void dispatcher_send(struct dispatcher *self, struct calls *calls)
+{
+	/* From here on a signal must not end the process before the replies are stored. */
+	if (calls->count && !self->has_sent) {
+		interrupt_catch();
+		self->has_sent = true;
+	}
+	pass_on_stops(self);
+	for (size_t i = 0; i < calls->count; i++, calls->waiting++)
+		client_start(find_route(self, calls->wanted[i].judge)->client, calls->wanted[i],
+			     calls);
+	calls->count = 0;
+}
+
+bool dispatcher_has_room(const struct dispatcher *self)
+{
+	return !dispatcher_is_stopping(self) && client_has_room(self->tested);
+}
+
+void dispatcher_hold_places(struct dispatcher *self, size_t count)
+{
+	client_hold_places(self->tested, count);
+}
+
+void dispatcher_turn(struct dispatcher *self, bool wait)
+{
+	double seconds = wait ? TURN_SECONDS : 0;
+
+	pass_on_stops(self);
+	for (const struct route *route = self->routes; route; route = route->next)
+		seconds = fmin(seconds, client_prepare(route->client));
+	loop_turn(self->loop, seconds);
+
+	double reading = clock_seconds();
+
+	self->now += fmin(reading - self->last_reading, 10 * TURN_SECONDS);
+	self->last_reading = reading;
+	pass_on_stops(self);
+	for (const struct route *route = self->routes; route; route = route->next) {
+		client_advance(route->client);
+		client_deliver(route->client);
+	}
+}
+
+struct loop *dispatcher_loop(const struct dispatcher *self)
+{
+	return self->loop;
+}
+
+double dispatcher_now(const struct dispatcher *self)
+{
+	return self->now;
+}
+
+bool dispatcher_is_stopping(const struct dispatcher *self)
+{
+	return self->is_stopping[ROLE_TESTED] || interrupt_count() || client_failure(self->tested);
+}
+
+bool dispatcher_is_overdue(const struct dispatcher *self)
+{
+	return self->now >= self->cancel_at[ROLE_TESTED];
+}
+
+const struct error *dispatcher_failure(const struct dispatcher *self, enum role role)
+{
+	for (const struct route *route = self->routes; route; route = route->next) {
+		if (route->role == role && client_failure(route->client))
+			return client_failure(route->client);
+	}
+	return NULL;
+}
+
+void dispatcher_free(struct dispatcher *self)
+{
+	if (!self)
+		return;
+	for (struct route *route = self->routes, *next; route; route = next) {
+		next = route->next;
+		client_free(route->client);
+		model_free(route->model);
+		jv_free(route->judge);
+		free(route);
+	}
+	loop_free(self->loop);
+	free(self);
+}

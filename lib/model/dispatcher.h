@@ -1,0 +1,57 @@
+#ifndef MODEL_DISPATCHER_H
+#define MODEL_DISPATCHER_H
+#include "base/loop.h"
+#include "model/calls.h"
+#include "model/model.h"
+
+/*
+ * Answers every request of a process, the tested model's and the judges', on one event loop. It has
+ * a client for each model, and the budget that they share. After a signal it starts no call, and
+ * gives those in flight a few seconds.
+ */
+struct dispatcher;
+
+enum role {
+	ROLE_TESTED,
+	ROLE_JUDGE,
+};
+
+int dispatcher_new(struct dispatcher **out, struct error *err);
+/* Takes `budget` from `limits`, if it has none yet. Returns whether it has one now. */
+bool dispatcher_set_budget(struct dispatcher *self, jv limits);
+/* Opens the tested model, which it owns. `evaluation` is read by model_open and client_new. */
+int dispatcher_open_model(struct model **out, struct dispatcher *self, jv evaluation,
+			  struct error *err);
+/* Opens a judge, {model, settings}, unless it is open. `limits` are read by client_new. */
+int dispatcher_open_judge(struct dispatcher *self, jv judge, jv limits, struct error *err);
+
+/* Counts a reply or an error that was paid for earlier against the shared budget. */
+void dispatcher_count(struct dispatcher *self, jv reply);
+/* Counts one of the tested model's against that model's own limits. */
+void dispatcher_count_tested(struct dispatcher *self, jv reply);
+
+/* Sends the requests that `calls` wants, whose models must be open. Each reply comes through
+ * calls_receive in a later turn, and `calls` must stay in place until then. */
+void dispatcher_send(struct dispatcher *self, struct calls *calls);
+/* Whether a request to the tested model would start now. */
+bool dispatcher_has_room(const struct dispatcher *self);
+/* So many of the tested model's replies still count as in flight, until they are stored. */
+void dispatcher_hold_places(struct dispatcher *self, size_t count);
+/* Turns the loop, and delivers the replies that have come. If `wait`, it waits for something to
+ * happen, for a tenth of a second at most. */
+void dispatcher_turn(struct dispatcher *self, bool wait);
+/* For others' descriptors. */
+struct loop *dispatcher_loop(const struct dispatcher *self);
+/* Seconds on a clock that stands still while the process is blocked or suspended. */
+double dispatcher_now(const struct dispatcher *self);
+
+/* From now on no call of that role starts; those in flight are cancelled after `seconds`. */
+void dispatcher_stop(struct dispatcher *self, enum role role, double seconds);
+/* Whether the tested model is asked no more, and whether the time for its calls to end is up. */
+bool dispatcher_is_stopping(const struct dispatcher *self);
+bool dispatcher_is_overdue(const struct dispatcher *self);
+/* Why a model of that role stopped by itself, if one has: a budget, or a failure that every call
+ * would meet. */
+const struct error *dispatcher_failure(const struct dispatcher *self, enum role role);
+void dispatcher_free(struct dispatcher *self);
+#endif

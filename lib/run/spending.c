@@ -1,0 +1,24 @@
+#include "run/spending.h"
+
+#include "run/parts.h"
+
+int count_spending(void *dispatcher, jv record, struct error *err)
+{
+	jv judgement;
+
+	(void)err;
+	dispatcher_count(dispatcher, record);
+	json_each(json_get(record, "judgements"), i, judgement)
+		dispatcher_count(dispatcher, judgement);
+	return 0;
+}
+
+int run_count_spending(struct dispatcher *dispatcher, const struct run *run, jv limits,
+		       bool with_tested, struct error *err)
+{
+	if (!dispatcher_set_budget(dispatcher, limits))
+		return 0;
+	if (with_tested && run_each(run, RUN_REPLIES, count_spending, dispatcher, err) < 0)
+		return -1;
+	return run_each(run, RUN_JUDGEMENTS, count_spending, dispatcher, err);
+}

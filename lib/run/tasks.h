@@ -1,0 +1,16 @@
+#ifndef RUN_TASKS_H
+#define RUN_TASKS_H
+#include "run/run.h"
+
+/* The copies of its tasks' folders that a run keeps. */
+
+/* The path of a task's folder, from its pin, below the top of the run. The caller frees it. */
+char *run_task_folder(jv pin);
+/* Puts the run's tasks in the cache, so that its items can be rendered. Fails for a task whose
+ * files or name are not those that were pinned. */
+int run_cache_tasks(const struct run *run, struct error *err);
+/* Copies the tasks that *meta pins from the cache into the run, and names each pin's `folder`. */
+int run_store_tasks(jv *meta, const struct run *run, struct error *err);
+/* Warns of each private task in a run's metadata, when it is about to be handed on as `what`. */
+void run_warn_of_private_tasks(jv meta, const char *what);
+#endif

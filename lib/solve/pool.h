@@ -1,0 +1,27 @@
+#ifndef SOLVE_POOL_H
+#define SOLVE_POOL_H
+#include "model/dispatcher.h"
+
+/* The items that are being solved. It steps each one's solver, and sends its requests. */
+struct pool;
+
+struct pool_sink {
+	void (*finished)(void *context, jv item, owned_jv reply);
+	/* Gets what to store of an item that is under way, whenever a kill would lose something. */
+	void (*unfinished)(void *context, jv item, owned_jv reply);
+	void *context;
+};
+
+/* Checks all that the pinned tasks' solvers can check before a call. The dispatcher, its tested
+ * model and the evaluation must outlive the pool. */
+int pool_new(struct pool **out, struct dispatcher *dispatcher, const struct model *model,
+	     jv evaluation, jv tasks, struct pool_sink sink, struct error *err);
+/* Whether the item's solver would start it now. */
+bool pool_has_room(const struct pool *pool, jv item);
+/* `earlier` is the item's stored error, or absent. */
+void pool_start(struct pool *pool, owned_jv item, jv earlier);
+/* To be called after each turn of the dispatcher. */
+void pool_poll(struct pool *pool);
+bool pool_is_busy(const struct pool *pool);
+void pool_free(struct pool *pool);
+#endif

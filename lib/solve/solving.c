@@ -1,0 +1,138 @@
+#include "solve/solving.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "model/reply.h"
+#include "model/usage.h"
+#include "sandbox/secrets.h"
+
+void solving_restore(struct solving *solving, jv earlier)
+{
+	jv turns = json_get(earlier, "turns"), turn;
+
+	solving->keeps_turns = true;
+	solving->turns = json_is_list(turns) ? jv_copy(turns) : jv_array();
+	solving->calls.stored = jv_array();
+	solving->spent = jv_object();
+	solving->paid = jv_object();
+	if (json_given(earlier))
+		usage_add(&solving->paid, usage_paid(earlier));
+	json_each(turns, i, turn) {
+		if (!json_is_text(json_get(json_get(turn, "reply"), "output")))
+			continue;
+
+		jv stored = jv_copy(json_get(turn, "reply"));
+
+		json_set(&stored, "digest", jv_copy(json_get(turn, "asked")));
+		json_set(&stored, "turn_seconds", jv_copy(json_get(turn, "seconds")));
+		json_append(&solving->calls.stored, stored);
+	}
+}
+
+static bool is_any_reply(jv reply, const void *context)
+{
+	(void)reply;
+	(void)context;
+	return true;
+}
+
+/* An element of `calls.stored`, without what it is stored under. */
+static jv bare_reply(jv stored)
+{
+	jv reply = jv_copy(stored);
+
+	json_set(&reply, "digest", jv_invalid());
+	json_set(&reply, "turn_seconds", jv_invalid());
+	return reply;
+}
+
+bool solving_ask(jv *out, struct solving *solving, struct request request, reply_test *usable)
+{
+	struct calls *calls = &solving->calls;
+	jv stored;
+
+	request.repeat = json_get_count(solving->item, "repeat");
+	request.digest =
+		json_is_text(request.digest) ? jv_copy(request.digest) : request_digest(&request);
+
+	bool is_new = !jv_is_valid(json_get_by(calls->asked, request.digest));
+	enum call_state state =
+		calls_ask(&stored, calls, &request, usable ? usable : is_any_reply, solving->state);
+
+	jv_free(request.digest);
+	if (is_new && state == CALL_WAITING) {
+		solving->asked_at = dispatcher_now(solving->context->dispatcher);
+		solving->has_sent_secret |=
+			solving->keeps_turns &&
+			secrets_held_in(request.messages, solving->context->secrets);
+		if (!jv_is_valid(request.label))
+			calls->wanted[calls->count - 1].label = jv_string_fmt(
+				"item %lld", (long long)json_get_count(solving->item, "index"));
+	} else if (is_new && state == CALL_ANSWERED) {
+		solving->taken++;
+		solving->seconds_reused += fmax(json_number(json_get(stored, "turn_seconds")), 0);
+		usage_add(&solving->spent, stored);
+	}
+	if (state != CALL_WAITING)
+		*out = state == CALL_ANSWERED ? bare_reply(stored) : reply_unsent();
+	return state != CALL_WAITING;
+}
+
+void solving_count(struct solving *solving, jv reply)
+{
+	double seconds = dispatcher_now(solving->context->dispatcher) - solving->asked_at;
+	jv secrets = solving->context->secrets;
+
+	if (!solving->keeps_turns)
+		return;
+	usage_add(&solving->spent, reply);
+	usage_add(&solving->paid, reply);
+	if (json_given(json_get(reply, "error")))
+		return;
+	solving->is_unsaved = true;
+	solving->turns = jv_array_slice(solving->turns, 0, solving->taken);
+	/* Blanked out, a reply would be another; and a digest would let a secret be guessed. */
+	if (json_length(solving->turns) < solving->taken++ || solving->has_sent_secret ||
+	    secrets_held_in(reply, secrets))
+		return;
+	json_append(&solving->turns,
+		    JV_OBJECT(jv_string("asked"), jv_copy(json_get(reply, "digest")),
+			      jv_string("seconds"), jv_number(round(seconds * 1000) / 1000),
+			      jv_string("reply"), bare_reply(reply)));
+}
+
+/* Whether the same turns would come to the same end. */
+static bool is_dead_end(const struct solving *solving, const char *kind)
+{
+	static const char *const refusals[] = { "too_long", "blocked", "request", "too_large",
+						NULL };
+
+	return strcmp(kind, "timeout") == 0 ? solving->timeout_is_final
+					    : text_among(kind, refusals);
+}
+
+jv solving_account(const struct solving *solving, owned_jv reply)
+{
+	if (!solving->keeps_turns)
+		return reply;
+	reply = jv_object_merge(reply, jv_copy(solving->spent));
+	if (!json_equal(json_get(solving->paid, "usage"), json_get(solving->spent, "usage")))
+		json_set(&reply, "all_attempts", jv_copy(solving->paid));
+
+	jv error = json_get(reply, "error");
+
+	if (json_given(error) && json_length(solving->turns) &&
+	    !is_dead_end(solving, json_get_text(error, "kind", "")))
+		json_set(&reply, "turns", jv_copy(solving->turns));
+	return reply;
+}
+
+void solving_release(struct solving *solving)
+{
+	calls_release(&solving->calls);
+	jv_free(solving->item);
+	jv_free(solving->turns);
+	jv_free(solving->spent);
+	jv_free(solving->paid);
+}

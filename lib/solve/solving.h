@@ -1,0 +1,47 @@
+#ifndef SOLVE_SOLVING_H
+#define SOLVE_SOLVING_H
+#include "model/dispatcher.h"
+
+/* What all of a run's items are solved with. */
+struct solver_context {
+	struct dispatcher *dispatcher;
+	const struct model *model;
+	borrowed_jv evaluation;
+	jv secrets; /* the values that `secrets` names; no stored reply may hold one */
+};
+
+/*
+ * One item while it is solved. Its replies are stored as `turns` for as long as it is unfinished,
+ * so that an item that starts again does not pay for them twice. A turn is used again only for the
+ * same request, byte for byte, and is then as good as a new one.
+ */
+struct solving {
+	const struct solver_context *context;
+	jv item;
+	struct calls calls;
+	bool keeps_turns, has_sent_secret;
+	jv turns;  /* [{asked, seconds, reply}]; those past `taken` are an earlier attempt's */
+	int taken; /* replies, new or stored, that this attempt has had */
+	jv spent;  /* the `usage` and `cost` of those */
+	jv paid;   /* the same, of every call that was ever made for the item */
+	double asked_at, seconds_reused; /* the second is what the stored turns took */
+
+	/* The solver's. */
+	void *shared, *state;
+	bool is_unsaved;       /* a kill would lose something; a new reply sets it too */
+	bool timeout_is_final; /* another attempt would run out of time in the same way */
+};
+
+/* Makes the item keep turns, starting with those of `earlier`: its stored error, or absent. */
+void solving_restore(struct solving *solving, jv earlier);
+/* Returns true and sets *out to the tested model's reply or error, or returns false while it is
+ * awaited. The request gets the item's `repeat`, and a digest and a label if it has none. `usable`
+ * is optional, and gets `state` as its context. */
+bool solving_ask(jv *out, struct solving *solving, struct request request, reply_test *usable);
+/* Counts a reply that calls_receive has brought, and makes it a turn. */
+void solving_count(struct solving *solving, jv reply);
+/* The reply as it is stored: with what all the item's calls cost and, if it is an error, `turns`.
+ */
+jv solving_account(const struct solving *solving, owned_jv reply);
+void solving_release(struct solving *solving);
+#endif
