@@ -85,7 +85,7 @@ static int verify(struct verb *verb, char **args, struct error *err)
 		*err = difference;
 		return -1;
 	}
-	verb->value = jv_object_merge(JV_OBJECT(jv_string("verified"), jv_bool(verified)),
+	verb->value = jv_object_merge(JSON_OBJECT({ "verified", jv_bool(verified) }),
 				      json_pick(verb->run, keys));
 	json_set(&verb->value, "checked", json_or_null(checked));
 	json_set(&verb->value, "difference", json_from_text(verified ? NULL : difference.message));

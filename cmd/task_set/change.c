@@ -84,7 +84,7 @@ static int add_members(struct verb *verb, jv *wanted, struct error *err)
 	json_each_member(*wanted, ref, is_new) {
 		if (!json_is_true(is_new))
 			continue;
-		member = JV_OBJECT(jv_string("ref"), jv_copy(ref));
+		member = JSON_OBJECT({ "ref", jv_copy(ref) });
 		if (how.notes)
 			json_set(&member, "notes", jv_string(how.notes));
 		json_append(&members, member);

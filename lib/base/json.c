@@ -8,6 +8,7 @@
 /* A number that is stored as text starts with a surrogate, which no valid text can hold. */
 #define LITERAL_MARK 0xD800
 #define LITERAL_MARK_BYTES "\xED\xA0\x80"
+#define LONGEST_KEPT_KEY 24
 #define EXACT_INTEGERS 9007199254740992.0
 
 /*
@@ -19,7 +20,7 @@ jv json_key(struct span text)
 	static struct {
 		jv string;
 		size_t len;
-		char bytes[24];
+		char bytes[LONGEST_KEPT_KEY];
 	} kept[1021];
 	size_t hash = 0;
 
@@ -34,6 +35,26 @@ jv json_key(struct span text)
 		json_replace(&kept[slot].string, json_from_span(text));
 		memcpy(kept[slot].bytes, text.data, text.len);
 		kept[slot].len = text.len;
+	}
+	return jv_copy(kept[slot].string);
+}
+
+/* Most keys in the code are literals, so their address is a quicker first guess at a slot. */
+static jv key_of(const char *text)
+{
+	static struct {
+		jv string;
+		const char *bytes;
+	} kept[1021];
+	size_t slot = (uintptr_t)text % ARRAY_SIZE(kept);
+
+	if (!kept[slot].bytes || strcmp(kept[slot].bytes, text) != 0) {
+		jv key = json_key(span_of(text));
+
+		if (strlen(text) > LONGEST_KEPT_KEY)
+			return key;
+		json_replace(&kept[slot].string, key);
+		kept[slot].bytes = jv_string_value(key);
 	}
 	return jv_copy(kept[slot].string);
 }
@@ -168,7 +189,7 @@ borrowed_jv json_get(jv object, const char *key)
 {
 	if (!json_is_object(object))
 		return jv_invalid();
-	return borrow(jv_object_get(jv_copy(object), json_key(span_of(key))));
+	return borrow(jv_object_get(jv_copy(object), key_of(key)));
 }
 
 borrowed_jv json_get_by(jv object, jv key)
@@ -367,9 +388,9 @@ jv json_from_texts(const char *const *texts)
 void json_set(jv *object, const char *key, owned_jv value)
 {
 	if (jv_is_valid(value))
-		*object = jv_object_set(*object, json_key(span_of(key)), value);
+		*object = jv_object_set(*object, key_of(key), value);
 	else
-		*object = jv_object_delete(*object, json_key(span_of(key)));
+		*object = jv_object_delete(*object, key_of(key));
 }
 
 void json_append(jv *list, owned_jv value)

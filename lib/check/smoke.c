@@ -105,7 +105,7 @@ static int attempt(jv *out, const struct smoke *self, bool solved, struct error 
 {
 	struct environment *environment =
 		environment_new(self->loop, self->spec, self->item, self->secrets);
-	jv reply = JV_OBJECT(jv_string("output"), jv_string(""));
+	jv reply = JSON_OBJECT({ "output", jv_string("") });
 
 	if (await(self, environment) && json_has(self->spec->task, "provision"))
 		check_placeholders(self, environment);

@@ -217,9 +217,8 @@ static void try_today(struct verifying *self, jv record)
 {
 	static const char *const keys[] = { "status", "score", NULL };
 	jv again = jv_copy(record);
-	struct error ignored;
 
-	if (self->today && scoring_add(&again, self->today, &ignored) == 0 &&
+	if (self->today && scoring_add(&again, self->today, ERROR_IGNORED) == 0 &&
 	    !status_is_error(json_get_text(again, "status", ""))) {
 		jv before = json_pick(record, keys), after = json_pick(again, keys);
 
@@ -278,7 +277,7 @@ static int check_outcome(struct verifying *self, struct error *err)
 
 	if (jv_is_valid(judgements))
 		json_set(&record, "judgements", jv_copy(json_get(judgements, "judgements")));
-	self->answered += !json_given(json_get(reply, "error"));
+	self->answered += !json_has(reply, "error");
 	self->judged += jv_is_valid(judgements);
 	return check_verdict(self, record, verdict, err);
 }

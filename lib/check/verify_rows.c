@@ -47,12 +47,12 @@ static bool claims_own_row(jv item, jv task)
 {
 	jv block = json_get(task, "dataset");
 
-	if (json_given(json_get(block, "source")))
+	if (json_has(block, "source"))
 		return same_member(block, json_get(item, "dataset"), "source");
-	if (json_given(json_get(json_get(item, "dataset"), "source")))
+	if (json_has(json_get(item, "dataset"), "source"))
 		return false;
 	return json_given(block) ? text_starts(json_get_text(item, "origin", ""), "the task '")
-				 : !json_given(json_get(item, "origin"));
+				 : !json_has(item, "origin");
 }
 
 /* The entry that gave the item, if all that it reads is in the task's folder; else absent. */
@@ -63,17 +63,16 @@ static jv stored_entry(jv item, jv task)
 	struct pinning pinning = { .split = json_length(split) == 1 ? json_text(json_at(split, 0))
 								    : json_text(split) };
 	jv pin = jv_invalid(), entry = jv_invalid();
-	struct error ignored;
 
 	if (!claims_own_row(item, task) || is_remote(json_get(task, "dataset")) ||
 	    is_remote(json_get(task, "few_shot")))
 		return entry;
 
 	/* Without a `folder`, a source cannot lead out of the cached copy. */
-	jv found = JV_OBJECT(jv_string("pin"), jv_copy(json_get(item, "task")), jv_string("task"),
-			     jv_copy(task));
+	jv found =
+		JSON_OBJECT({ "pin", jv_copy(json_get(item, "task")) }, { "task", jv_copy(task) });
 
-	if (pin_task(&pin, &pinning, found, jv_invalid(), &ignored) == 0 &&
+	if (pin_task(&pin, &pinning, found, jv_invalid(), ERROR_IGNORED) == 0 &&
 	    same_member(pin, recorded, "sha256")) {
 		entry = json_pick(item, keys);
 		json_set(&entry, "dataset", jv_copy(pin));
@@ -133,9 +132,8 @@ static bool may_differ(jv run, jv item)
 	/* The first revision did not record edits. The ranks of a draw depend on the ids in every
 	 * task, also in one that drew nothing and so is not stored. */
 	return revision_of(json_get(item, "task")) == REVISION_1 ||
-	       json_is_true(json_get(run, "rows_edited")) || json_given(json_get(run, "rescore")) ||
-	       json_given(json_get(run, "replay_of")) ||
-	       json_given(json_get(json_get(run, "selection"), "left_out"));
+	       json_is_true(json_get(run, "rows_edited")) || json_has(run, "rescore") ||
+	       json_has(run, "replay_of") || json_has(json_get(run, "selection"), "left_out");
 }
 
 static int compare_item(struct row_check *self, jv item, struct stream *expected, struct error *err)
@@ -185,11 +183,11 @@ static const char *obstacle(const struct row_check *self, const struct expand_op
 
 	if (!json_length(self->entries) || (is_cut && self->stored_items < self->items))
 		return ROWS_ELSEWHERE;
-	if (!json_given(json_get(self->run, "selection")))
+	if (!json_has(self->run, "selection"))
 		return "they were picked or numbered in a pipe";
 	if (run_is_shard(self->run) || self->items < json_get_count(self->run, "total"))
 		return "the run has only some of its items";
-	if (is_cut && json_given(json_get(self->run, "rescore")))
+	if (is_cut && json_has(self->run, "rescore"))
 		return "they were picked from the rows of the run that was rescored";
 	return NULL;
 }
@@ -260,14 +258,13 @@ int verify_rows(jv *checked, const struct run *run, struct error *err)
 
 int verify_note_edited_rows(struct run *run, struct error *err)
 {
-	if (run_is_shard(run_meta(run)) || !json_given(json_get(run_meta(run), "selection")))
+	if (run_is_shard(run_meta(run)) || !json_has(run_meta(run), "selection"))
 		return 0;
 
 	jv stored = jv_copy(run_meta(run)), checked = jv_object();
-	struct error ignored;
 
 	json_set(&stored, "rows_edited", jv_true());
-	check_rows(&checked, run, stored, &ignored);
+	check_rows(&checked, run, stored, ERROR_IGNORED);
 
 	bool is_edited = json_get_count(checked, "rows_differing") > 0;
 

@@ -99,7 +99,7 @@ int cli_job_finish(struct job_result *result, bool json)
 		result->progress.total = run_share(result->run);
 		if (speak)
 			describe_shard(&text, result);
-	} else if (speak && (!result->on_cluster || json_given(json_get(result->run, "metrics")))) {
+	} else if (speak && (!result->on_cluster || json_has(result->run, "metrics"))) {
 		summary_of_run(&text, result->run, result->on_cluster ? NULL : &result->progress);
 	}
 	if (speak && json_given(comparison)) {

@@ -23,7 +23,6 @@ void cli_status_line(const char *line)
 /* One write, so that the messages of a pipe's stages do not mix. */
 static void say(const char *kind, const char *message, const char *hint)
 {
-	struct error ignored;
 	struct buf text = BUF_INIT;
 	/* Other programs, such as git, quote a proxy's URL with its password. */
 	jv redacted = strcasestr(message, "proxy") ? proxy_redact(message) : jv_invalid();
@@ -37,7 +36,7 @@ static void say(const char *kind, const char *message, const char *hint)
 		text_add_printable(&text, span_of(hint));
 	}
 	buf_add_char(&text, '\n');
-	file_write_all(STDERR_FILENO, "stderr", span_of_buf(&text), &ignored);
+	file_write_all(STDERR_FILENO, "stderr", span_of_buf(&text), ERROR_IGNORED);
 	buf_release(&text);
 }
 

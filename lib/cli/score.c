@@ -89,7 +89,7 @@ static int count_record(struct work *work, jv record, struct error *err)
 static int take(struct work *work, owned_jv record, struct error *err)
 {
 	if (open_run(work, err) < 0 || count_record(work, record, err) < 0 ||
-	    (json_given(json_get(json_get(record, "selection"), "shard")) &&
+	    (json_has(json_get(record, "selection"), "shard") &&
 	     gate_refuse_shard(&work->options->gate, err) < 0)) {
 		jv_free(record);
 		return -1;

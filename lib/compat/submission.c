@@ -238,8 +238,8 @@ static jv manifest_of(jv meta, owned_jv run)
 			     { "affiliation", jv_null() }));
 	json_set(&manifest, "players", JV_ARRAY(player_of(meta)));
 	json_set(&manifest, "provenance",
-		 jv_object_merge(JV_OBJECT(jv_string("assay_version"),
-					   json_or_null(json_get(meta, "assay_version"))),
+		 jv_object_merge(JSON_OBJECT({ "assay_version",
+					       json_or_null(json_get(meta, "assay_version")) }),
 				 jv_copy(json_get(meta, "provenance"))));
 	json_set(&manifest, "run_date", json_or_null(json_get(meta, "run_date")));
 	json_set(&manifest, "run", run);

@@ -46,7 +46,7 @@ static int reshape(jv *row, const struct dataset_import *import, struct error *e
 	    add_column(&messages, "assistant", *row, import->assistant_field, err) < 0)
 		result = -1;
 	else if (import->user_field)
-		json_replace(row, JV_OBJECT(jv_string("messages"), jv_copy(messages)));
+		json_replace(row, JSON_OBJECT({ "messages", jv_copy(messages) }));
 	jv_free(messages);
 	if (result < 0 || !holds_image(*row))
 		return result;

@@ -145,8 +145,8 @@ jv layout_configs(const struct repository *repository)
 
 static jv split_of(owned_jv name, owned_jv patterns)
 {
-	return JV_OBJECT(jv_string("name"), jv_is_valid(name) ? name : jv_string("train"),
-			 jv_string("patterns"), patterns);
+	return JSON_OBJECT({ "name", jv_is_valid(name) ? name : jv_string("train") },
+			   { "patterns", patterns });
 }
 
 static jv declared_splits(jv declared)

@@ -115,7 +115,7 @@ static void add_under(jv *list, struct span name, const char *key, owned_jv memb
 
 static jv split_of(const char *name, owned_jv files)
 {
-	return JV_OBJECT(jv_string("name"), jv_string(name), jv_string("files"), files);
+	return JSON_OBJECT({ "name", jv_string(name) }, { "files", files });
 }
 
 static jv declared_splits(jv paths, const char *prefix, jv declared)

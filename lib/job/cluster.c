@@ -71,12 +71,11 @@ int cluster_start(struct run **run, const struct item_set *item_set,
 	int result = shards_split(*run, item_set, jobs.shards, err) < 0
 			     ? -1
 			     : slurm_submit(&array, &jobs, err);
-	struct error ignored;
 
 	run_free(*run);
 	*run = NULL;
 	if (result == 0 && (result = slurm_release(array, err)) < 0)
-		slurm_cancel(id, &ignored);
+		slurm_cancel(id, ERROR_IGNORED);
 	if (result == 0) {
 		char *message = xformat("Slurm job %lld runs %lld shards, and another then merges "
 					"them; their logs are in %s/" SLURM_LOG_FOLDER,

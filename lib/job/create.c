@@ -46,7 +46,7 @@ int evaluation_create(struct job_result *out, struct creation *creation,
 
 	if (evaluation_args_load(args, err) < 0 || check_asked(args, err) < 0)
 		return -1;
-	if (!json_given(json_get(args->evaluation, "name"))) {
+	if (!json_has(args->evaluation, "name")) {
 		error_format(err, "the evaluation has no name");
 		return error_hint(err, "give one after 'create', or as 'name' in the manifest");
 	}

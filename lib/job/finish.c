@@ -25,6 +25,15 @@ static int stored_totals(jv *out, const struct run *run, struct error *err)
 	return got < 0 ? -1 : 0;
 }
 
+/* Whether the stored totals are complete and follow from the stored replies; if so, sets *out. */
+static bool is_whole(jv *out, const struct run *run)
+{
+	if (run_metrics(out, run, ERROR_IGNORED) < 0 || !json_is_true(json_get(*out, "complete")) ||
+	    run_check_verdicts(run, ERROR_IGNORED) != 0)
+		json_replace(out, jv_invalid());
+	return jv_is_valid(*out);
+}
+
 /* Returns 1, and says why in *err, if the replies cannot be scored. */
 static int total(jv *out, struct run *run, const struct finish *how, struct error *err)
 {
@@ -35,6 +44,11 @@ static int total(jv *out, struct run *run, const struct finish *how, struct erro
 		score_stage_warn(how->scores);
 		return run ? run_save_totals(run, scoring_verdicts(scoring), *out, err) : 0;
 	}
+	if (how->keeps_totals && is_whole(out, run))
+		return 0;
+	/* An item that was not reached this time may have a reply in the run's last commit. */
+	if (how->repo && run_restore_removed(how->repo, run, err) < 0)
+		return -1;
 	if (how->keeps_totals && stored_totals(out, run, err) < 0)
 		return -1;
 	if (jv_is_valid(*out) || items_total(out, run, run, err) == 0)
@@ -50,20 +64,19 @@ static int finish_once(jv *summary, jv *gate, struct run *run, const struct fini
 		       struct error *err)
 {
 	jv metrics = jv_invalid(), comparison = jv_invalid(), commit = jv_invalid();
-	uint64_t checksum = how->scores ? score_stage_checksum(how->scores) : 0;
 	struct error later;
-	/* An item that was not reached this time may have a reply in the run's last commit. */
-	bool failed = how->repo && !how->scores && run_restore_removed(how->repo, run, err) < 0;
-	int totalled = total(&metrics, run, how, failed ? &later : err), committed = 0;
-	bool may_commit = how->repo && !failed && totalled >= 0;
+	int totalled = total(&metrics, run, how, err), committed = 0;
+	bool may_commit = how->repo && totalled >= 0;
 
 	*gate = jv_invalid();
-	failed = failed || totalled < 0 || (totalled > 0 && !how->keeps_totals) ||
-		 (how->gating &&
-		  gating_finish(gate, &comparison, how->gating, run, metrics, err) < 0);
+
+	bool failed = totalled < 0 || (totalled > 0 && !how->keeps_totals) ||
+		      (how->gating &&
+		       gating_finish(gate, &comparison, how->gating, run, metrics, err) < 0);
+
 	if (may_commit)
-		committed = run_commit(&commit, how->repo, run, metrics,
-				       how->scores ? &checksum : NULL, failed ? &later : err);
+		committed = run_commit(&commit, how->repo, run, metrics, how->scores != NULL,
+				       failed ? &later : err);
 	if (committed < 0 && !failed && !how->keeps_totals)
 		error_format_prefix(err, "the run is kept in '%s', but not recorded",
 				    run_directory(run));

@@ -104,9 +104,8 @@ static void note_elsewhere(const struct working *work)
 	char *selector = xformat("%s/%s", json_get_text(job->evaluation, "name", ""),
 				 json_get_text(job->evaluation, "model", ""));
 	jv runs = jv_invalid();
-	struct error ignored;
 
-	history_latest(&runs, work->repo, selector, 1, &ignored);
+	history_latest(&runs, work->repo, selector, 1, ERROR_IGNORED);
 
 	jv run = json_at(runs, 0);
 	const char *status = json_get_text(run, "status", ""),
@@ -254,13 +253,12 @@ static bool reuse_finished_run(struct job_result *out, const struct working *wor
 {
 	const struct gate *gate = &work->job->options.gate;
 	int64_t share = run_share(run_meta(work->run));
-	struct error ignored;
 	jv commit, metrics;
 
 	if (gate_is_set(gate) || gate->baseline ||
 	    !stat_cache_is_fresh(&commit, work->repo, work->run))
 		return false;
-	if (run_metrics(&metrics, work->run, &ignored) < 0) {
+	if (run_metrics(&metrics, work->run, ERROR_IGNORED) < 0) {
 		jv_free(commit);
 		return false;
 	}

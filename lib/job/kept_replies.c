@@ -95,7 +95,7 @@ static int read_items(struct kept_replies *kept, const struct run *run,
 	struct matching matching = {
 		.base.next = next_matched,
 		.kept = kept,
-		.sampled = json_given(json_get(json_get(run_meta(run), "selection"), "sample")),
+		.sampled = json_has(json_get(run_meta(run), "selection"), "sample"),
 	};
 	struct stream *rerendered = NULL;
 	int result = -1;

@@ -231,7 +231,7 @@ static int has_flags(void *judge, jv verdict, struct error *err)
 	jv own = json_get(verdict, "judge_model");
 
 	(void)err;
-	return json_given(json_get(verdict, "verification")) ||
+	return json_has(verdict, "verification") ||
 	       (json_given(own) && !json_equal(own, *(jv *)judge));
 }
 
@@ -240,8 +240,7 @@ static bool was_scored_by_flags(const struct shards *shards, int i)
 {
 	struct run *shard = open_shard(shards, i);
 	jv judge = json_get(json_get(run_meta(shard), "judge"), "model");
-	struct error ignored;
-	bool flags = run_each(shard, RUN_VERDICTS, has_flags, &judge, &ignored) > 0;
+	bool flags = run_each(shard, RUN_VERDICTS, has_flags, &judge, ERROR_IGNORED) > 0;
 
 	run_free(shard);
 	return flags;

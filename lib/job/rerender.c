@@ -70,8 +70,8 @@ static int place_task(struct rerendering *self, jv reference, jv found, struct e
 				   json_text(json_at(names, 0)));
 	else
 		json_set(&self->replaced, json_text(json_at(names, 0)),
-			 JV_OBJECT(jv_string("ref"), jv_copy(reference), jv_string("task"),
-				   jv_copy(json_get(found, "pin"))));
+			 JSON_OBJECT({ "ref", jv_copy(reference) },
+				     { "task", jv_copy(json_get(found, "pin")) }));
 	jv_free(names);
 	return result;
 }
@@ -113,7 +113,7 @@ static int read_afresh(struct rerendering *self, const char *reference, int64_t 
 	struct expand_options options = { .repeats = repeats > 0 ? repeats : 1 };
 	struct evaluation_args *args = &self->fresh_args;
 
-	if (!json_given(json_get(selection, "sample")) &&
+	if (!json_has(selection, "sample") &&
 	    limit * options.repeats == json_get_count(self->run, "total"))
 		options.limit = (items + options.repeats - 1) / options.repeats;
 	args->dataset = self->args->dataset;
@@ -133,11 +133,11 @@ static bool is_own_row(jv item, jv task)
 	jv block = json_get(task, "dataset"),
 	   source = json_get(json_get(item, "dataset"), "source");
 
-	if (json_given(json_get(block, "rows")))
+	if (json_has(block, "rows"))
 		return !json_given(source) &&
 		       text_starts(json_get_text(item, "origin", ""), "the task '");
 	if (!json_given(block))
-		return !json_given(source) && !json_given(json_get(item, "origin"));
+		return !json_given(source) && !json_has(item, "origin");
 	return json_equal(json_get(block, "source"), source);
 }
 
@@ -171,7 +171,7 @@ static int needs_rows(struct rerendering *self, jv item, jv replaced, struct err
 		       !strstr(json_get_text(block, "source", ""), "://");
 	}
 	/* The block applies to a file from --dataset, but not to a manifest's rows. */
-	if (same_shots && (same_rows || !json_given(json_get(pin, "source"))))
+	if (same_shots && (same_rows || !json_has(pin, "source")))
 		return 0;
 	error_format(err, "the task's '%s' has changed, and the run's rows were not its own",
 		     same_shots ? "dataset" : "few_shot");
@@ -195,7 +195,7 @@ static int rerender_item(jv *item, struct rerendering *self, struct error *err)
 		*item = jv_object_merge(*item, jv_copy(replaced));
 		return 1;
 	}
-	if (got < 0 || json_given(json_get(self->renewed, name)))
+	if (got < 0 || json_has(self->renewed, name))
 		return got < 0 ? -1 : 0;
 	json_set(&self->renewed, name, jv_true());
 	if (!jv_is_valid(replaced)) {

@@ -65,10 +65,9 @@ static int release(struct rerun *self, int result)
 /* One of the fields of the run in a directory; absent if there is none. */
 static jv field_in(const char *directory, const char *key)
 {
-	struct error ignored = ERROR_INIT;
 	jv meta = jv_invalid();
 
-	run_read_meta(&meta, directory, &ignored);
+	run_read_meta(&meta, directory, ERROR_IGNORED);
 
 	jv value = jv_copy(json_get(meta, key));
 
@@ -123,7 +122,7 @@ static int list_failed(jv *indices, const struct run *run, struct error *err)
 	jv item;
 
 	while (got == 0 && (got = stream_next(&item, items, err)) > 0) {
-		if (strcmp(json_get_text(item, "status", ""), "failed") == 0)
+		if (json_has_text(item, "status", "failed"))
 			json_append(indices, jv_copy(json_get(item, "index")));
 		jv_free(item);
 		got = 0;
@@ -137,8 +136,7 @@ static int note_retry(struct run *run, int count, struct error *err)
 	jv earlier = json_get(run_meta(run), "retried_failed");
 	jv list = json_is_list(earlier) ? jv_copy(earlier) : jv_array();
 
-	json_append(&list, JV_OBJECT(jv_string("date"), meta_date_now(), jv_string("count"),
-				     jv_number(count)));
+	json_append(&list, JSON_OBJECT({ "date", meta_date_now() }, { "count", jv_number(count) }));
 	return run_set_meta(run, "retried_failed", list, err);
 }
 
@@ -210,8 +208,8 @@ static int place(struct rerun *self, struct error *err)
 
 static bool is_finished(const struct rerun *self)
 {
-	return strcmp(json_get_text(self->run, "status", ""), "completed") == 0 &&
-	       (json_given(json_get(self->run, "commit")) || self->asked->job.no_record) &&
+	return json_has_text(self->run, "status", "completed") &&
+	       (json_has(self->run, "commit") || self->asked->job.no_record) &&
 	       !(self->asked->failed &&
 		 json_get_count(json_get(self->run, "metrics"), "failed") > 0);
 }

@@ -40,7 +40,7 @@ static int check_run(jv run, struct error *err)
 		error_format(err, "this is one shard of a run");
 		return error_hint(err, "join the shards with 'assay merge', and rescore the whole");
 	}
-	if (strcmp(json_get_text(run, "status", ""), "running") == 0) {
+	if (json_has_text(run, "status", "running")) {
 		error_format(err, "the run is still going");
 		return error_hint(err, "let it end first; 'assay evaluation wait' does that");
 	}
@@ -50,11 +50,11 @@ static int check_run(jv run, struct error *err)
 static int make_evaluation(struct working *work, struct error *err)
 {
 	jv given = work->asked->args.flags;
-	jv flags = json_is_object(given) ? jv_copy(given) : jv_object();
+	jv flags = json_as_object(given);
 	struct buf changes = BUF_INIT;
 
 	/* A model that is not called need not be vouched for. */
-	if (!work->asked->predict_changed && !json_given(json_get(flags, "model")))
+	if (!work->asked->predict_changed && !json_has(flags, "model"))
 		json_set(&flags, "model", jv_copy(json_get(work->old, "model")));
 
 	int result = restore_evaluation(&work->evaluation, work->old, flags, err);

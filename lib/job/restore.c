@@ -14,7 +14,7 @@
 static void copy_given(jv *to, jv from, const char *const *keys)
 {
 	for (; *keys; keys++) {
-		if (json_given(json_get(from, *keys)))
+		if (json_has(from, *keys))
 			json_set(to, *keys, jv_copy(json_get(from, *keys)));
 	}
 }
@@ -26,7 +26,6 @@ static bool connect_player(jv *evaluation, jv run)
 	static const char *const keys[] = { "connection", "program", "stream", NULL };
 	const char *name = json_get_text(run, "player", NULL);
 	const char *providers[] = { NULL, json_get_text(run, "provider", NULL) };
-	struct error ignored = ERROR_INIT;
 	bool found = false;
 	jv player;
 
@@ -34,7 +33,7 @@ static bool connect_player(jv *evaluation, jv run)
 		return false;
 	for (size_t i = 0; !found && i < ARRAY_SIZE(providers); i++) {
 		if ((i && model_is_program(run)) ||
-		    player_load(&player, name, providers[i], NULL, &ignored) < 0)
+		    player_load(&player, name, providers[i], NULL, ERROR_IGNORED) < 0)
 			continue;
 		found = json_equal(json_get(player, "model"), json_get(run, "model"));
 		if (found)
@@ -60,9 +59,9 @@ static int restore_model(jv *evaluation, jv *flags, jv run, struct error *err)
 	jv model = json_get(run, "model");
 	bool named = json_equal(json_get(*flags, "model"), model);
 
-	if (json_given(json_get(*flags, "player")))
+	if (json_has(*flags, "player"))
 		return 0;
-	if (json_given(json_get(*flags, "model")) && !named) {
+	if (json_has(*flags, "model") && !named) {
 		copy_given(evaluation, run, settings);
 		return 0;
 	}
@@ -70,7 +69,7 @@ static int restore_model(jv *evaluation, jv *flags, jv run, struct error *err)
 	copy_given(evaluation, run, keys);
 	/* Without capabilities, a player's name would be taken for one that is still to be loaded.
 	 */
-	if (!json_given(json_get(run, "capabilities")))
+	if (!json_has(run, "capabilities"))
 		json_set(evaluation, "player", jv_invalid());
 	if (!connect_player(evaluation, run) && !named && model_is_program(run))
 		return refuse_program(model, "--model", err);
@@ -80,7 +79,7 @@ static int restore_model(jv *evaluation, jv *flags, jv run, struct error *err)
 int restore_evaluation(jv *out, jv run, jv flags, struct error *err)
 {
 	static const char *const keys[] = { "name", "max_steps", NULL };
-	jv evaluation = jv_object(), rest = json_is_object(flags) ? jv_copy(flags) : jv_object();
+	jv evaluation = jv_object(), rest = json_as_object(flags);
 	jv judge = json_get(json_get(run, "judge"), "model"), set = json_get(run, "task_set");
 	jv pin = jv_invalid();
 	int result = 0;
@@ -89,7 +88,7 @@ int restore_evaluation(jv *out, jv run, jv flags, struct error *err)
 	evaluation = jv_object_merge(evaluation, extension_evaluation(run));
 	if (json_is_text(judge))
 		json_set(&evaluation, "judge_model", jv_copy(judge));
-	if (model_is_program(json_get(run, "judge")) && !json_given(json_get(flags, "judge_model")))
+	if (model_is_program(json_get(run, "judge")) && !json_has(flags, "judge_model"))
 		result = refuse_program(judge, "--judge-model", err);
 	if (result < 0 || restore_model(&evaluation, &rest, run, err) < 0 ||
 	    player_apply(&evaluation, rest, NULL, err) < 0 ||

@@ -121,14 +121,13 @@ int slurm_submit(int64_t *out, const struct slurm_run *run, struct error *err)
 {
 	char *logs = path_join(run->directory, SLURM_LOG_FOLDER);
 	int result = directory_remove(logs, err) < 0 ? -1 : directory_make(logs, err);
-	struct error ignored;
 
 	free(logs);
 	if (result < 0 || submit_shards(out, run, err) < 0)
 		return -1;
 	if (submit_merge(*out, run, err) == 0)
 		return 0;
-	slurm_cancel(run->run_id, &ignored);
+	slurm_cancel(run->run_id, ERROR_IGNORED);
 	return -1;
 }
 

@@ -126,7 +126,7 @@ static const char *options_filter(jv options)
 {
 	if (json_is_list(json_get(options, "text")))
 		return ".text";
-	if (json_given(json_get(json_at(options, 0), "text")))
+	if (json_has(json_at(options, 0), "text"))
 		return "map(.text)";
 	return has_letters_for_keys(options) ? "[.[keys[]]]" : NULL;
 }
@@ -144,7 +144,7 @@ static bool can_be_placeholder(const struct task_draft *task_draft, const char *
 static jv dataset_of(const char **input, const char **target, const struct task_draft *task_draft,
 		     jv row)
 {
-	jv dataset = JV_OBJECT(jv_string("source"), jv_string(task_draft->dataset));
+	jv dataset = JSON_OBJECT({ "source", jv_string(task_draft->dataset) });
 	jv required = JV_ARRAY(jv_string(*input)), column = json_at(task_draft->choices, 0);
 	const char *filter = json_length(task_draft->choices) == 1
 				     ? options_filter(json_get_by(row, column))
@@ -184,13 +184,14 @@ static jv verification_of(const struct task_draft *task_draft, const char *targe
 	const char *method = task_draft->method ? task_draft->method
 			     : has_choices	? "choice"
 						: "exact";
-	jv rule = JV_OBJECT(jv_string("method"), jv_string(method), jv_string("target"),
-			    jv_string_fmt("{{%s}}", has_choices ? "letter" : target));
+	jv rule =
+		JSON_OBJECT({ "method", jv_string(method) },
+			    { "target", jv_string_fmt("{{%s}}", has_choices ? "letter" : target) });
 
 	if (strcmp(method, "judge") == 0)
 		json_set(&rule, "judge",
-			 JV_OBJECT(jv_string("rubric"),
-				   jv_string("The answer agrees with the reference.")));
+			 JSON_OBJECT(
+				 { "rubric", jv_string("The answer agrees with the reference.") }));
 	return rule;
 }
 
@@ -220,8 +221,7 @@ static jv task_of(const struct task_draft *task_draft, const char *input, jv row
 		json_set(&task, "instruction", jv_string(ASK_FOR_LETTER));
 	json_set(&task, "dataset", dataset);
 	if (has_choices)
-		json_set(&task, "options",
-			 JV_OBJECT(jv_string("from"), jv_copy(task_draft->choices)));
+		json_set(&task, "options", JSON_OBJECT({ "from", jv_copy(task_draft->choices) }));
 	if (target)
 		json_set(&task, "verification", verification_of(task_draft, target));
 	return task;
@@ -372,7 +372,7 @@ int task_init(const struct task_draft *task_draft, struct error *err)
 	}
 
 	struct pinning pinning = { .options = task_draft->options };
-	jv block = json_is_object(task_draft->block) ? jv_copy(task_draft->block) : jv_object();
+	jv block = json_as_object(task_draft->block);
 	char *path = path_join(task_draft->folder, TASK_FILE);
 	jv pin = jv_invalid(), row = jv_invalid(), task = jv_invalid();
 	struct stream *rows = NULL;

@@ -34,6 +34,8 @@ int budget_admit(const struct budget *budget, const struct model *model, struct 
 
 void budget_spend(struct budget *budget, jv reply, jv prices)
 {
+	if (isinf(budget->max_cost) && isinf(budget->max_tokens))
+		return;
 	reply = usage_paid(reply);
 
 	int64_t tokens = usage_tokens(json_get(reply, "usage"));
@@ -44,7 +46,7 @@ void budget_spend(struct budget *budget, jv reply, jv prices)
 	if (isnan(cost))
 		cost = usage_cost(json_get(reply, "usage"), prices);
 	budget->cost += fmax(cost, 0);
-	if (isnan(cost) && tokens > 0 && !json_given(json_get(reply, "error")))
+	if (isnan(cost) && tokens > 0 && !json_has(reply, "error"))
 		budget->unpriced = true;
 }
 

@@ -15,7 +15,7 @@ struct budget {
 struct budget budget_new(const char *flag, double max_cost, double max_tokens);
 /* Fails if the model's calls could not be held to the budget. */
 int budget_admit(const struct budget *budget, const struct model *model, struct error *err);
-/* `prices` serve for a reply that has no `cost`. */
+/* Counts a reply, if there is a limit. `prices` serve for one that has no `cost`. */
 void budget_spend(struct budget *budget, jv reply, jv prices);
 /* Fails if no further call may be made. */
 int budget_check(const struct budget *budget, struct error *err);

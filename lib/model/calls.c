@@ -21,8 +21,8 @@ enum call_state calls_ask(borrowed_jv *out, struct calls *calls, const struct re
 	if (json_is_false(state))
 		return CALL_WAITING;
 
-	bool is_reused = jv_is_valid(*out) && !json_given(json_get(*out, "error")) && usable &&
-			 usable(*out, context);
+	bool is_reused =
+		jv_is_valid(*out) && !json_has(*out, "error") && usable && usable(*out, context);
 
 	if (!jv_is_valid(calls->asked))
 		calls->asked = jv_object();
@@ -40,8 +40,8 @@ enum call_state calls_ask(borrowed_jv *out, struct calls *calls, const struct re
 static bool is_superseded(jv earlier, const struct request *request)
 {
 	return json_equal(json_get(earlier, "digest"), request->digest) &&
-	       !json_given(json_get(earlier, "usage")) &&
-	       (model_is_program(request->judge) || json_given(json_get(earlier, "error")));
+	       !json_has(earlier, "usage") &&
+	       (model_is_program(request->judge) || json_has(earlier, "error"));
 }
 
 void calls_receive(struct calls *calls, const struct request *request, owned_jv reply)
@@ -59,7 +59,7 @@ void calls_receive(struct calls *calls, const struct request *request, owned_jv 
 			if (!is_superseded(earlier, request))
 				json_append(&all, jv_copy(earlier));
 		}
-		entry = JV_OBJECT(jv_string("digest"), jv_copy(request->digest));
+		entry = JSON_OBJECT({ "digest", jv_copy(request->digest) });
 		json_set(&entry, "model", jv_copy(json_get(request->judge, "model")));
 		entry = jv_object_merge(entry, jv_copy(reply));
 		json_replace(&calls->stored, jv_array_append(all, jv_copy(entry)));

@@ -280,7 +280,7 @@ static bool plan_retry(struct client *client, struct call *call,
 /* Ends a running attempt. */
 static void settle(struct client *client, struct call *call, struct attempt_result outcome)
 {
-	bool again = false, replied = !json_given(json_get(outcome.reply, "error"));
+	bool again = false, replied = !json_has(outcome.reply, "error");
 	jv usage = json_get(outcome.reply, "usage");
 
 	if (replied || json_given(usage)) {
@@ -295,7 +295,7 @@ static void settle(struct client *client, struct call *call, struct attempt_resu
 	call->attempt = NULL;
 	json_replace(&call->reply, outcome.reply);
 	client->seen = client->seen || outcome.action != ACTION_UNREACHABLE;
-	if (json_given(json_get(json_get(outcome.reply, "error"), "http_status")))
+	if (json_has(json_get(outcome.reply, "error"), "http_status"))
 		outage_heard(&client->outage, *client->now);
 	if (outcome.action == ACTION_STOP) {
 		fail(client, "", message_of(call->reply), outcome.hint);

@@ -15,8 +15,8 @@
 
 static jv inline_image(owned_jv media_type, owned_jv data)
 {
-	return JV_OBJECT(jv_string("type"), jv_string("image"), jv_string("media_type"), media_type,
-			 jv_string("data"), data);
+	return JSON_OBJECT({ "type", jv_string("image") }, { "media_type", media_type },
+			   { "data", data });
 }
 
 static int load_image(jv *out, jv part, struct error *err)
@@ -154,8 +154,9 @@ static void add_shell_calls(jv *reply, const struct answer *answer)
 	jv turn = tool_calls_withheld_turn(answer->calls, output);
 
 	if (!jv_is_valid(turn)) {
-		turn = JV_OBJECT(jv_string("role"), jv_string("assistant"), jv_string("content"),
-				 jv_copy(output), jv_string("tool_calls"), jv_copy(calls));
+		turn = JSON_OBJECT({ "role", jv_string("assistant") },
+				   { "content", jv_copy(output) },
+				   { "tool_calls", jv_copy(calls) });
 		json_set(&turn, "native", jv_copy(answer->native));
 	}
 	json_set(reply, "tool_calls", calls);

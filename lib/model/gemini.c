@@ -38,12 +38,12 @@ static char *model_path(const struct model *model)
 static jv convert_part(jv part)
 {
 	if (json_has_text(part, "type", "text"))
-		return JV_OBJECT(jv_string("text"), json_or_null(json_get(part, "text")));
+		return JSON_OBJECT({ "text", json_or_null(json_get(part, "text")) });
 	if (!json_has_text(part, "type", "image"))
 		return jv_copy(part);
-	return JV_OBJECT(jv_string("inlineData"),
-			 JSON_OBJECT({ "mimeType", json_or_null(json_get(part, "media_type")) },
-				     { "data", json_or_null(json_get(part, "data")) }));
+	return JSON_OBJECT({ "inlineData",
+			     JSON_OBJECT({ "mimeType", json_or_null(json_get(part, "media_type")) },
+					 { "data", json_or_null(json_get(part, "data")) }) });
 }
 
 /* A call may have no id, so a result answers the call in its own position. */
@@ -51,7 +51,7 @@ static jv tool_result(jv message, jv asked, int position)
 {
 	static const char *const keys[] = { "id", "name", NULL };
 	bool failed = json_is_true(json_get(message, "is_error"));
-	jv response = JV_OBJECT(jv_string("name"), jv_string(SHELL_NAME)), part;
+	jv response = JSON_OBJECT({ "name", jv_string(SHELL_NAME) }), part;
 
 	json_each(asked, i, part) {
 		jv call = json_get(part, "functionCall");
@@ -61,7 +61,7 @@ static jv tool_result(jv message, jv asked, int position)
 	}
 	member_set_path(&response, failed ? "response.error" : "response.output",
 			json_or_null(json_get(message, "content")));
-	return JV_OBJECT(jv_string("functionResponse"), response);
+	return JSON_OBJECT({ "functionResponse", response });
 }
 
 static jv convert_messages(jv messages)
@@ -136,15 +136,15 @@ static jv request(const struct model *model, const struct question *question)
 
 	if (jv_is_valid(system))
 		member_set_path(&body, "systemInstruction.parts",
-				JV_ARRAY(JV_OBJECT(jv_string("text"), system)));
+				JV_ARRAY(JSON_OBJECT({ "text", system })));
 	json_set(&body, "contents", convert_messages(question->messages));
 	set_thinking(&body, model->settings);
 	if (question->defaults & DEFAULT_THOUGHTS && thinks_by_default(model))
 		member_set_path(&body, THINKING "includeThoughts", jv_true());
 	if (json_given(question->shell))
 		json_set(&body, "tools",
-			 JV_ARRAY(JV_OBJECT(jv_string("functionDeclarations"),
-					    JV_ARRAY(jv_copy(question->shell)))));
+			 JV_ARRAY(JSON_OBJECT(
+				 { "functionDeclarations", JV_ARRAY(jv_copy(question->shell)) })));
 	return body;
 }
 
@@ -262,7 +262,7 @@ static void read_event(struct stream_state *state, jv event)
 	if (!json_has(candidate, "finishReason"))
 		return;
 	candidate = jv_copy(candidate);
-	json_set(&candidate, "content", JV_OBJECT(jv_string("parts"), jv_copy(state->parts)));
+	json_set(&candidate, "content", JSON_OBJECT({ "parts", jv_copy(state->parts) }));
 	json_set(&state->body, "candidates", JV_ARRAY(candidate));
 	state->ended = true;
 }

@@ -23,7 +23,7 @@ static jv convert_part(jv part)
 	if (!json_has_text(part, "type", "image"))
 		return jv_copy(part);
 	return JSON_OBJECT({ "type", jv_string("image_url") },
-			   { "image_url", JV_OBJECT(jv_string("url"), image_data_url(part)) });
+			   { "image_url", JSON_OBJECT({ "url", image_data_url(part) }) });
 }
 
 /* Servers send an empty list, or neither text nor calls, and refuse to take them back. */

@@ -58,7 +58,7 @@ jv reply_error(const char *kind, const char *message, long http_status)
 		{ "kind", jv_string(kind) }, { "message", jv_string(message) },
 		{ "http_status", http_status ? json_from_count(http_status) : jv_null() });
 
-	return JV_OBJECT(jv_string("error"), error);
+	return JSON_OBJECT({ "error", error });
 }
 
 jv reply_too_large(void)

@@ -5,7 +5,7 @@
 /* Stored replies are found by this, so a new member may join it only when it is present. */
 jv request_digest(const struct request *request)
 {
-	jv fields = json_is_object(request->judge) ? jv_copy(request->judge) : jv_object();
+	jv fields = json_as_object(request->judge);
 
 	json_set(&fields, "messages", jv_copy(request->messages));
 	json_set(&fields, "shell", jv_copy(request->shell));

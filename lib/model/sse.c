@@ -14,13 +14,12 @@ static void dispatch(struct sse *sse)
 {
 	struct span data = span_trim(span_of_buf(&sse->data));
 	struct stream_state *state = &sse->state;
-	struct error ignored;
 	jv event = jv_null();
 
 	if (!data.len || state->ended)
 		return;
 	if (!span_equal(data, span_of("[DONE]")) &&
-	    (json_parse(&event, data, JSON_REPAIR, &ignored) < 0 || !json_is_object(event))) {
+	    (json_parse(&event, data, JSON_REPAIR, ERROR_IGNORED) < 0 || !json_is_object(event))) {
 		sse->spoilt = true;
 	} else if (json_has(event, "error") && sse->protocol->read_error_event) {
 		sse->protocol->read_error_event(state, event);

@@ -80,11 +80,11 @@ static jv request_without(const struct model *model, const struct attempt *attem
 			  unsigned refused)
 {
 	jv sent = jv_invalid(), plain = jv_invalid();
-	struct error ignored;
 
-	if (protocol_request_with(&sent, model, attempt->request, attempt->defaults, &ignored) == 0)
+	if (protocol_request_with(&sent, model, attempt->request, attempt->defaults,
+				  ERROR_IGNORED) == 0)
 		protocol_request_with(&plain, model, attempt->request, attempt->defaults & ~refused,
-				      &ignored);
+				      ERROR_IGNORED);
 	if (json_equal(sent, plain) && !(refused & DEFAULT_PATH && model->bare_url))
 		json_replace(&plain, jv_invalid());
 	jv_free(sent);
@@ -195,7 +195,6 @@ static bool body_ended(struct attempt_result *out, struct http_transport *self,
 		       struct attempt *attempt)
 {
 	const struct http_result *result = transfer_result(attempt->transfer);
-	struct error ignored;
 	jv body;
 
 	if (!result)
@@ -204,7 +203,7 @@ static bool body_ended(struct attempt_result *out, struct http_transport *self,
 		*out = failure_of_transfer(self->model, result);
 		return true;
 	}
-	if (json_parse(&body, span_of_buf(&result->body), JSON_REPAIR, &ignored) < 0)
+	if (json_parse(&body, span_of_buf(&result->body), JSON_REPAIR, ERROR_IGNORED) < 0)
 		body = jv_invalid();
 
 	bool again = result->status >= 400 &&
@@ -241,10 +240,9 @@ static bool ended(struct attempt_result *out, struct transport *base, void *opaq
 				: body_ended(out, self, attempt)))
 		return false;
 	/* Once the base URL has served a reply as it stands, the default path is tried no more. */
-	if (!json_given(json_get(out->reply, "error")))
+	if (!json_has(out->reply, "error"))
 		self->refused |= ~attempt->defaults & DEFAULT_PATH;
-	out->reply =
-		reply_redact(out->reply, model->secrets, json_given(json_get(out->reply, "error")));
+	out->reply = reply_redact(out->reply, model->secrets, json_has(out->reply, "error"));
 	warn_of_calls(self, attempt->request, out->reply);
 	return true;
 }

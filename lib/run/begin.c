@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
+#include "base/lines.h"
 #include "run/extension.h"
 #include "run/files.h"
 #include "run/meta.h"
@@ -95,6 +97,26 @@ static int compare_item(struct buf *changes, jv stored, struct spool *items, int
 	return same ? 1 : 0;
 }
 
+/* Whether the snapshot is these items byte for byte, as it is when a command is repeated. */
+static bool is_same_snapshot(const char *directory, struct spool *items)
+{
+	char *path = path_join(directory, RUN_SNAPSHOT_FILE);
+	struct lines lines = { .fd = file_open(path, ERROR_IGNORED), .limit = MAX_RECORD_BYTES };
+	struct span stored, wanted;
+	int64_t index = 0;
+	int got = -1;
+
+	while (lines.fd >= 0 && (got = lines_next(&stored, &lines, ERROR_IGNORED)) > 0 &&
+	       spool_has(items, index) && spool_line(&wanted, items, index, ERROR_IGNORED) == 0 &&
+	       wanted.len == stored.len + 1 && memcmp(wanted.data, stored.data, stored.len) == 0)
+		index++;
+	if (lines.fd >= 0)
+		close(lines.fd);
+	lines_release(&lines);
+	free(path);
+	return got == 0 && index == spool_end(items);
+}
+
 /* Stops at the first item that differs. Sets *count to the items stored. */
 static int merge_snapshot(struct buf *changes, int64_t *count, const char *directory,
 			  struct spool *items, struct error *err)
@@ -104,6 +126,10 @@ static int merge_snapshot(struct buf *changes, int64_t *count, const char *direc
 	jv stored;
 	int got;
 
+	if (is_same_snapshot(directory, items)) {
+		*count = spool_count(items);
+		return 0;
+	}
 	if (run_file_lines(&snapshot, directory, RUN_SNAPSHOT_FILE, err) < 0)
 		return -1;
 	while ((got = stream_next(&stored, snapshot, err)) > 0) {
@@ -161,8 +187,8 @@ static jv resumed_meta(jv stored, jv wanted, int64_t count)
 	jv meta = jv_copy(stored);
 
 	/* A limit that cut nothing is forgotten once it is lifted. */
-	if (after > before || (after == before && json_given(json_get(wanted, "selection")) &&
-			       !json_given(json_get(json_get(wanted, "selection"), "limit"))))
+	if (after > before || (after == before && json_has(wanted, "selection") &&
+			       !json_has(json_get(wanted, "selection"), "limit")))
 		json_set(&meta, "selection", json_or_null(json_get(wanted, "selection")));
 	else if (after < before)
 		warning("the stored run has %lld items and stays so; only those asked for now are "
@@ -176,7 +202,7 @@ static jv resumed_meta(jv stored, jv wanted, int64_t count)
 		extension_copy(&meta, wanted, false);
 	}
 	/* It is a label, which may be written after the run. */
-	if (json_given(json_get(wanted, "identity")))
+	if (json_has(wanted, "identity"))
 		json_set(&meta, "identity", jv_copy(json_get(wanted, "identity")));
 	return meta;
 }

@@ -29,8 +29,8 @@ static int count_conflict(void *context, jv theirs, struct error *err)
 	jv ours;
 	int result = run_get(&ours, self->own, FILE_REPLY, json_get_count(theirs, "index"), err);
 
-	self->conflicts += jv_is_valid(ours) && !json_given(json_get(theirs, "error")) &&
-			   !json_equal(ours, theirs);
+	self->conflicts +=
+		jv_is_valid(ours) && !json_has(theirs, "error") && !json_equal(ours, theirs);
 	jv_free(ours);
 	return result;
 }
@@ -79,10 +79,9 @@ static int start_from_commit(struct catching_up *self, struct error *err)
 /* Whether the directory was recorded as the standing commit, or has taken that in since. */
 static bool descends_from_standing(const struct catching_up *self)
 {
-	struct error ignored;
 	jv base = jv_invalid();
 
-	run_file_read(&base, self->own->directory, RUN_BASE_FILE, &ignored);
+	run_file_read(&base, self->own->directory, RUN_BASE_FILE, ERROR_IGNORED);
 
 	bool descends = json_equal(json_get(base, "commit"), json_get(self->place, "commit"));
 

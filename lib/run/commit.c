@@ -50,25 +50,23 @@ static int add_lines(struct tree *tree, const char *folder, const char *director
 struct adding {
 	struct tree *tree;
 	const char *folder;
-	uint64_t checksum;
-	struct buf line;
 };
 
-static int add_reply(void *context, jv reply, struct error *err)
+static int add_reply(void *tree, struct span line, struct error *err)
 {
-	struct adding *self = context;
-
-	buf_truncate(&self->line, 0);
-	json_print(&self->line, reply, JSON_COMPACT);
-	self->checksum += reply_checksum(reply);
-	return tree_add_line(self->tree, self->folder, span_of_buf(&self->line), err);
+	return tree_add_line(tree, run_part_folders[RUN_REPLIES], line, err);
 }
 
-static int add_part(struct adding *self, const struct run *run, enum run_part part,
-		    struct error *err)
+static int add_judgements(void *tree, jv record, struct error *err)
 {
-	self->folder = run_part_folders[part];
-	return run_each(run, part, add_reply, self, err);
+	struct buf line = BUF_INIT;
+
+	json_print(&line, record, JSON_COMPACT);
+
+	int result = tree_add_line(tree, run_part_folders[RUN_JUDGEMENTS], span_of_buf(&line), err);
+
+	buf_release(&line);
+	return result;
 }
 
 static int add_task_file(void *context, const char *relative, const char *path, bool executable,
@@ -90,7 +88,7 @@ static int add_tasks(struct tree *tree, const struct run *run, struct error *err
 	json_each(json_get(run->meta, "tasks"), i, task) {
 		char *folder = run_task_folder(task), *path = path_join(run->directory, folder);
 
-		if (result == 0 && !json_given(json_get(added, folder)))
+		if (result == 0 && !json_has(added, folder))
 			result = folder_each(path, add_task_file,
 					     &(struct adding){ .tree = tree, .folder = folder },
 					     err);
@@ -111,7 +109,7 @@ static char *subject_of(jv meta, jv metrics)
 	text_add_line(&subject, json_span(json_get(meta, "name")), 100);
 	buf_add_text(&subject, " on ");
 	text_add_line(&subject, json_span(json_get(meta, "model")), 100);
-	if (json_given(json_get(metrics, "mean")))
+	if (json_has(metrics, "mean"))
 		buf_format(&subject, ": %.4f (%lld of %lld)",
 			   json_number(json_get(metrics, "mean")),
 			   (long long)json_get_count(metrics, "passed"),
@@ -123,39 +121,40 @@ static char *subject_of(jv meta, jv metrics)
 	return buf_detach(&subject);
 }
 
-static int fill_tree(struct adding *self, const struct run *run, bool is_scored, struct error *err)
+/* Returns 1 if the replies are not as this process saw them. */
+static int fill_tree(struct tree *tree, const struct run *run, bool is_scored, struct error *err)
 {
 	const char *directory = run->directory;
-	struct tree *tree = self->tree;
 
 	if (add_file(tree, directory, RUN_META_FILE, err) < 0 || add_tasks(tree, run, err) < 0 ||
-	    add_lines(tree, run_part_folders[RUN_ITEMS], directory, RUN_SNAPSHOT_FILE, err) < 0 ||
-	    add_part(self, run, RUN_REPLIES, err) < 0 ||
-	    add_part(self, run, RUN_JUDGEMENTS, err) < 0)
+	    add_lines(tree, run_part_folders[RUN_ITEMS], directory, RUN_SNAPSHOT_FILE, err) < 0)
 		return -1;
-	if (is_scored &&
-	    (add_file(tree, directory, RUN_METRICS_FILE, err) < 0 ||
-	     add_lines(tree, run_part_folders[RUN_VERDICTS], directory, RUN_SCORES_FILE, err) < 0))
+
+	int changed = run_each_reply_line(run, add_reply, tree, err);
+
+	if (changed < 0 || run_each(run, RUN_JUDGEMENTS, add_judgements, tree, err) < 0 ||
+	    (is_scored && (add_file(tree, directory, RUN_METRICS_FILE, err) < 0 ||
+			   add_lines(tree, run_part_folders[RUN_VERDICTS], directory,
+				     RUN_SCORES_FILE, err) < 0)))
 		return -1;
-	return 0;
+	return changed;
 }
 
 /* Without the note, the next catch_up only has more to read. */
 void run_note_base(const struct run *run, jv commit)
 {
-	jv base = JV_OBJECT(jv_string("commit"), jv_copy(commit));
-	struct error ignored;
+	jv base = JSON_OBJECT({ "commit", jv_copy(commit) });
 
-	run_file_save(run->directory, RUN_BASE_FILE, base, &ignored);
+	run_file_save(run->directory, RUN_BASE_FILE, base, ERROR_IGNORED);
 	jv_free(base);
 }
 
-int run_commit(jv *out, struct repo *repo, const struct run *run, jv metrics,
-	       const uint64_t *checksum, struct error *err)
+int run_commit(jv *out, struct repo *repo, const struct run *run, jv metrics, bool only_as_seen,
+	       struct error *err)
 {
 	char *branch = run_branch(run->meta), *subject = subject_of(run->meta, metrics);
-	struct adding adding = { .tree = tree_new(repo) };
-	int result = fill_tree(&adding, run, jv_is_valid(metrics), err);
+	struct tree *tree = tree_new(repo);
+	int result = fill_tree(tree, run, jv_is_valid(metrics), err);
 
 	if (result < 0 && err->system_code == ERROR_HOLDS_SECRET)
 		error_format_hint(err,
@@ -163,16 +162,13 @@ int run_commit(jv *out, struct repo *repo, const struct run *run, jv metrics,
 				  "--task TASK' records the replies with the task as it is now; if "
 				  "it is in a reply, remove that reply's file and resume",
 				  run->directory);
-	if (result == 0 && checksum && *checksum != adding.checksum)
-		result = 1;
-	if (result == 0)
-		result = runs_commit(out, repo, branch, adding.tree, subject, run_id(run), err);
+	if (result == 0 || (result > 0 && !only_as_seen))
+		result = runs_commit(out, repo, branch, tree, subject, run_id(run), err);
 	if (result == 0) {
 		runs_forget_directory(repo, run->directory);
 		run_note_base(run, *out);
 	}
-	buf_release(&adding.line);
-	tree_free(adding.tree);
+	tree_free(tree);
 	free(subject);
 	free(branch);
 	return result;
@@ -248,8 +244,7 @@ static const char *mismatch_of(jv reply, jv verdict, const char *directory)
 
 	if (json_get_count(reply, "index") != scored)
 		return "has been removed since it was scored";
-	if (json_given(json_get(verdict, "judging")) &&
-	    !has_file(directory, JUDGEMENT_PREFIX, scored))
+	if (json_has(verdict, "judging") && !has_file(directory, JUDGEMENT_PREFIX, scored))
 		return "has lost its judge's reply";
 
 	jv fresh = metrics_verdict(reply);

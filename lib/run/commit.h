@@ -8,11 +8,11 @@
 char *run_branch(jv about);
 /*
  * Commits the run as it stands, and sets *out to the commit's id. `metrics` is absent for a run
- * that could not be scored. If `checksum` is not NULL, and is not the sum of reply_checksum over
- * the stored replies, nothing is committed and this returns 1.
+ * that could not be scored. If `only_as_seen`, and the replies are not as this process wrote or
+ * read them, nothing is committed and this returns 1.
  */
-int run_commit(jv *out, struct repo *repo, const struct run *run, jv metrics,
-	       const uint64_t *checksum, struct error *err);
+int run_commit(jv *out, struct repo *repo, const struct run *run, jv metrics, bool only_as_seen,
+	       struct error *err);
 /* run_summary, with the commit and its branch unless `commit` is absent. */
 jv run_recorded_summary(const struct run *run, jv metrics, jv commit);
 /* Notes that the directory has all the replies of this commit. */

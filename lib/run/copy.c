@@ -70,8 +70,8 @@ static int belongs(const struct copying *self, jv reply, struct error *err)
 static bool is_wanted(enum copy_mode mode, jv theirs, jv error)
 {
 	if (mode == COPY_PAID)
-		return !json_given(json_get(theirs, "error")) ||
-		       (json_given(json_get(theirs, "turns")) && !jv_is_valid(error));
+		return !json_has(theirs, "error") ||
+		       (json_has(theirs, "turns") && !jv_is_valid(error));
 	return mode == COPY_LATEST || !jv_is_valid(error);
 }
 
@@ -163,13 +163,12 @@ static int fill(struct run *to, const struct run *from, struct error *err)
 int run_copy_to(const struct run *run, const char *to, struct error *err)
 {
 	char *parent = path_directory(to), *draft = writer_draft_path(parent);
-	struct error ignored = ERROR_INIT;
 	struct run *working = NULL;
 	bool failed = run_cache_tasks(run, err) < 0 || run_open(&working, draft, 0, err) < 0 ||
 		      fill(working, run, err) < 0 || file_rename(draft, to, err) < 0;
 
 	run_free(working);
-	directory_remove(draft, &ignored);
+	directory_remove(draft, ERROR_IGNORED);
 	free(draft);
 	free(parent);
 	return failed ? -1 : 0;

@@ -20,12 +20,12 @@ jv extension_evaluation(jv meta)
 
 void extension_extend_reply(jv *reply, jv meta)
 {
-	if (registered && json_given(json_get(meta, registered->key)))
+	if (registered && json_has(meta, registered->key))
 		registered->extend_reply(reply);
 }
 
 void extension_copy(jv *meta, jv from, bool only_null)
 {
-	if (registered && !(only_null && json_given(json_get(from, registered->key))))
+	if (registered && !(only_null && json_has(from, registered->key)))
 		json_set(meta, registered->key, json_or_null(json_get(from, registered->key)));
 }

@@ -20,6 +20,7 @@ struct run *run_new(const char *directory)
 	struct run *run = xalloc(sizeof(*run));
 
 	run->directory = directory ? xstrdup(directory) : NULL;
+	run->checksums = xalloc(sizeof(*run->checksums));
 	run->locks[0] = run->locks[1] = -1;
 	return run;
 }

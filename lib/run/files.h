@@ -16,6 +16,12 @@
 #define ERROR_PREFIX "error_"
 #define JUDGEMENT_PREFIX "judgement_"
 
+/* Of each reply's file, as this process wrote it or first read it; 0 if it has done neither. */
+struct checksums {
+	uint32_t *by_index;
+	size_t capacity;
+};
+
 struct run {
 	char *directory;
 	bool is_exported;
@@ -24,6 +30,7 @@ struct run {
 	jv meta;
 	jv metrics; /* from a summary; otherwise they are read when asked for */
 	jv attempt; /* the metadata that run_begin was given */
+	struct checksums *checksums;
 	int locks[2];
 	bool is_invalidated; /* since the totals were last stored */
 };

@@ -115,7 +115,7 @@ static int add_recorded(struct listing *listing, struct error *err)
 /* Whether a directory's run has come no further than its commit. */
 static bool is_recorded(jv run, jv recorded)
 {
-	return json_given(json_get(recorded, "commit")) &&
+	return json_has(recorded, "commit") &&
 	       json_equal(json_get(run, "metrics"), json_get(recorded, "metrics")) &&
 	       json_equal(json_get(run, "status"), json_get(recorded, "status"));
 }
@@ -123,13 +123,12 @@ static bool is_recorded(jv run, jv recorded)
 /* Whether the directory's run has the totals of an attempt that does not stand. */
 static bool is_superseded(struct repo *repo, jv run, jv place)
 {
-	struct error ignored;
 	bool is_found = false;
 	jv commit, metrics;
 
 	json_each(json_get(place, "others"), i, commit) {
 		if (is_found || repo_read_json(&metrics, repo, json_text(commit), RUN_METRICS_FILE,
-					       &ignored) < 0)
+					       ERROR_IGNORED) < 0)
 			continue;
 		is_found = json_equal(metrics, json_get(run, "metrics"));
 		jv_free(metrics);
@@ -139,8 +138,8 @@ static bool is_superseded(struct repo *repo, jv run, jv place)
 
 bool history_is_overtaken(struct repo *repo, jv run, jv recorded, jv place)
 {
-	if (!json_given(json_get(recorded, "commit")) || !json_given(json_get(run, "metrics")) ||
-	    strcmp(json_get_text(run, "status", ""), "running") == 0)
+	if (!json_has(recorded, "commit") || !json_has(run, "metrics") ||
+	    json_has_text(run, "status", "running"))
 		return false;
 
 	int order = jv_cmp(runs_progress(run, json_get(run, "metrics")),

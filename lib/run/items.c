@@ -35,7 +35,7 @@ static int make_record(jv *out, struct items *self, struct error *err)
 	/* It would be trusted to name a program, and the run may be a stranger's. */
 	json_set(out, "evaluation", jv_invalid());
 	json_set(out, "total", jv_copy(json_get(meta, "total")));
-	if (json_given(json_get(meta, "selection")))
+	if (json_has(meta, "selection"))
 		json_set(out, "selection", jv_copy(json_get(meta, "selection")));
 	json_set(out, "run_id", jv_copy(json_get(meta, "run_id")));
 	if (!self->with_verdicts || jv_is_valid(entry->verdict))

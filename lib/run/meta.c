@@ -186,8 +186,8 @@ jv meta_recorded_fields(jv shard)
 static void add_difference(jv *list, const char *what, jv a, jv b)
 {
 	if (!json_equal(a, b))
-		json_append(list, JV_OBJECT(jv_string("what"), jv_string(what), jv_string("a"),
-					    json_or_null(a), jv_string("b"), json_or_null(b)));
+		json_append(list, JSON_OBJECT({ "what", jv_string(what) }, { "a", json_or_null(a) },
+					      { "b", json_or_null(b) }));
 }
 
 /* Two objects are compared member by member. */

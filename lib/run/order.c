@@ -25,7 +25,7 @@ static const char *date_of(jv run)
 
 static bool is_rescored(jv run)
 {
-	return json_given(json_get(run, "rescore"));
+	return json_has(run, "rescore");
 }
 
 /* The latest date that the place's run can have begun at. Commits count whole seconds. */

@@ -38,8 +38,7 @@ static bool is_private(const char *folder)
 static bool store_in(const char *folder, const char *name, struct span bytes)
 {
 	char *path = path_join(folder, name);
-	struct error ignored;
-	bool is_stored = writer_save(path, bytes, false, &ignored) == 0;
+	bool is_stored = writer_save(path, bytes, false, ERROR_IGNORED) == 0;
 
 	free(path);
 	return is_stored;
@@ -68,10 +67,9 @@ bool overflow_store(const struct run *run, const char *name, struct span bytes,
 		    const struct error *why)
 {
 	bool may_wait = why->system_code == ENOSPC || why->system_code == EDQUOT, is_stored = false;
-	struct error ignored;
 	const char *directory = run->directory;
 
-	run_file_remove(directory, RUN_RESERVE_FILE, &ignored);
+	run_file_remove(directory, RUN_RESERVE_FILE, ERROR_IGNORED);
 	for (int round = 0;; round++) {
 		is_stored = store_in(directory, name, bytes) ||
 			    (run_exists(directory) && store_elsewhere(run_id(run), name, bytes));

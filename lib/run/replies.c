@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -21,7 +22,7 @@ static enum item_file kind_of(enum run_part part, jv record)
 {
 	if (part == RUN_JUDGEMENTS)
 		return FILE_JUDGEMENTS;
-	return json_given(json_get(record, "error")) ? FILE_ERROR : FILE_REPLY;
+	return json_has(record, "error") ? FILE_ERROR : FILE_REPLY;
 }
 
 static bool is_whole(jv record, enum item_file kind, int64_t index)
@@ -30,23 +31,53 @@ static bool is_whole(jv record, enum item_file kind, int64_t index)
 		return false;
 	if (kind == FILE_JUDGEMENTS)
 		return json_is_list(json_get(record, "judgements"));
-	return json_is_text(json_get(record, "output")) || json_given(json_get(record, "error"));
+	return json_is_text(json_get(record, "output")) || json_has(record, "error");
 }
 
-int run_get(jv *out, const struct run *run, enum item_file kind, int64_t index, struct error *err)
+static uint32_t *checksum_slot(const struct run *run, int64_t index)
+{
+	struct checksums *all = run->checksums;
+
+	all->by_index = xgrow(all->by_index, &all->capacity, (size_t)index, sizeof(uint32_t));
+	return &all->by_index[index];
+}
+
+static uint32_t checksum_of(const struct buf *bytes)
+{
+	return (uint32_t)crc32_z(0, (const Bytef *)buf_text(bytes), bytes->len) | 1;
+}
+
+/* Leaves `bytes` empty if the file is not there. */
+static int read_bytes(struct buf *bytes, const struct run *run, enum item_file kind, int64_t index,
+		      struct error *err)
 {
 	char *path = item_file_path(run->directory, prefix_of(kind), index);
 	struct error why = ERROR_INIT;
 
-	*out = jv_invalid();
-	file_read_json(out, path, &why);
+	buf_truncate(bytes, 0);
+	/* A reply at the limit grows when it is escaped, and is stored beside its parts. */
+	if (file_read(bytes, path, 16 * MAX_RECORD_BYTES, &why) < 0)
+		buf_truncate(bytes, 0);
 	free(path);
-	if (!is_whole(*out, kind, index))
-		json_replace(out, jv_invalid());
 	if (!why.system_code || why.system_code == ENOENT)
 		return 0;
 	*err = why;
 	return -1;
+}
+
+int run_get(jv *out, const struct run *run, enum item_file kind, int64_t index, struct error *err)
+{
+	struct buf bytes = BUF_INIT;
+	int result = read_bytes(&bytes, run, kind, index, err);
+
+	*out = jv_invalid();
+	json_parse(out, span_of_buf(&bytes), JSON_ENVELOPE, ERROR_IGNORED);
+	if (!is_whole(*out, kind, index))
+		json_replace(out, jv_invalid());
+	else if (kind == FILE_REPLY && !*checksum_slot(run, index))
+		*checksum_slot(run, index) = checksum_of(&bytes);
+	buf_release(&bytes);
+	return result;
 }
 
 struct item_files {
@@ -128,6 +159,59 @@ int run_each_file(const struct run *run, unsigned kinds, stream_visitor *visit, 
 	return got;
 }
 
+/* Sets `line` to the item's reply or error, or leaves it empty. Returns 1 if the reply is not as
+ * this process last saw it. One that is, and is a single line, needs no parsing. */
+static int read_line(struct buf *line, const struct run *run, unsigned found, int64_t index,
+		     struct error *err)
+{
+	uint32_t seen = *checksum_slot(run, index);
+	jv record = jv_invalid();
+
+	buf_truncate(line, 0);
+	if (seen && read_bytes(line, run, FILE_REPLY, index, err) < 0)
+		return -1;
+
+	bool is_same = seen && seen == checksum_of(line);
+
+	if (is_same && strchr(line->data, '\n') == line->data + line->len - 1) {
+		buf_truncate(line, line->len - 1);
+		return 0;
+	}
+	if (found & FILE_REPLY && run_get(&record, run, FILE_REPLY, index, err) < 0)
+		return -1;
+	is_same = is_same || (!seen && !jv_is_valid(record));
+	if (!jv_is_valid(record) && found & FILE_ERROR &&
+	    run_get(&record, run, FILE_ERROR, index, err) < 0)
+		return -1;
+	buf_truncate(line, 0);
+	if (jv_is_valid(record))
+		json_print(line, record, JSON_COMPACT);
+	jv_free(record);
+	return !is_same;
+}
+
+int run_each_reply_line(const struct run *run, int (*take)(void *, struct span, struct error *),
+			void *context, struct error *err)
+{
+	struct item_files files = { .wanted = FILE_REPLY | FILE_ERROR };
+	struct buf line = BUF_INIT;
+	int got = directory_each(run->directory, note_file, &files, err);
+	size_t end = files.capacity > run->checksums->capacity ? files.capacity
+							       : run->checksums->capacity;
+	bool any_changed = false;
+
+	for (size_t index = 0; got >= 0 && index < end; index++) {
+		got = read_line(&line, run, index < files.capacity ? files.found[index] : 0,
+				(int64_t)index, err);
+		any_changed |= got > 0;
+		if (got >= 0 && line.len)
+			got = take(context, span_of_buf(&line), err);
+	}
+	buf_release(&line);
+	free(files.found);
+	return got < 0 ? -1 : any_changed;
+}
+
 int run_refuse_reply(const struct run *run, int64_t index, struct error *err)
 {
 	error_format(err, "%s/" REPLY_PREFIX "%lld.json answers an item that is not this run's",
@@ -144,21 +228,10 @@ static int count_reply(void *count, const char *name, struct error *err)
 
 int64_t run_count_replies(const struct run *run)
 {
-	struct error ignored;
 	int64_t count = 0;
 
-	directory_each(run->directory, count_reply, &count, &ignored);
+	directory_each(run->directory, count_reply, &count, ERROR_IGNORED);
 	return count;
-}
-
-uint64_t reply_checksum(jv reply)
-{
-	struct span output = json_span(json_get(reply, "output"));
-
-	if (json_given(json_get(reply, "error")) || !json_is_text(json_get(reply, "output")))
-		return 0;
-	return crc32_z((uLong)json_get_count(reply, "index") + 1, (const Bytef *)output.data,
-		       output.len);
 }
 
 struct pending_file pending_file_of(const struct run *run, enum run_part part, jv record)
@@ -173,6 +246,8 @@ struct pending_file pending_file_of(const struct run *run, enum run_part part, j
 
 	json_print(&file.line, record, JSON_COMPACT);
 	buf_add_char(&file.line, '\n');
+	if (kind == FILE_REPLY)
+		*checksum_slot(run, index) = checksum_of(&file.line);
 	return file;
 }
 
@@ -211,7 +286,7 @@ int run_put_paid(struct run *run, enum run_part part, jv record, struct error *e
 	struct pending_file file = pending_file_of(run, part, record);
 	enum item_file kind = kind_of(part, record);
 	/* An error is worth keeping only for an agent's work so far, or for what it cost. */
-	bool is_paid = kind != FILE_ERROR || json_given(json_get(record, "usage"));
+	bool is_paid = kind != FILE_ERROR || json_has(record, "usage");
 
 	if (is_paid && !overflow_store(run, path_name(file.path), span_of_buf(&file.line), err) &&
 	    file_is_directory(run->directory))
@@ -229,6 +304,7 @@ int run_drop_reply(struct run *run, int64_t index, struct error *err)
 	bool failed = run_invalidate(run, err) < 0 || file_remove(reply, err) < 0 ||
 		      file_remove(judgements, err) < 0;
 
+	*checksum_slot(run, index) = 0;
 	free(judgements);
 	free(reply);
 	return failed ? -1 : 0;

@@ -22,8 +22,10 @@ int run_each_file(const struct run *run, unsigned kinds, stream_visitor *visit, 
 int run_refuse_reply(const struct run *run, int64_t index, struct error *err);
 /* How many replies are stored, errors aside. */
 int64_t run_count_replies(const struct run *run);
-/* Of a reply, or a record that holds one. Their sum shows whether any was changed by accident. */
-uint64_t reply_checksum(jv reply);
+/* Calls `take` with the line of each reply or error, in index order. Returns 1 if a reply has been
+ * added, changed or removed since this process wrote it or first read it. */
+int run_each_reply_line(const struct run *run, int (*take)(void *, struct span, struct error *),
+			void *context, struct error *err);
 
 /* Stores a record of RUN_REPLIES or RUN_JUDGEMENTS, under its `index`. */
 int run_put(struct run *run, enum run_part part, jv record, struct error *err);

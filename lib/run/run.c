@@ -122,6 +122,8 @@ void run_free(struct run *run)
 	jv_free(run->meta);
 	jv_free(run->attempt);
 	jv_free(run->metrics);
+	free(run->checksums->by_index);
+	free(run->checksums);
 	free(run->commit);
 	free(run->directory);
 	free(run);

@@ -147,19 +147,17 @@ int saver_take(jv *item, jv *reply, struct saver *saver, bool wait, struct error
 
 void saver_free(struct saver *saver)
 {
-	struct error unused;
-
 	if (!saver)
 		return;
 	pthread_mutex_lock(&saver->lock);
 	saver->closing = true;
 	pthread_mutex_unlock(&saver->lock);
 	pthread_cond_signal(&saver->added);
-	worker_wait(&saver->worker, &unused);
+	worker_wait(&saver->worker, ERROR_IGNORED);
 	pthread_cond_destroy(&saver->tried);
 	pthread_cond_destroy(&saver->added);
 	pthread_mutex_destroy(&saver->lock);
-	run_file_remove(saver->run->directory, RUN_RESERVE_FILE, &unused);
+	run_file_remove(saver->run->directory, RUN_RESERVE_FILE, ERROR_IGNORED);
 	free(saver->draft);
 	free(saver);
 }

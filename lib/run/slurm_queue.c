@@ -65,13 +65,12 @@ int slurm_has_other_jobs(const char *id, struct error *err)
 /* Slurm is asked only about a run that was given to it and has not been recorded since. */
 bool slurm_is_at_work(const char *directory)
 {
-	struct error ignored;
 	jv meta = jv_invalid();
 	int queued = 0;
 
 	if (run_is_unrecorded(directory) && file_exists_in(directory, SLURM_LOG_FOLDER) &&
-	    run_read_meta(&meta, directory, &ignored) == 0)
-		queued = slurm_has_other_jobs(json_get_text(meta, "run_id", ""), &ignored);
+	    run_read_meta(&meta, directory, ERROR_IGNORED) == 0)
+		queued = slurm_has_other_jobs(json_get_text(meta, "run_id", ""), ERROR_IGNORED);
 	jv_free(meta);
 	/* A controller that does not answer for a while has not ended the shards. */
 	return queued > 0 || (queued < 0 && file_exists_in(directory, SHARDS_FOLDER));

@@ -49,9 +49,8 @@ static int survey_file(void *context, const char *name, struct error *err)
 static jv state_of(const struct run *run)
 {
 	struct survey survey = { .directory = run->directory };
-	struct error ignored;
 
-	if (directory_each(run->directory, survey_file, &survey, &ignored) < 0 ||
+	if (directory_each(run->directory, survey_file, &survey, ERROR_IGNORED) < 0 ||
 	    survey.replies != run_share(run->meta))
 		return jv_invalid();
 	return jv_string_fmt(ASSAY_VERSION " %016llx", (unsigned long long)survey.sum);
@@ -60,21 +59,19 @@ static jv state_of(const struct run *run)
 void stat_cache_write(const struct run *run, jv commit)
 {
 	jv cache = jv_object();
-	struct error ignored;
 
 	json_set(&cache, "state", state_of(run));
 	json_set(&cache, "commit", jv_copy(commit));
-	run_file_save(run->directory, STAT_CACHE_FILE, cache, &ignored);
+	run_file_save(run->directory, STAT_CACHE_FILE, cache, ERROR_IGNORED);
 	jv_free(cache);
 }
 
 /* Whether the commit is the last attempt at the run in this repository. */
 static bool is_recorded(struct repo *repo, const struct run *run, jv commit)
 {
-	struct error ignored;
 	jv place;
 
-	run_find_recorded(&place, repo, run, &ignored);
+	run_find_recorded(&place, repo, run, ERROR_IGNORED);
 
 	bool is_last = jv_is_valid(place) && json_equal(json_get(place, "commit"), commit);
 
@@ -84,10 +81,9 @@ static bool is_recorded(struct repo *repo, const struct run *run, jv commit)
 
 bool stat_cache_is_fresh(jv *out, struct repo *repo, const struct run *run)
 {
-	struct error ignored;
 	jv cache = jv_invalid();
 
-	run_file_read(&cache, run->directory, STAT_CACHE_FILE, &ignored);
+	run_file_read(&cache, run->directory, STAT_CACHE_FILE, ERROR_IGNORED);
 
 	jv state = jv_is_valid(cache) ? state_of(run) : jv_invalid();
 	bool holds = jv_is_valid(state) && json_equal(state, json_get(cache, "state")) &&

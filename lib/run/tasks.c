@@ -71,7 +71,6 @@ static int cache_task(const struct run *run, jv pin, const char *scratch, struct
 
 int run_cache_tasks(const struct run *run, struct error *err)
 {
-	struct error ignored = ERROR_INIT;
 	int result = 0;
 	char *cache;
 	jv pin;
@@ -85,7 +84,7 @@ int run_cache_tasks(const struct run *run, struct error *err)
 		if (result == 0)
 			result = cache_task(run, pin, scratch, err);
 	}
-	directory_remove(scratch, &ignored);
+	directory_remove(scratch, ERROR_IGNORED);
 	free(scratch);
 	free(cache);
 	return result;
@@ -126,7 +125,7 @@ void run_warn_of_private_tasks(jv meta, const char *what)
 	jv pin;
 
 	json_each(json_get(meta, "tasks"), i, pin) {
-		if (strcmp(json_get_text(pin, "visibility", ""), "private") == 0)
+		if (json_has_text(pin, "visibility", "private"))
 			warning("the task %s/%s is private, and whoever gets this %s can read it",
 				json_get_text(pin, "org", ""), json_get_text(pin, "name", ""),
 				what);

@@ -163,6 +163,8 @@ int run_retire(struct run *run, bool keep, struct error *err)
 		return -1;
 	json_replace(&run->meta, jv_invalid());
 	run->is_invalidated = false;
+	free(run->checksums->by_index);
+	*run->checksums = (struct checksums){ .capacity = 0 };
 	return finish_retiring(run->directory, err);
 }
 

@@ -304,7 +304,7 @@ void environment_verify(struct environment *self, jv reply)
 static void end_flag(struct environment *self)
 {
 	const struct sandbox_result *result = sandbox_result(self->agent);
-	jv flag = JV_OBJECT(jv_string("path"), jv_copy(json_get(self->spec->rule, "path")));
+	jv flag = JSON_OBJECT({ "path", jv_copy(json_get(self->spec->rule, "path")) });
 
 	json_set(&flag, result->ending == SANDBOX_DONE ? "text" : "problem",
 		 json_from_span(result->output));

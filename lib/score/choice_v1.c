@@ -218,7 +218,7 @@ static const char *item_letters(char room[static sizeof(ALPHABET)], const struct
 {
 	size_t count = (size_t)json_length(json_get(ctx->record, "options"));
 
-	if (!count || count >= sizeof(ALPHABET) || json_given(json_get(ctx->check, "letters")))
+	if (!count || count >= sizeof(ALPHABET) || json_has(ctx->check, "letters"))
 		return letters_of(ctx->check);
 	memcpy(room, ALPHABET, count);
 	room[count] = '\0';

@@ -30,10 +30,9 @@ static bool same(jv a, jv b)
 
 static jv parsed(struct span text)
 {
-	struct error ignored;
 	jv value;
 
-	return json_parse(&value, text, JSON_STORED, &ignored) == 0 ? value : jv_invalid();
+	return json_parse(&value, text, JSON_STORED, ERROR_IGNORED) == 0 ? value : jv_invalid();
 }
 
 /* The length of the bracketed text at the start; 0 if it is never closed. */

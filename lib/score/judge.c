@@ -61,7 +61,7 @@ int judge_model(jv *out, jv check, struct error *err)
 	}
 	if (read_settings(&settings, check, err) < 0)
 		return -1;
-	*out = JV_OBJECT(jv_string("model"), jv_copy(model), jv_string("settings"), settings);
+	*out = JSON_OBJECT({ "model", jv_copy(model) }, { "settings", settings });
 	return 0;
 }
 
@@ -161,7 +161,7 @@ static int read_verdict(jv reply, const struct asked *asked)
 {
 	struct span said = json_span(json_get(reply, "output"));
 
-	if (strcmp(json_get_text(reply, "finish", ""), "length") == 0)
+	if (json_has_text(reply, "finish", "length"))
 		return -1;
 	return asked->revision == REVISION_1 ? judge_verdict_v1(said, asked->work)
 					     : judge_verdict(said, asked->work);
@@ -180,7 +180,7 @@ static int refuse_reply(struct check_context *ctx, jv reply, struct error *err)
 	json_print_brief(&shown, json_get(reply, "output"));
 	error_format(err, "its reply has no verdict of its own: %s", buf_text(&shown));
 	buf_release(&shown);
-	if (strcmp(json_get_text(reply, "finish", ""), "length") == 0)
+	if (json_has_text(reply, "finish", "length"))
 		return error_hint(err, "it was cut off, so raise max_tokens in 'model_params'");
 	return -1;
 }

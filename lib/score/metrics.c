@@ -382,7 +382,7 @@ static jv task_figures(struct metrics *metrics, struct tally *tally)
 		return out;
 	json_set(&out, "groups", named_figures(metrics, tally->groups, part_figures));
 	json_set(&out, "macro",
-		 JV_OBJECT(jv_string("groups"), macros_by_field(json_get(out, "groups"))));
+		 JSON_OBJECT({ "groups", macros_by_field(json_get(out, "groups")) }));
 	return out;
 }
 

@@ -28,16 +28,16 @@ jv overrides_apply(const struct overrides *overrides, jv record)
 
 	if (!overrides->any && json_is_object(own))
 		return jv_copy(own);
-	if (!overrides->any && !json_given(json_get(record, "target")))
+	if (!overrides->any && !json_has(record, "target"))
 		return jv_null();
 
 	/* A record that has a target and no rule is scored by `exact`. */
-	jv rule = json_is_object(own) ? jv_copy(own)
-				      : JV_OBJECT(jv_string("method"), jv_string("exact"));
+	jv rule =
+		json_is_object(own) ? jv_copy(own) : JSON_OBJECT({ "method", jv_string("exact") });
 	jv judge = json_get(own, "judge");
 
 	/* Another method takes the place of all the checks. A rubric alone means a judge. */
-	if (json_given(json_get(overrides->rule, "method")) ||
+	if (json_has(overrides->rule, "method") ||
 	    (json_length(overrides->judge) && !rule_asks(rule))) {
 		json_set(&rule, "checks", jv_invalid());
 		json_set(&rule, "name", jv_invalid());
@@ -46,18 +46,16 @@ jv overrides_apply(const struct overrides *overrides, jv record)
 	}
 	if (json_length(overrides->judge))
 		json_set(&rule, "judge",
-			 jv_object_merge(json_is_object(judge) ? jv_copy(judge) : jv_object(),
-					 jv_copy(overrides->judge)));
+			 jv_object_merge(json_as_object(judge), jv_copy(overrides->judge)));
 	return jv_object_merge(rule, jv_copy(overrides->rule));
 }
 
 /* Tries the flags on a record that has whatever they leave to it. */
 static int check(const struct overrides *overrides, struct scorer *scorer, struct error *err)
 {
-	jv own = JV_OBJECT(jv_string("method"), jv_string("exact"), jv_string("filter"),
-			   jv_string("."), jv_string("judge"),
-			   JV_OBJECT(jv_string("rubric"), jv_string(".")));
-	jv record = JV_OBJECT(jv_string("verification"), own);
+	jv own = JSON_OBJECT({ "method", jv_string("exact") }, { "filter", jv_string(".") },
+			     { "judge", JSON_OBJECT({ "rubric", jv_string(".") }) });
+	jv record = JSON_OBJECT({ "verification", own });
 	jv rule = overrides_apply(overrides, record), checks = jv_invalid();
 	int result = rule_checks(&checks, scorer, rule, false, err);
 
@@ -85,10 +83,10 @@ static int check_program(const char *name, struct error *err)
 int overrides_read(struct overrides *out, struct scorer *scorer,
 		   const struct score_options *options, struct error *err)
 {
-	bool filtered = json_given(json_get(options->rule, "filter"));
+	bool filtered = json_has(options->rule, "filter");
 	const char *implied = options->exec ? "exec" : filtered ? "jq" : NULL;
 
-	out->rule = json_is_object(options->rule) ? jv_copy(options->rule) : jv_object();
+	out->rule = json_as_object(options->rule);
 	out->judge = jv_object();
 	if (options->method || implied)
 		json_set(&out->rule, "method",

@@ -9,9 +9,8 @@
 const struct method *check_method(jv check)
 {
 	const struct method *method = NULL;
-	struct error ignored;
 
-	method_find(&method, json_get_text(check, "method", ""), &ignored);
+	method_find(&method, json_get_text(check, "method", ""), ERROR_IGNORED);
 	return method;
 }
 

@@ -19,7 +19,7 @@ bool status_is_error(const char *status)
 
 bool error_is_from_scoring(jv record)
 {
-	return strcmp(json_get_text(json_get(record, "error"), "stage", ""), "score") == 0;
+	return json_has_text(json_get(record, "error"), "stage", "score");
 }
 
 void scorer_use_revision(struct scorer *scorer, int revision)
@@ -239,8 +239,8 @@ static int grade(struct attempt *attempt, struct span output, struct error *err)
 
 static jv verdict_of(const char *status, owned_jv checks)
 {
-	return JV_OBJECT(jv_string("status"), jv_string(status), jv_string("score"), jv_null(),
-			 jv_string("scored_output"), jv_null(), jv_string("checks"), checks);
+	return JSON_OBJECT({ "status", jv_string(status) }, { "score", jv_null() },
+			   { "scored_output", jv_null() }, { "checks", checks });
 }
 
 static const char *error_status(jv error)
@@ -260,8 +260,8 @@ struct findings {
 
 static jv entry_of(owned_jv name, const char *status, owned_jv score)
 {
-	return JV_OBJECT(jv_string("name"), name, jv_string("status"), json_from_text(status),
-			 jv_string("score"), score);
+	return JSON_OBJECT({ "name", name }, { "status", json_from_text(status) },
+			   { "score", score });
 }
 
 static void note_score(struct findings *findings, const struct check_context *ctx, bool first)
@@ -285,11 +285,11 @@ static void note_score(struct findings *findings, const struct check_context *ct
 static void note_error(struct findings *findings, const struct check_context *ctx,
 		       const struct error *why)
 {
-	jv error = JV_OBJECT(jv_string("stage"), jv_string("score"), jv_string("kind"),
-			     jv_string(ctx->error_kind ? ctx->error_kind : "scoring"),
-			     jv_string("message"),
-			     *why->hint ? jv_string_fmt("%s; %s", why->message, why->hint)
-					: jv_string(why->message));
+	jv error = JSON_OBJECT(
+		{ "stage", jv_string("score") },
+		{ "kind", jv_string(ctx->error_kind ? ctx->error_kind : "scoring") },
+		{ "message", *why->hint ? jv_string_fmt("%s; %s", why->message, why->hint)
+					: jv_string(why->message) });
 
 	json_append(&findings->checks, entry_of(jv_copy(json_get(ctx->check, "name")),
 						error_status(error), jv_null()));

@@ -159,7 +159,7 @@ static jv judging_of(const struct calls *calls)
 
 	json_each(calls->stored, i, reply) {
 		if (!jv_is_valid(json_get_by(calls->asked, json_get(reply, "digest"))) ||
-		    model_is_program(reply) || json_given(json_get(reply, "error")))
+		    model_is_program(reply) || json_has(reply, "error"))
 			continue;
 		if (!count++)
 			sum = jv_object();

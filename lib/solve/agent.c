@@ -135,7 +135,7 @@ static void begin_work(struct agent *self, struct episode *episode)
 	jv variables =
 		task_variables(json_get(episode->solving->item, "row"),
 			       json_get(environment_shown(episode->environment), "provision"));
-	bool fill = json_given(json_get(episode->spec->task, "provision"));
+	bool fill = json_has(episode->spec->task, "provision");
 	jv unfilled = jv_object(), message, name, why;
 
 	json_each(json_get(episode->solving->item, "messages"), i, message) {
@@ -163,12 +163,12 @@ static void begin_work(struct agent *self, struct episode *episode)
 
 static bool has_transcript(const struct episode *episode)
 {
-	return episode->has_shell || json_given(json_get(episode->spec->task, "provision"));
+	return episode->has_shell || json_has(episode->spec->task, "provision");
 }
 
 static jv work_done(const struct episode *episode)
 {
-	jv reply = json_is_object(episode->reply) ? jv_copy(episode->reply) : jv_object();
+	jv reply = json_as_object(episode->reply);
 
 	if (has_transcript(episode))
 		json_set(&reply, "transcript", jv_copy(episode->transcript));
@@ -210,7 +210,7 @@ static jv account(const struct episode *episode, jv error)
 	struct solving *solving = episode->solving;
 	jv reply = work_done(episode);
 
-	if (json_given(error) && !json_given(json_get(reply, "error")))
+	if (json_given(error) && !json_has(reply, "error"))
 		reply = jv_object_merge(reply, reply_error(json_get_text(error, "kind", ""),
 							   json_get_text(error, "message", ""), 0));
 	json_set(&reply, "sandbox", jv_copy(environment_shown(episode->environment)));
@@ -336,10 +336,9 @@ static void close_agent(void *shared)
 /* A task that is not in the cache is no concern here: plain items need nothing of theirs. */
 static int check_task(bool *needed, struct agent *self, jv pin, struct error *err)
 {
-	struct error ignored = ERROR_INIT;
 	char *folder;
 
-	if (folder_cached(&folder, json_get_text(pin, "digest", ""), &ignored) < 0)
+	if (folder_cached(&folder, json_get_text(pin, "digest", ""), ERROR_IGNORED) < 0)
 		return 0;
 
 	int result = load_spec(self, pin, folder, err);

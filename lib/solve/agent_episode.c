@@ -4,7 +4,7 @@
 
 void episode_note(struct episode *episode, owned_jv entry)
 {
-	jv numbered = JV_OBJECT(jv_string("seq"), jv_number(json_length(episode->transcript)));
+	jv numbered = JSON_OBJECT({ "seq", jv_number(json_length(episode->transcript)) });
 
 	json_append(&episode->transcript, jv_object_merge(numbered, entry));
 }

@@ -16,10 +16,10 @@ static jv describe_shell(const struct sandbox_spec *spec)
 
 static void note_turn(struct episode *episode, jv reply)
 {
-	jv entry = JV_OBJECT(jv_string("role"), jv_string("assistant"), jv_string("content"),
-			     json_or_null(json_get(reply, "output")));
+	jv entry = JSON_OBJECT({ "role", jv_string("assistant") },
+			       { "content", json_or_null(json_get(reply, "output")) });
 
-	if (json_given(json_get(reply, "thoughts")))
+	if (json_has(reply, "thoughts"))
 		json_set(&entry, "thoughts", jv_copy(json_get(reply, "thoughts")));
 	if (episode->has_shell && json_length(json_get(reply, "tool_calls")))
 		json_set(&entry, "tool_calls", jv_copy(json_get(reply, "tool_calls")));
@@ -32,7 +32,7 @@ static void take_turn(struct episode *episode, owned_jv reply)
 		jv_free(reply);
 		return;
 	}
-	if (!json_given(json_get(reply, "error")))
+	if (!json_has(reply, "error"))
 		note_turn(episode, reply);
 	/* Without a shell nothing is run, and any calls stay in the reply. */
 	if (!episode->has_shell) {
@@ -98,7 +98,7 @@ void episode_take_reply(struct episode *episode)
 			 is_usable))
 		return;
 	json_replace(&episode->awaited, jv_invalid());
-	episode->unanswered = json_given(json_get(reply, "error"));
+	episode->unanswered = json_has(reply, "error");
 	take_turn(episode, reply);
 }
 

@@ -20,7 +20,7 @@ static jv variables_for(const struct episode *episode)
 		char *name = xformat("%.*s", (int)strcspn(json_text(variable), "="),
 				     json_text(variable));
 
-		if (!json_given(json_get(episode->solving->context->secrets, name)) &&
+		if (!json_has(episode->solving->context->secrets, name) &&
 		    strcmp(name, EXEC_VARIABLE) != 0 && strcmp(name, EXEC_CLIENT_VARIABLE) != 0)
 			json_append(&kept, jv_copy(variable));
 		free(name);
@@ -78,13 +78,12 @@ static jv spell(jv arguments)
 /* The program gets the output whole, though the transcript does not. */
 static void start_command(struct episode *episode, jv arguments, int input)
 {
-	jv call =
-		JV_OBJECT(jv_string("id"), jv_string_fmt("call_%lld", (long long)++episode->steps),
-			  jv_string("command"), spell(arguments));
+	jv call = JSON_OBJECT({ "id", jv_string_fmt("call_%lld", (long long)++episode->steps) },
+			      { "command", spell(arguments) });
 
 	episode_note(episode,
-		     JV_OBJECT(jv_string("role"), jv_string("assistant"), jv_string("content"),
-			       jv_string(""), jv_string("tool_calls"), JV_ARRAY(jv_copy(call))));
+		     JSON_OBJECT({ "role", jv_string("assistant") }, { "content", jv_string("") },
+				 { "tool_calls", JV_ARRAY(jv_copy(call)) }));
 	episode_run(episode, call,
 		    &(struct sandbox_command){
 			    .arguments = arguments, .input = input, .keep = WIRE_MAX_OUTPUT });
@@ -115,10 +114,10 @@ static void end_program(struct episode *episode)
 	jv reply = exec_reply(episode->solving->context->model, episode->messages,
 			      child_result(episode->program));
 
-	if (!json_given(json_get(reply, "error")))
+	if (!json_has(reply, "error"))
 		episode_note(episode,
-			     JV_OBJECT(jv_string("role"), jv_string("assistant"),
-				       jv_string("content"), jv_copy(json_get(reply, "output"))));
+			     JSON_OBJECT({ "role", jv_string("assistant") },
+					 { "content", jv_copy(json_get(reply, "output")) }));
 	episode_answer(episode, reply);
 }
 

@@ -88,7 +88,7 @@ void solving_count(struct solving *solving, jv reply)
 		return;
 	usage_add(&solving->spent, reply);
 	usage_add(&solving->paid, reply);
-	if (json_given(json_get(reply, "error")))
+	if (json_has(reply, "error"))
 		return;
 	solving->is_unsaved = true;
 	solving->turns = jv_array_slice(solving->turns, 0, solving->taken);
@@ -97,9 +97,9 @@ void solving_count(struct solving *solving, jv reply)
 	    secrets_held_in(reply, secrets))
 		return;
 	json_append(&solving->turns,
-		    JV_OBJECT(jv_string("asked"), jv_copy(json_get(reply, "digest")),
-			      jv_string("seconds"), jv_number(round(seconds * 1000) / 1000),
-			      jv_string("reply"), bare_reply(reply)));
+		    JSON_OBJECT({ "asked", jv_copy(json_get(reply, "digest")) },
+				{ "seconds", jv_number(round(seconds * 1000) / 1000) },
+				{ "reply", bare_reply(reply) }));
 }
 
 /* Whether the same turns would come to the same end. */

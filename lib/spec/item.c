@@ -4,8 +4,7 @@
 
 bool item_is_skipped(jv record)
 {
-	return strcmp(json_get_text(record, "resolution", ""), "not_found") == 0 &&
-	       !json_given(json_get(record, "index"));
+	return json_has_text(record, "resolution", "not_found") && !json_has(record, "index");
 }
 
 jv item_skipped_member(jv record)
@@ -22,8 +21,8 @@ jv item_skipped_member(jv record)
 
 jv item_of_skipped(jv member)
 {
-	return JV_OBJECT(jv_string("ref"), json_or_null(json_get(member, "ref")),
-			 jv_string("resolution"), jv_string("not_found"));
+	return JSON_OBJECT({ "ref", json_or_null(json_get(member, "ref")) },
+			   { "resolution", jv_string("not_found") });
 }
 
 jv item_digest_fields(jv item)
@@ -48,7 +47,7 @@ struct digest item_digest(jv item)
 static int read_count(int64_t *out, jv record, const char *key, int64_t fallback, int64_t max,
 		      struct error *err)
 {
-	bool given = json_given(json_get(record, key));
+	bool given = json_has(record, key);
 
 	*out = given ? json_get_count(record, key) : fallback;
 	if (*out > max) {
@@ -93,10 +92,10 @@ int item_blame(jv item, const struct stream *stream, struct error *err)
 
 jv item_message(const char *role, owned_jv content)
 {
-	return JV_OBJECT(jv_string("role"), jv_string(role), jv_string("content"), content);
+	return JSON_OBJECT({ "role", jv_string(role) }, { "content", content });
 }
 
 bool item_has_task(jv item)
 {
-	return json_given(json_get(json_get(item, "task"), "digest"));
+	return json_has(json_get(item, "task"), "digest");
 }

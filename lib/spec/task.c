@@ -84,7 +84,7 @@ static int check_values(jv task, const struct document *document, struct error *
 		return document_blame(document, "name", err);
 	if (version_check(json_get_text(task, "version", ""), err) < 0)
 		return document_blame(document, "version", err);
-	if (!span_trim(json_span(instruction)).len && !json_given(json_get(task, "messages"))) {
+	if (!span_trim(json_span(instruction)).len && !json_has(task, "messages")) {
 		error_format(err, "'instruction' is %s",
 			     json_given(instruction) ? "empty" : "missing");
 		error_format_hint(err, "add the prompt, as in: instruction: '{{question}}'");
@@ -94,7 +94,7 @@ static int check_values(jv task, const struct document *document, struct error *
 		refuse_solver(solver, err);
 		return document_blame(document, "solver", err);
 	}
-	if (json_given(json_get(dataset, "rows")) && json_given(json_get(dataset, "source"))) {
+	if (json_has(dataset, "rows") && json_has(dataset, "source")) {
 		error_format(err, "'dataset' has both 'rows' and 'source'");
 		error_format_hint(err, "keep one of them");
 		return document_blame(document, "dataset", err);

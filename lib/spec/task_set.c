@@ -92,7 +92,7 @@ static int read_member(jv *out, const struct document *document, const char *pat
 	jv keys = json_scalar_text(given), ref;
 
 	if (jv_is_valid(keys)) {
-		keys = JV_OBJECT(jv_string("task_name"), keys);
+		keys = JSON_OBJECT({ "task_name", keys });
 	} else if (!json_is_object(given)) {
 		error_format(err, "a member is %s", json_given(given) ? "a list" : "empty");
 		error_format_hint(err, "write ORG/TASK there");

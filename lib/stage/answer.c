@@ -14,8 +14,8 @@ static bool is_too_large(jv reply, size_t beside)
 	struct buf printed = BUF_INIT;
 
 	/* An escape takes six bytes, and raw_output holds it all once more. */
-	if (beside + 12 * text < MAX_RECORD_BYTES && !json_given(json_get(reply, "sandbox")) &&
-	    !json_given(json_get(reply, "tool_calls")))
+	if (beside + 12 * text < MAX_RECORD_BYTES && !json_has(reply, "sandbox") &&
+	    !json_has(reply, "tool_calls"))
 		return false;
 	json_print(&printed, reply, JSON_COMPACT);
 	text = printed.len;

@@ -28,8 +28,8 @@ void answer_keys_watch(struct answer_keys *keys, const char *name, jv task)
 	jv options = json_get(task, "options");
 	size_t place = (size_t)json_length(keys->places);
 
-	if (!json_given(json_get(options, "answer_index")) ||
-	    json_given(json_get(options, "count_from")) || tally_of(keys, name))
+	if (!json_has(options, "answer_index") || json_has(options, "count_from") ||
+	    tally_of(keys, name))
 		return;
 	if (!place)
 		keys->places = jv_object();
@@ -41,7 +41,6 @@ void answer_keys_watch(struct answer_keys *keys, const char *name, jv task)
 bool answer_keys_note(struct answer_keys *keys, const char *name, jv row, jv origin)
 {
 	struct key_tally *tally = tally_of(keys, name);
-	struct error ignored;
 
 	if (!tally || tally->has_zero)
 		return false;
@@ -57,8 +56,8 @@ bool answer_keys_note(struct answer_keys *keys, const char *name, jv row, jv ori
 	}
 	tally->numbers++;
 	tally->has_zero = !number;
-	if (!jv_is_valid(tally->too_high) && choices_texts(&texts, options, row, &ignored) == 0 &&
-	    number == json_length(texts))
+	if (!jv_is_valid(tally->too_high) &&
+	    choices_texts(&texts, options, row, ERROR_IGNORED) == 0 && number == json_length(texts))
 		tally->too_high = jv_string_fmt("%s: '%s' is '%d', which is none of the %d options",
 						json_is_text(origin) ? json_text(origin) : name,
 						json_text(field), (int)number, (int)number);

@@ -18,7 +18,7 @@ static int show_request(void *context, jv item, struct error *err)
 
 	if (self->model->program) {
 		exec_prompt(&prompt, request.messages);
-		body = JV_OBJECT(jv_string("stdin"), json_from_span(span_of_buf(&prompt)));
+		body = JSON_OBJECT({ "stdin", json_from_span(span_of_buf(&prompt)) });
 		buf_release(&prompt);
 	} else if (protocol_request(&body, self->model, &request, err) < 0) {
 		return error_prefix(err, "item %lld", (long long)json_get_count(item, "index"));

@@ -36,7 +36,7 @@ static int check_set_alone(const struct evaluation_args *args, struct error *err
 		other = "--dataset";
 	else if (in_file)
 		other = in_file;
-	else if (json_given(json_get(args->manifest.keys, "dataset")))
+	else if (json_has(args->manifest.keys, "dataset"))
 		other = "dataset";
 	else
 		return 0;
@@ -53,23 +53,22 @@ static int check_set_alone(const struct evaluation_args *args, struct error *err
 static jv only_task_name(const struct evaluation_args *args)
 {
 	const char *text = json_text(json_at(evaluation_args_tasks(args), 0));
-	struct error ignored = ERROR_INIT;
 	struct ref ref;
 	jv task, name = jv_invalid();
 
 	if (evaluation_args_task_set(args))
-		return jv_string(ref_parse(&ref, evaluation_args_task_set(args), &ignored) == 0
+		return jv_string(ref_parse(&ref, evaluation_args_task_set(args), ERROR_IGNORED) == 0
 					 ? ref.name
 					 : "task-set");
 	if (json_length(evaluation_args_tasks(args)) != 1)
 		return name;
 	if (!ref_is_path(text))
-		return jv_string(ref_parse(&ref, text, &ignored) == 0 ? ref.name : "task");
+		return jv_string(ref_parse(&ref, text, ERROR_IGNORED) == 0 ? ref.name : "task");
 
 	char *path = path_from(json_length(args->tasks) ? "." : args->manifest.directory, text);
 	char *folder = file_is_directory(path) ? xstrdup(path) : path_directory(path);
 
-	if (task_load(&task, folder, folder, false, &ignored) == 0) {
+	if (task_load(&task, folder, folder, false, ERROR_IGNORED) == 0) {
 		name = jv_copy(json_get(task, "name"));
 		jv_free(task);
 	}
@@ -112,7 +111,7 @@ int evaluation_args_load(struct evaluation_args *args, struct error *err)
 		credentials_load(json_get(args->evaluation, "secrets"));
 	if (args->name)
 		json_set(&args->evaluation, "name", jv_string(args->name));
-	else if (!json_given(json_get(args->evaluation, "name")))
+	else if (!json_has(args->evaluation, "name"))
 		json_set(&args->evaluation, "name", only_task_name(args));
 	if (evaluation_check_name(json_get(args->evaluation, "name"), err) < 0)
 		return args->name ? -1 : document_blame(&args->manifest.document, "name", err);

@@ -88,7 +88,7 @@ static void note_chosen(struct expanding *self, jv entry, jv kept)
 {
 	if (!json_is_true(json_get(self->covered, name_of(entry))))
 		json_set(&self->covered, name_of(entry), jv_true());
-	if (json_given(json_get(kept, "has_number")))
+	if (json_has(kept, "has_number"))
 		answer_keys_rely(&self->keys, name_of(entry));
 }
 
@@ -166,11 +166,10 @@ static int add_row(struct expanding *self, jv entry, owned_jv row, owned_jv orig
  * run. */
 static void read_more_keys(struct expanding *self, jv entry, struct stream *rows)
 {
-	struct error ignored = ERROR_INIT;
 	jv row;
 
 	while (answer_keys_want_more(&self->keys, name_of(entry)) &&
-	       stream_next(&row, rows, &ignored) > 0) {
+	       stream_next(&row, rows, ERROR_IGNORED) > 0) {
 		jv origin = stream_origin(rows);
 
 		answer_keys_note(&self->keys, name_of(entry), row, origin);
@@ -199,7 +198,7 @@ static int add_dataset(struct expanding *self, jv entry, jv task, struct error *
 		error_format(err, "%s has no items: '%s' gave no rows", name,
 			     json_get_text(pin, "source", "dataset.rows"));
 		got = error_hint(err,
-				 json_given(json_get(block, "map"))
+				 json_has(block, "map")
 					 ? "check the rows, and whether 'map' leaves them all out"
 					 : "add at least one row");
 	}
@@ -214,7 +213,7 @@ static int add_rows(struct expanding *self, jv *entry, const struct stream *entr
 	bool has_row = json_is_object(json_get(*entry, "row"));
 
 	self->task = jv_invalid();
-	if ((!has_row || json_given(json_get(*entry, "task"))) &&
+	if ((!has_row || json_has(*entry, "task")) &&
 	    task_pinned(&self->task, &self->tasks, json_get(*entry, "task"), err) < 0)
 		return stream_blame(entries, err);
 	answer_keys_watch(&self->keys, name_of(*entry), self->task);
@@ -224,8 +223,7 @@ static int add_rows(struct expanding *self, jv *entry, const struct stream *entr
 		return add_row(self, *entry, jv_copy(json_get(*entry, "row")),
 			       jv_copy(json_get(*entry, "origin")),
 			       json_get_text(*entry, "id_field", NULL), err);
-	if (json_given(json_get(json_get(*entry, "dataset"), "source")) ||
-	    json_given(json_get(self->task, "dataset")))
+	if (json_has(json_get(*entry, "dataset"), "source") || json_has(self->task, "dataset"))
 		return add_dataset(self, *entry, self->task, err);
 	return add_row(self, *entry, jv_object(), jv_invalid(), NULL, err);
 }
@@ -375,8 +373,7 @@ static int add_shots(struct expanding *self, jv examples, struct error *err)
 
 	if (shots_pick(&shots, examples, json_get(self->kept, "row"), err) < 0)
 		return -1;
-	if (json_length(shots) < shots_wanted(examples) &&
-	    !json_given(json_get(self->warned, name))) {
+	if (json_length(shots) < shots_wanted(examples) && !json_has(self->warned, name)) {
 		warning("%s: %d of %lld examples are left without those that ask the item's own "
 			"question, so such items of '%s' have fewer; add examples, or keep them "
 			"all "
@@ -398,8 +395,7 @@ static int make_item(struct expanding *self, struct error *err)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(spent); i++)
 		json_set(&self->kept, spent[i], jv_invalid());
-	self->item =
-		jv_object_merge(JV_OBJECT(jv_string("index"), jv_null()), jv_copy(self->entry));
+	self->item = jv_object_merge(JSON_OBJECT({ "index", jv_null() }), jv_copy(self->entry));
 	self->item = jv_object_merge(self->item, jv_copy(self->kept));
 
 	jv examples = examples_of(self, self->entry);

@@ -30,7 +30,7 @@ static jv evaluation_of(jv record)
 	if (json_is_object(evaluation))
 		return jv_copy(evaluation);
 	if (*model && !text_starts(model, "exec/"))
-		return JV_OBJECT(jv_string("model"), jv_string(model));
+		return JSON_OBJECT({ "model", jv_string(model) });
 	return jv_object();
 }
 
@@ -73,10 +73,9 @@ static void note_task(struct reading *reading, jv item)
 	char *key = xformat("%s %s %s", digest, json_get_text(dataset, "sha256", ""),
 			    json_get_text(item, "ref", ""));
 
-	if (!json_given(json_get(reading->tasks_seen, key))) {
-		task = jv_object_merge(
-			JV_OBJECT(jv_string("ref"), json_or_null(json_get(item, "ref"))),
-			jv_copy(task));
+	if (!json_has(reading->tasks_seen, key)) {
+		task = jv_object_merge(JSON_OBJECT({ "ref", json_or_null(json_get(item, "ref")) }),
+				       jv_copy(task));
 		json_set(&task, "dataset", json_or_null(dataset));
 		json_append(&reading->item_set->tasks, task);
 		json_set(&reading->tasks_seen, key, jv_true());
@@ -137,7 +136,7 @@ static void drop_spent_fields(jv *item)
 					      "model",	    "judgements", "judging" };
 	static const char *const verdict[] = { "status", "score", "scored_output", "checks",
 					       "unparsed" };
-	bool scored = json_given(json_get(*item, "checks"));
+	bool scored = json_has(*item, "checks");
 
 	/* A record that holds no reply may have a field of this name for its own use. */
 	if (jv_is_valid(json_get(*item, "finish")))
@@ -260,7 +259,7 @@ jv item_set_describe(const struct item_set *item_set)
 	json_each(item_set->skipped, i, record)
 		json_append(&members, item_skipped_member(record));
 	json_set(&about, "judge",
-		 json_given(judge) ? JV_OBJECT(jv_string("model"), jv_copy(judge)) : jv_null());
+		 json_given(judge) ? JSON_OBJECT({ "model", jv_copy(judge) }) : jv_null());
 	json_set(&about, "selection", jv_copy(item_set->selection));
 	json_set(&about, "total", json_from_count(item_set->total));
 	json_set(&about, "tasks", jv_copy(item_set->tasks));

@@ -38,7 +38,6 @@ int lookup_registry(struct registry **out, struct lookup *lookup, struct error *
 static jv provenance_of(jv known, const char *folder, const char *cached)
 {
 	const char *source = json_get_text(known, "source", "");
-	struct error ignored = ERROR_INIT;
 	jv provenance = jv_null();
 
 	if (jv_is_valid(json_get(known, "provenance")))
@@ -46,10 +45,10 @@ static jv provenance_of(jv known, const char *folder, const char *cached)
 	if (strcmp(source, "registry") == 0)
 		return provenance_of_registry();
 	if (folder)
-		provenance_of_path(&provenance, folder, cached, &ignored);
+		provenance_of_path(&provenance, folder, cached, ERROR_IGNORED);
 	else
 		provenance_of_catalogue(&provenance, json_get_text(known, "name", ""), cached,
-					&ignored);
+					ERROR_IGNORED);
 	return provenance;
 }
 
@@ -57,7 +56,7 @@ static jv provenance_of(jv known, const char *folder, const char *cached)
 static int pin_cached(jv *out, const struct digest *digest, const char *shown, owned_jv known,
 		      int revision, struct error *err)
 {
-	bool is_path = strcmp(json_get_text(known, "source", ""), "path") == 0;
+	bool is_path = json_has_text(known, "source", "path");
 	char *cached = NULL;
 	jv task;
 
@@ -78,7 +77,7 @@ static int pin_cached(jv *out, const struct digest *digest, const char *shown, o
 	json_set(&pin, "digest", jv_string(digest->hex));
 	json_set(&pin, "provenance", provenance);
 	revision_set(&pin, revision);
-	*out = JV_OBJECT(jv_string("pin"), pin, jv_string("task"), task);
+	*out = JSON_OBJECT({ "pin", pin }, { "task", task });
 	free(cached);
 	return 0;
 }
@@ -114,9 +113,8 @@ static int by_path(jv *out, const char *reference, const char *directory, int re
 		result = error_hint(err,
 				    "a task is a folder with a " TASK_FILE "; name that folder");
 	} else if (cache_own_folder(&digest, folder, revision, err) < 0 ||
-		   pin_cached(out, &digest, folder,
-			      JV_OBJECT(jv_string("source"), jv_string("path")), revision,
-			      err) < 0) {
+		   pin_cached(out, &digest, folder, JSON_OBJECT({ "source", jv_string("path") }),
+			      revision, err) < 0) {
 		result = -1;
 	} else {
 		json_set(out, "folder", jv_string(folder));
@@ -204,7 +202,7 @@ static void add_label(jv *found, struct lookup *lookup, const char *reference)
 		   *digest = json_get_text(pin, "digest", "");
 	const char *version = json_get_text(pin, "version", "");
 	const char *org = json_get_text(pin, "org", "");
-	bool is_shared = json_given(json_get(lookup->shared_names, name));
+	bool is_shared = json_has(lookup->shared_names, name);
 	char *labels[] = { xstrdup(is_shared ? reference : name),
 			   xformat("%s%s%s@%s", org, *org ? "/" : "", name, version),
 			   xformat("%s@%s+%.8s", name, version, digest) };

@@ -11,11 +11,10 @@ static int from_run(jv *out, struct lookup *lookup, const struct ref *wanted, st
 {
 	jv stored = json_get(lookup->run_meta, "task_set");
 	struct registry *registry;
-	struct error ignored;
 	struct ref had;
 
 	if (!json_length(json_get(stored, "members")) || *wanted->version ||
-	    ref_parse(&had, json_get_text(stored, "ref", ""), &ignored) < 0 ||
+	    ref_parse(&had, json_get_text(stored, "ref", ""), ERROR_IGNORED) < 0 ||
 	    strcmp(had.name, wanted->name) != 0 ||
 	    (*wanted->org && strcmp(had.org, wanted->org) != 0))
 		return 0;
@@ -43,8 +42,8 @@ static int from_registry(jv *out, struct lookup *lookup, const char *reference, 
 
 		json_each(json_get(set, "members"), i, member)
 			json_append(&members, json_pick(member, keys));
-		*out = JV_OBJECT(jv_string("ref"), jv_copy(json_get(set, "ref")),
-				 jv_string("members"), members);
+		*out = JSON_OBJECT({ "ref", jv_copy(json_get(set, "ref")) },
+				   { "members", members });
 		result = 0;
 	}
 	jv_free(set);
@@ -61,7 +60,7 @@ static int check_skips(jv set, const struct lookup *lookup, bool strict, struct 
 	jv member;
 
 	json_each(json_get(set, "members"), i, member) {
-		if (!json_given(json_get(member, "version")) && ++skipped <= MOST_NAMED)
+		if (!json_has(member, "version") && ++skipped <= MOST_NAMED)
 			buf_format(&names, "\n  %s  (not_found)", json_get_text(member, "ref", ""));
 	}
 	if (skipped > MOST_NAMED)
@@ -91,16 +90,15 @@ static int check_skips(jv set, const struct lookup *lookup, bool strict, struct 
 static void note_shared_names(struct lookup *lookup, jv set)
 {
 	jv names = jv_object(), versions = jv_object(), member;
-	struct error ignored;
 	struct ref ref;
 
 	json_each(json_get(set, "members"), i, member) {
 		const char *written = json_get_text(member, "ref", "");
 		const char *version = json_get_text(member, "version", NULL);
 
-		if (ref_parse(&ref, written, &ignored) < 0)
+		if (ref_parse(&ref, written, ERROR_IGNORED) < 0)
 			continue;
-		if (json_given(json_get(names, ref.name)))
+		if (json_has(names, ref.name))
 			json_set(&lookup->shared_names, ref.name, jv_true());
 		json_set(&names, ref.name, jv_true());
 		if (!version)

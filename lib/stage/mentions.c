@@ -157,8 +157,8 @@ static void find_word(jv *found, const struct mentions *self, const char *word, 
 
 	const char *name = path_name(word);
 
-	if (json_given(json_get(self->all, word))) {
-		if (json_given(json_get(self->sought, word)))
+	if (json_has(self->all, word)) {
+		if (json_has(self->sought, word))
 			json_set(found, word, jv_true());
 	} else if (strchr(word, '*')) {
 		if (is_code)
@@ -168,7 +168,7 @@ static void find_word(jv *found, const struct mentions *self, const char *word, 
 		if (is_code || name != word)
 			add_indexed(found, self->by_module, span_of(name));
 		/* As in "import package.module". */
-		if (is_code && name == word && !json_given(json_get(self->by_name, name)))
+		if (is_code && name == word && !json_has(self->by_name, name))
 			add_indexed(found, self->by_module,
 				    (struct span){ name, strcspn(name, ".") });
 	}
@@ -181,8 +181,7 @@ void mentions_find(jv *found, const struct mentions *self, struct span text, boo
 
 	while (text.len) {
 		take_word(&word, &text);
-		if (!word.len || word.len > PATH_MAX ||
-		    (is_code && json_given(json_get(seen, word.data))))
+		if (!word.len || word.len > PATH_MAX || (is_code && json_has(seen, word.data)))
 			continue;
 		if (is_code)
 			json_set(&seen, word.data, jv_true());

@@ -67,7 +67,7 @@ static jv run_name(const struct item_set *item_set, const char *directory)
 static jv wanted_meta(const struct item_set *item_set, const struct model *model,
 		      const char *directory)
 {
-	jv wanted = JV_OBJECT(jv_string("name"), run_name(item_set, directory));
+	jv wanted = JSON_OBJECT({ "name", run_name(item_set, directory) });
 
 	wanted = jv_object_merge(wanted, model_describe(model));
 	wanted = jv_object_merge(wanted, item_set_describe(item_set));
@@ -241,7 +241,7 @@ static void finish_item(void *context, jv item, owned_jv reply)
 {
 	struct predicting *self = context;
 
-	if (reply_is_unsent(reply) && !json_given(json_get(reply, "usage"))) {
+	if (reply_is_unsent(reply) && !json_has(reply, "usage")) {
 		jv_free(reply);
 		return;
 	}
@@ -325,10 +325,9 @@ static void start_items(struct predicting *self)
 	       pool_has_room(self->pool, self->held)) {
 		jv item = self->held, earlier = jv_invalid();
 		int64_t index = json_get_count(item, "index");
-		struct error ignored;
 
 		if (self->rounds[index] == LAST)
-			run_get(&earlier, self->run, FILE_ERROR, index, &ignored);
+			run_get(&earlier, self->run, FILE_ERROR, index, ERROR_IGNORED);
 		self->held = jv_invalid();
 		pool_start(self->pool, item,
 			   json_equal(json_get(earlier, "digest"), json_get(item, "digest"))

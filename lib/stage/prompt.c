@@ -12,11 +12,10 @@ static int scope_of(struct scope *out, jv task, jv row, jv parameters, jv answer
 {
 	jv choices = jv_invalid();
 
-	if (json_given(json_get(task, "options")) &&
-	    choices_letter(&choices, task, row, answer, err) < 0)
+	if (json_has(task, "options") && choices_letter(&choices, task, row, answer, err) < 0)
 		return -1;
 	out->choices = choices;
-	out->values = json_is_object(row) ? jv_copy(row) : jv_object();
+	out->values = json_as_object(row);
 	if (json_is_object(parameters))
 		out->values = jv_object_merge(out->values, jv_copy(parameters));
 	if (jv_is_valid(choices))
@@ -98,7 +97,7 @@ int prompt_target(jv *out, jv task, const struct scope *scope, bool is_needed, s
 	if (!jv_is_valid(template))
 		template = jv_string(json_length(letters) ? "{{letter}}" : "{{target}}");
 
-	bool is_json = strcmp(json_get_text(rule, "method", ""), "json") == 0;
+	bool is_json = json_has_text(rule, "method", "json");
 	jv target = (is_json ? fill_value : fill_target)(template, scope->values, &unfilled);
 	int result = refuse_unfilled(unfilled, "the target", err);
 

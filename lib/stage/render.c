@@ -23,7 +23,7 @@ static void warn_once(struct rendering *self, jv item, const char *key, const ch
 {
 	const char *origin = json_get_text(item, "origin", NULL);
 
-	if (json_given(json_get(self->warned, key)))
+	if (json_has(self->warned, key))
 		return;
 	json_set(&self->warned, key, jv_true());
 	warning("%s%s%s", origin ? origin : "", origin ? ": " : "", message);
@@ -179,7 +179,7 @@ static int add_solver(jv *item, struct rendering *self, jv task, const char *dig
 	}
 	if (json_length(fields))
 		*item = jv_object_merge(*item, jv_copy(fields));
-	if (self->strict && json_given(json_get(task, "provision")))
+	if (self->strict && json_has(task, "provision"))
 		json_set(item, "strict", jv_true());
 	return 0;
 }
@@ -191,12 +191,12 @@ static int render(jv *item, struct rendering *self, struct error *err)
 	if (task_pinned(&task, &self->tasks, pin, err) < 0)
 		return stream_blame(self->items, err);
 	scorer_use_revision(&self->scorer, revision_of(pin));
-	if (json_given(json_get(task, "verification")) &&
+	if (json_has(task, "verification") &&
 	    find_rule(&rule, self, task, json_get_text(pin, "digest", ""), err) < 0)
 		return -1;
 	capabilities_add_parameters(item, task);
 	if (fill_item(item, self, task, rule, err) < 0) {
-		if (json_given(json_get(*item, "origin")))
+		if (json_has(*item, "origin"))
 			return item_blame(*item, self->items, err);
 		return error_prefix(err, "the task '%s'", json_get_text(task, "name", ""));
 	}

@@ -26,7 +26,7 @@ static void note_rows(struct resolving *self, const char *reference, jv pin)
 {
 	const char *digest = json_get_text(pin, "digest", "");
 
-	if (json_given(json_get(self->counted, digest)))
+	if (json_has(self->counted, digest))
 		warning("'%s' is named again, so its rows are asked twice and the interval comes "
 			"out too narrow; use --repeats for that",
 			reference);
@@ -51,7 +51,7 @@ static int add_entry(struct resolving *self, const char *reference, const char *
 	    pin_task(&dataset, &self->pinning, found, self->rows_pin, err) < 0)
 		return -1;
 
-	bool scored = json_given(json_get(json_get(found, "task"), "verification"));
+	bool scored = json_has(json_get(found, "task"), "verification");
 	jv entry = jv_object();
 
 	json_set(&entry, "ref", jv_string(reference));
@@ -78,7 +78,7 @@ static int add_names(struct resolving *self, struct error *err)
 	bool from_flags = json_length(args->tasks);
 	jv name;
 
-	if (json_given(json_get(manifest->keys, "dataset")))
+	if (json_has(manifest->keys, "dataset"))
 		warning("%s: line %d: 'dataset' is ignored, because '%s' wins; keep one of them",
 			manifest->document.name, document_line(&manifest->document, "dataset"),
 			from_flags ? "--task" : key);
@@ -165,8 +165,7 @@ static int add_row(struct resolving *self, owned_jv row, const struct stream *ro
 static int blame_row(const struct resolving *self, const struct stream *rows, jv block,
 		     struct error *err)
 {
-	if (self->args->dataset || !json_given(json_get(block, "rows")) ||
-	    json_given(json_get(block, "map")))
+	if (self->args->dataset || !json_has(block, "rows") || json_has(block, "map"))
 		return stream_blame(rows, err);
 
 	char *path = xformat("dataset.rows.%lld", (long long)spool_count(self->entries));
@@ -198,8 +197,7 @@ static int add_dataset(struct resolving *self, jv block, struct stream *rows, st
 	const struct document *document = &args->manifest.document;
 	struct stream *opened = NULL;
 
-	if (!args->dataset && json_given(json_get(block, "rows")) &&
-	    json_given(json_get(block, "source"))) {
+	if (!args->dataset && json_has(block, "rows") && json_has(block, "source")) {
 		error_format(err, "'dataset' has both 'rows' and 'source'");
 		error_format_hint(err, "keep one of them");
 		return document_blame(document, "dataset", err);
@@ -207,7 +205,7 @@ static int add_dataset(struct resolving *self, jv block, struct stream *rows, st
 	if (pin_block(&self->rows_pin, &self->pinning, block, args->manifest.directory, err) < 0)
 		return args->dataset || rows ? -1 : document_blame(document, "dataset.source", err);
 
-	jv reader = JV_OBJECT(jv_string("dataset"), json_or_null(block));
+	jv reader = JSON_OBJECT({ "dataset", json_or_null(block) });
 
 	revision_set(&reader, self->lookup.revision);
 

@@ -31,7 +31,6 @@ struct score_stage {
 	void *context;
 	STAILQ_HEAD(, entry) entries;
 	size_t count;
-	uint64_t checksum;
 	jv script_failures;
 	bool warned_of_max_cost;
 	bool has_failed; /* in a turn of the dispatcher */
@@ -89,8 +88,7 @@ static int open_judge(struct score_stage *self, jv judge, jv evaluation, struct 
 		return result;
 	if (result < 0)
 		return error_prefix(err, "the judge");
-	if (!has_budget && !self->warned_of_max_cost &&
-	    json_given(json_get(evaluation, "max_cost"))) {
+	if (!has_budget && !self->warned_of_max_cost && json_has(evaluation, "max_cost")) {
 		warning("--max-cost does not count the judge's calls; --budget counts every call");
 		self->warned_of_max_cost = true;
 	}
@@ -268,7 +266,6 @@ int score_stage_push(struct score_stage *self, owned_jv record, struct error *er
 					   { .may_ask = true, .heard = heard, .context = entry } };
 	STAILQ_INSERT_TAIL(&self->entries, entry, link);
 	self->count++;
-	self->checksum += reply_checksum(record);
 
 	int got = scoring_admit(item, self->scoring, err);
 
@@ -313,17 +310,12 @@ struct scoring *score_stage_scoring(const struct score_stage *self)
 int64_t score_stage_missing(const struct score_stage *self)
 {
 	struct scoring_tally tally = scoring_tally(self->scoring);
-	jv run = JV_OBJECT(jv_string("total"), json_from_count(tally.total), jv_string("selection"),
-			   json_or_null(tally.selection));
+	jv run = JSON_OBJECT({ "total", json_from_count(tally.total) },
+			     { "selection", json_or_null(tally.selection) });
 	int64_t share = run_share(run);
 
 	jv_free(run);
 	return share > tally.seen ? share - tally.seen : 0;
-}
-
-uint64_t score_stage_checksum(const struct score_stage *self)
-{
-	return self->checksum;
 }
 
 const struct error *score_stage_first_error(const struct score_stage *self)

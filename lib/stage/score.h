@@ -32,8 +32,6 @@ int score_stage_wait(struct score_stage *self, bool to_the_end, struct error *er
 struct scoring *score_stage_scoring(const struct score_stage *self);
 /* How many of the items that it expects have not come. */
 int64_t score_stage_missing(const struct score_stage *self);
-/* The sum of reply_checksum over the records. */
-uint64_t score_stage_checksum(const struct score_stage *self);
 /* Why replies could not be scored: what stopped a judge, or else "item N: why" for the first. NULL
  * if all could. */
 const struct error *score_stage_first_error(const struct score_stage *self);

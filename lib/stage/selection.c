@@ -38,8 +38,8 @@ jv selection_describe(const struct expand_options *options, struct shard shard)
 	json_set(&selection, "seed", count_or_null(options->sample, options->seed));
 	json_set(&selection, "repeats", json_from_count(options->repeats ? options->repeats : 1));
 	json_set(&selection, "shard",
-		 options->shard ? JV_OBJECT(jv_string("index"), json_from_count(shard.index),
-					    jv_string("count"), json_from_count(shard.count))
+		 options->shard ? JSON_OBJECT({ "index", json_from_count(shard.index) },
+					      { "count", json_from_count(shard.count) })
 				: jv_null());
 	return selection;
 }

@@ -32,9 +32,8 @@ static bool has_scripts(jv task)
 {
 	jv rule = json_get(task, "verification");
 
-	return json_given(json_get(task, "provision")) || json_given(json_get(task, "teardown")) ||
-	       (json_given(json_get(rule, "script")) &&
-		strcmp(json_get_text(rule, "where", ""), "agent") != 0);
+	return json_has(task, "provision") || json_has(task, "teardown") ||
+	       (json_has(rule, "script") && strcmp(json_get_text(rule, "where", ""), "agent") != 0);
 }
 
 /* .env, .env.local, prod.env and .envrc, but not a template such as .env.example. */
@@ -172,7 +171,7 @@ static bool is_image(const char *path)
 /* What task.yaml names, and what assay reads of the folder without being told. */
 static void use_declared(struct file_selection *self)
 {
-	bool has_images = json_given(json_get(self->task, "images")),
+	bool has_images = json_has(self->task, "images"),
 	     has_sandbox = task_needs_sandbox(self->task);
 	jv scripts = task_scripts(self->task), key, value;
 
@@ -220,11 +219,10 @@ static void use_named_in(struct file_selection *self, const struct mentions *men
 {
 	char *path = path_join(self->folder, relative);
 	struct buf text = BUF_INIT;
-	struct error ignored;
 
 	/* Of a longer file, the start is used. */
 	if (can_name_files(relative) && file_is_regular(path))
-		file_read(&text, path, MOST_BYTES_READ, &ignored);
+		file_read(&text, path, MOST_BYTES_READ, ERROR_IGNORED);
 	if (text.len && !memchr(text.data, '\0', text.len)) {
 		bool is_code =
 			has_scripts(self->task) && (is_script(self, relative) ||
@@ -246,7 +244,7 @@ static void use_mentioned(struct file_selection *self)
 	struct buf rows = BUF_INIT;
 	jv read = jv_object(), path, unused;
 
-	if (json_given(json_get(self->task, "dataset")))
+	if (json_has(self->task, "dataset"))
 		json_print(&rows, json_get(self->task, "dataset"), JSON_COMPACT);
 	mentions_find(&self->used, mentions, span_of_buf(&rows), false);
 	for (int before = -1; before < json_length(read);) {
@@ -268,8 +266,6 @@ static void use_mentioned(struct file_selection *self)
 /* Finds the excludable files. If there are any, it reads the task. */
 static int find_excludable(struct file_selection *self, bool spare_folder, struct error *err)
 {
-	struct error ignored;
-
 	json_replace(&self->excludable, jv_object());
 	if (!folder_is_stored(self->folder)) {
 		mark_env_files(self);
@@ -277,14 +273,14 @@ static int find_excludable(struct file_selection *self, bool spare_folder, struc
 		mark_nested(self);
 	}
 
-	bool is_wholly_ignored = json_given(json_get(self->excludable, TASK_FILE));
+	bool is_wholly_ignored = json_has(self->excludable, TASK_FILE);
 
 	/* It may be a link, and so is checked with the others before it is read. */
 	json_set(&self->excludable, TASK_FILE, jv_invalid());
 	if (mark_secrets(self, err) < 0)
 		return -1;
 	if (json_length(self->excludable) && !jv_is_valid(self->task))
-		task_load(&self->task, self->folder, self->folder, false, &ignored);
+		task_load(&self->task, self->folder, self->folder, false, ERROR_IGNORED);
 	/* A rule for the whole folder does not say which of its files the scripts can do
 	 * without. */
 	return is_wholly_ignored && !spare_folder && has_scripts(self->task)
@@ -300,7 +296,7 @@ static void settle(struct task_files *out, struct file_selection *self)
 	if (!json_length(self->excludable))
 		return;
 	use_declared(self);
-	if (out->has_scripts || json_given(json_get(self->task, "images")))
+	if (out->has_scripts || json_has(self->task, "images"))
 		use_mentioned(self);
 	json_each_member(self->excludable, path, reason) {
 		if (!json_given(json_get_by(self->used, path)))

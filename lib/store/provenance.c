@@ -13,7 +13,7 @@
 
 static jv verified_by(const char *means)
 {
-	return JV_OBJECT(jv_string("verified_by"), jv_string(means));
+	return JSON_OBJECT({ "verified_by", jv_string(means) });
 }
 
 jv provenance_of_registry(void)

@@ -171,7 +171,7 @@ void sample_in_full(struct buf *out, jv item)
 
 static void number_message(jv *messages, jv message)
 {
-	jv numbered = JV_OBJECT(jv_string("seq"), json_from_count(json_length(*messages)));
+	jv numbered = JSON_OBJECT({ "seq", json_from_count(json_length(*messages)) });
 
 	if (json_is_object(message))
 		numbered = jv_object_merge(numbered, jv_copy(message));
