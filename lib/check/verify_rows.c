@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "data/pin.h"
-#include "data/rows.h"
 #include "run/parts.h"
 #include "run/shard.h"
 #include "spec/item.h"

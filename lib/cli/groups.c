@@ -2,7 +2,6 @@
 
 #include "job/job.h"
 #include "stage/evaluation_args.h"
-#include "stage/expand.h"
 
 const struct cli_option cli_evaluation_options[] = {
 	{ CLI_OPTION("task", CLI_LIST, struct evaluation_args, tasks, "REF",

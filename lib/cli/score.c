@@ -9,7 +9,6 @@
 #include "cli/gate.h"
 #include "cli/pipe.h"
 #include "job/finish.h"
-#include "run/meta.h"
 #include "run/spending.h"
 #include "run/workdir.h"
 

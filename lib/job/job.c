@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "job/finish.h"
 #include "job/leaks.h"
 #include "model/model.h"

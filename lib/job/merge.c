@@ -9,7 +9,6 @@
 #include "job/finish.h"
 #include "job/shard_split.h"
 #include "run/begin.h"
-#include "run/copy.h"
 #include "run/extension.h"
 #include "run/meta.h"
 #include "run/parts.h"

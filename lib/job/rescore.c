@@ -17,7 +17,6 @@
 #include "run/shard.h"
 #include "run/spending.h"
 #include "run/workdir.h"
-#include "spec/ref.h"
 #include "spec/revision.h"
 #include "store/runs.h"
 

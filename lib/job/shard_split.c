@@ -8,7 +8,6 @@
 #include "run/begin.h"
 #include "run/copy.h"
 #include "run/parts.h"
-#include "run/replies.h"
 #include "run/shard.h"
 #include "run/workdir.h"
 #include "stage/selection.h"

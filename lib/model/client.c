@@ -6,9 +6,7 @@
 
 #include "base/digest.h"
 #include "model/call_limits.h"
-#include "model/message.h"
 #include "model/outage.h"
-#include "model/protocol.h"
 #include "model/rate_limiter.h"
 #include "model/refusals.h"
 #include "model/reply.h"

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "model/diagnosis.h"
-#include "model/protocol.h"
 #include "model/reply.h"
 #include "net/url.h"
 

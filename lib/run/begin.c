@@ -12,7 +12,6 @@
 #include "run/replies.h"
 #include "run/tasks.h"
 #include "spec/item.h"
-#include "spec/ref.h"
 
 /* What makes two pins of a task the same one, wherever its files lay. */
 static jv pin_digest_fields(jv task)

@@ -7,7 +7,6 @@
 #include "base/file.h"
 #include "base/writer.h"
 #include "spec/folder.h"
-#include "spec/item.h"
 #include "spec/ref.h"
 #include "spec/revision.h"
 

@@ -1,7 +1,5 @@
 #include "solve/agent_episode.h"
 
-#include "model/reply.h"
-
 void episode_note(struct episode *episode, owned_jv entry)
 {
 	jv numbered = JSON_OBJECT({ "seq", jv_number(json_length(episode->transcript)) });
