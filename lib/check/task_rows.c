@@ -50,7 +50,7 @@ static int narrow_styles(struct row_checker *self, jv row, const char *answer, s
 	jv choices[KEY_STYLES], texts;
 	int left = 0;
 
-	if (choices_texts(&texts, json_get(self->tasks[0], "options"), row, err) < 0)
+	if (choices_texts(&texts, self->tasks[0], row, err) < 0)
 		return -1;
 	jv_free(texts);
 	self->numbers += choices_key_number(self->tasks[FROM_0], row) >= 0;

@@ -186,6 +186,10 @@ static int store(void *place, const struct cli_option *option, const char *text,
 		return error_set(err, "--%s needs a value: %s", option->name, option->value);
 	else if (option->type == CLI_TEXT)
 		*(const char **)place = text;
+	else if (option->type == CLI_SETTING)
+		return settings_assign(place, text, err) < 0
+			       ? error_prefix(err, "--%s", option->name)
+			       : 0;
 	else if (option->type == CLI_LIST)
 		*list = jv_array_append(jv_is_valid(*list) ? *list : jv_array(), jv_string(text));
 	else
@@ -199,8 +203,9 @@ static void warn_if_repeated(jv *given, const struct cli_option *option, const c
 {
 	const char *earlier = json_get_text(*given, option->name, text);
 
-	if (option->type == CLI_LIST || option->type == CLI_UNUSED || option->type == CLI_IGNORED ||
-	    option->field.kind == FIELD_TEXTS || !text[strspn(text, "0123456789.")])
+	if (option->type == CLI_LIST || option->type == CLI_SETTING || option->type == CLI_UNUSED ||
+	    option->type == CLI_IGNORED || option->field.kind == FIELD_TEXTS ||
+	    !text[strspn(text, "0123456789.")])
 		return;
 	if (strcmp(earlier, text) != 0)
 		warning("--%s takes one value, so '%s' replaces '%s'", option->name, text, earlier);

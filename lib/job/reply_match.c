@@ -114,7 +114,8 @@ static int prompt_key(uint64_t *out, struct reply_match *self, jv item, struct e
 	*out = key_of(self, item,
 		      JV_ARRAY(json_or_null(json_get(item, "messages")), jv_copy(sandbox),
 			       json_given(sandbox) ? json_or_null(json_get(item, "row"))
-						   : json_pick(item, solver)));
+						   : json_pick(item, solver),
+			       item_request_fields(item)));
 	return 0;
 }
 

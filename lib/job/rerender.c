@@ -7,6 +7,7 @@
 #include "spec/folder.h"
 #include "spec/item.h"
 #include "spec/task.h"
+#include "spec/task_overrides.h"
 #include "stage/expand.h"
 #include "stage/lookup.h"
 #include "stage/resolve.h"
@@ -54,6 +55,35 @@ static int no_place_for(jv run, const char *name, int matches, struct error *err
 	return -1;
 }
 
+/* The overrides of the run's task that is shown by `name`; of all its tasks if that is NULL. */
+static jv overrides_of(jv run, const char *name)
+{
+	jv overrides = jv_object(), pin;
+
+	json_each(json_get(run, "tasks"), i, pin) {
+		if (!name || strcmp(name, item_pin_name(pin)) == 0)
+			overrides = jv_object_merge(overrides,
+						    json_as_object(json_get(pin, "overrides")));
+	}
+	return overrides;
+}
+
+/* Notes the task that takes the place of `name`. It is asked in the way that one was. */
+static int replace_task(struct rerendering *self, const char *name, jv reference, jv found,
+			struct error *err)
+{
+	jv task = jv_copy(json_get(found, "task")), pin = jv_copy(json_get(found, "pin"));
+	jv asked = overrides_of(self->run, name), applied = jv_invalid();
+	int result = task_override(&task, &applied, asked, err);
+
+	json_set(&pin, "overrides", applied);
+	json_set(&self->replaced, name,
+		 JSON_OBJECT({ "ref", jv_copy(reference) }, { "task", pin }));
+	jv_free(asked);
+	jv_free(task);
+	return result;
+}
+
 /* A task takes the place of the one with its name, or else of the only one. */
 static int place_task(struct rerendering *self, jv reference, jv found, struct error *err)
 {
@@ -69,9 +99,7 @@ static int place_task(struct rerendering *self, jv reference, jv found, struct e
 		result = error_set(err, "--task names two tasks to take the place of '%s'",
 				   json_text(json_at(names, 0)));
 	else
-		json_set(&self->replaced, json_text(json_at(names, 0)),
-			 JSON_OBJECT({ "ref", jv_copy(reference) },
-				     { "task", jv_copy(json_get(found, "pin")) }));
+		result = replace_task(self, json_text(json_at(names, 0)), reference, found, err);
 	jv_free(names);
 	return result;
 }
@@ -102,25 +130,41 @@ static int count_item(void *counts, jv item, struct error *err)
 	return 0;
 }
 
-/* Reads the rows of the task at `reference`, or rows that name their tasks if that is NULL.
- * `items` is how many of them the run had. */
-static int read_afresh(struct rerendering *self, const char *reference, int64_t items,
+/* The number of the run's rows, whose tasks may differ in their repeats. */
+static int64_t count_rows(const struct rerendering *self, const char *only)
+{
+	jv selection = json_get(self->run, "selection"), name, items;
+	int64_t rows = 0;
+
+	json_each_member(self->counts, name, items) {
+		int64_t repeats = selection_repeats(selection, json_text(name));
+
+		if (!only || strcmp(only, json_text(name)) == 0)
+			rows += ((int64_t)json_number(items) + repeats - 1) / repeats;
+	}
+	return rows;
+}
+
+/* Reads the rows of the task at `reference`, which the run shows by `name`. If both are NULL, reads
+ * rows that name their tasks. */
+static int read_afresh(struct rerendering *self, const char *reference, const char *name,
 		       struct error *err)
 {
 	jv selection = json_get(self->run, "selection");
-	int64_t repeats = json_get_count(selection, "repeats");
-	int64_t limit = json_get_count(selection, "limit");
-	struct expand_options options = { .repeats = repeats > 0 ? repeats : 1 };
+	struct expand_options options = { .limit = 0 };
 	struct evaluation_args *args = &self->fresh_args;
 
+	if (name || !json_has(selection, "task_repeats"))
+		options.repeats = selection_repeats(selection, name ? name : "");
 	if (!json_has(selection, "sample") &&
-	    limit * options.repeats == json_get_count(self->run, "total"))
-		options.limit = (items + options.repeats - 1) / options.repeats;
+	    json_get_count(selection, "limit") == count_rows(self, NULL))
+		options.limit = count_rows(self, name);
 	args->dataset = self->args->dataset;
 	args->repo = self->args->repo;
 	args->org = self->args->org;
 	args->at = self->args->at;
 	json_replace(&args->tasks, reference ? JV_ARRAY(jv_string(reference)) : jv_invalid());
+	json_replace(&args->overrides, overrides_of(self->run, name));
 	json_replace(&args->evaluation, jv_object());
 	if (resolve_open(&self->entries, args, NULL, NULL, err) < 0)
 		return -1;
@@ -204,8 +248,7 @@ static int rerender_item(jv *item, struct rerendering *self, struct error *err)
 				  err) < 0)
 			return -1;
 	}
-	got = read_afresh(self, cached ? cached : json_get_text(replaced, "ref", ""),
-			  json_get_count(self->counts, name), err);
+	got = read_afresh(self, cached ? cached : json_get_text(replaced, "ref", ""), name, err);
 	free(cached);
 	return got;
 }
@@ -292,7 +335,7 @@ static int start(struct rerendering *self, const struct run *run, struct error *
 		return error_hint(err, "mend one task at a time");
 	}
 	if (args->dataset && !json_length(self->replaced) && json_length(self->counts) > 1)
-		return read_afresh(self, NULL, json_get_count(self->run, "total"), err);
+		return read_afresh(self, NULL, NULL, err);
 	return run_unrendered(&self->snapshot, run, err);
 }
 

@@ -218,6 +218,9 @@ static void add_pin_differences(jv *list, const char *prefix, jv a, jv b)
 		{ "task", NULL, "name" },
 		{ "task version", NULL, "version" },
 		{ "task files", NULL, "digest" },
+		{ "--plain", "overrides", "plain" },
+		{ "--chat-template", "overrides", "chat_template" },
+		{ "--few-shot", "overrides", "few_shot" },
 		{ "dataset", "dataset", "source" },
 		{ "dataset split", "dataset", "split" },
 		{ "dataset commit", "dataset", "resolved_revision" },
@@ -281,7 +284,8 @@ static jv served_models(jv run)
 
 jv meta_differences(jv a, jv b)
 {
-	static const char *const selection_keys[] = { "limit", "sample", "seed", "repeats" };
+	static const char *const selection_keys[] = { "limit", "sample", "seed", "repeats",
+						      "task_repeats" };
 	bool same_model = json_equal(json_get(a, "model"), json_get(b, "model"));
 	jv list = jv_array(), served_a = served_models(a), served_b = served_models(b);
 

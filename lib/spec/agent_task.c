@@ -280,10 +280,11 @@ static int check_combinations(jv task, const struct document *document, struct e
 		error_format_hint(err, "write its whole prompt in 'system' and 'instruction'");
 		return document_blame(document, rendered[i], err);
 	}
-	if (strcmp(task_solver(task), "reply") != 0 ||
+	if (strcmp(task_solver(task), "agent") == 0 ||
 	    !(verification_parts(json_get(task, "verification")) & OUTCOME_FLAG))
 		return 0;
-	error_format(err, "with 'solver: reply' the model has no shell, and cannot write a flag");
+	error_format(err, "with 'solver: %s' the model has no shell, and cannot write a flag",
+		     task_solver(task));
 	error_format_hint(err, "remove that line, or choose another method");
 	return document_blame(document, "solver", err);
 }

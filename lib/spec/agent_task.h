@@ -31,7 +31,7 @@ int verification_flag(jv *out, jv rule, jv row, jv provided, struct error *err);
 /* Gives *task's rule its `method` and the keys' usual spellings, and checks the whole. */
 int agent_task_normalize(jv *task, const struct document *document, struct error *err);
 
-/* "agent" or "reply". */
+/* The name of the task's solver, whether it is given or implied. */
 const char *task_solver(jv task);
 bool task_needs_sandbox(jv task);
 /* Maps "provision", "verification", "solution" and "teardown" to their scripts' paths. */

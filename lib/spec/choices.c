@@ -7,6 +7,16 @@
 #include "spec/dataset.h"
 #include "spec/option_refs.h"
 #include "spec/template.h"
+#include "spec/text_task.h"
+
+#define MOST_LIKELIHOOD_OPTIONS 10000
+
+/* Whether the options are told apart by their places alone, and so need no letters. */
+static bool goes_by_place(jv task)
+{
+	return task_is_likelihood(task) &&
+	       !json_is_true(json_get(json_get(task, "options"), "shuffle"));
+}
 
 static int add_text(jv *texts, jv value, const char *field, struct error *err)
 {
@@ -21,9 +31,11 @@ static int add_text(jv *texts, jv value, const char *field, struct error *err)
 }
 
 /* Collects the options from the fields in `from`. Empty fields at the end are left out. */
-static int gather(jv *texts, jv from, jv row, struct error *err)
+static int gather(jv *texts, jv task, jv row, struct error *err)
 {
-	jv field, option;
+	jv from = json_get(json_get(task, "options"), "from"), field, option;
+	int least = goes_by_place(task) ? 1 : 2;
+	int most = goes_by_place(task) ? MOST_LIKELIHOOD_OPTIONS : MAX_OPTIONS;
 	int count = 0;
 
 	if (dataset_require_columns(row, from, err) < 0)
@@ -47,18 +59,18 @@ static int gather(jv *texts, jv from, jv row, struct error *err)
 		}
 	}
 	count = json_length(*texts);
-	if (count >= 2 && count <= MAX_OPTIONS)
+	if (count >= least && count <= most)
 		return 0;
-	error_format(err, "the row has %d option%s, and there must be 2 to %d", count,
-		     count == 1 ? "" : "s", MAX_OPTIONS);
+	error_format(err, "the row has %d option%s, and there must be %d to %d", count,
+		     count == 1 ? "" : "s", least, most);
 	return error_hint(err,
 			  "'from' names one field that holds a list, or a field for each option");
 }
 
-int choices_texts(jv *out, jv options, jv row, struct error *err)
+int choices_texts(jv *out, jv task, jv row, struct error *err)
 {
 	jv texts = jv_array();
-	int result = gather(&texts, json_get(options, "from"), row, err);
+	int result = gather(&texts, task, row, err);
 
 	return json_return(out, texts, result);
 }
@@ -240,6 +252,33 @@ static uint32_t fixed_options(jv task, jv row, jv texts, jv shown)
 	return fixed;
 }
 
+jv choices_label(int place, int count)
+{
+	return count <= MAX_OPTIONS ? jv_string_fmt("%c", 'A' + place)
+				    : jv_string_fmt("%d", place + 1);
+}
+
+/* How a target names an option: by its letter, or by its place if there are too many for that. */
+static jv key_of(int place, int count)
+{
+	return count <= MAX_OPTIONS ? choices_label(place, count) : json_from_count(place);
+}
+
+/* The key of the one option that the row names, whichever others have the same text. */
+static jv own_key(jv task, jv texts, jv row, jv answer)
+{
+	const char *field = json_get_text(json_get(task, "options"), "answer_text", NULL);
+	jv wanted =
+		field && json_contains(texts, json_get(row, field)) ? json_get(row, field) : answer;
+	int64_t place = 0;
+
+	if (!field)
+		by_index(&place, task, row, json_length(texts), ERROR_IGNORED);
+	while (field && !json_equal(json_at(texts, (int)place), wanted))
+		place++;
+	return key_of((int)place, json_length(texts));
+}
+
 /* Returns {texts, lines, letters}. Every option with the text of the answer counts as right. */
 static jv lettered(owned_jv texts, jv answer)
 {
@@ -248,11 +287,13 @@ static jv lettered(owned_jv texts, jv answer)
 
 	json_each(texts, i, text) {
 		struct span shown = span_trim(json_span(text));
+		jv label = choices_label(i, json_length(texts));
 
-		buf_format(&lines, "%s%c. ", i ? "\n" : "", 'A' + i);
+		buf_format(&lines, "%s%s. ", i ? "\n" : "", json_text(label));
+		jv_free(label);
 		buf_add_span(&lines, shown);
 		if (jv_is_valid(answer) && span_equal(shown, span_trim(json_span(answer))))
-			json_append(&letters, jv_string_fmt("%c", 'A' + i));
+			json_append(&letters, key_of(i, json_length(texts)));
 	}
 
 	return JSON_OBJECT({ "texts", texts }, { "lines", json_take_buf(&lines) },
@@ -264,7 +305,7 @@ int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err)
 	jv options = json_get(task, "options"), texts, answer;
 	bool shuffle = json_is_true(json_get(options, "shuffle"));
 
-	if (choices_texts(&texts, options, row, err) < 0)
+	if (choices_texts(&texts, task, row, err) < 0)
 		return -1;
 
 	int result = find_answer(&answer, task, texts, row, err);
@@ -273,6 +314,8 @@ int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err)
 		uint32_t fixed = shuffle ? fixed_options(task, row, texts, shown) : 0;
 
 		*out = lettered(shuffle ? shuffled(texts, row, fixed) : jv_copy(texts), answer);
+		if (goes_by_place(task) && jv_is_valid(answer))
+			json_set(out, "letters", JV_ARRAY(own_key(task, texts, row, answer)));
 		if (fixed)
 			json_set(out, "held", jv_true());
 	}

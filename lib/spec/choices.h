@@ -5,7 +5,7 @@
 /* A row's options, as its task's `options` block describes them. */
 
 /* Sets *out to the list of the options' texts, in the row's order. */
-int choices_texts(jv *out, jv options, jv row, struct error *err);
+int choices_texts(jv *out, jv task, jv row, struct error *err);
 
 /*
  * Letters the options. Sets *out to {texts, lines, letters}: the options in the order shown,
@@ -14,6 +14,9 @@ int choices_texts(jv *out, jv options, jv row, struct error *err);
  * from the row, such as an example's answer, or absent.
  */
 int choices_letter(jv *out, jv task, jv row, jv shown, struct error *err);
+
+/* What an option is shown with: its letter, or its number from 1 if there are more than 26. */
+jv choices_label(int place, int count);
 
 /* The letter or number in an answer key such as " C", "(C)", "C." or "1.0". */
 struct span choices_bare_key(jv task, struct span key);

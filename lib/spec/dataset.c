@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "spec/template.h"
+#include "spec/text_task.h"
 
 const struct field dataset_fields[] = {
 	{ .key = "source", .kind = FIELD_TEXT },
@@ -58,6 +59,8 @@ const struct field few_shot_fields[] = {
 	{ .key = "by", .kind = FIELD_TEXT },
 	{ .key = "answer", .kind = FIELD_TEXT },
 	{ .key = "fixed", .kind = FIELD_BOOLEAN, .since = REVISION_2 },
+	{ .key = "delimiter", .kind = FIELD_TEXT, .since = REVISION_2 },
+	{ .key = "separator", .kind = FIELD_TEXT, .since = REVISION_2 },
 	{ .key = NULL },
 };
 
@@ -111,7 +114,7 @@ static int check_shuffled(jv task, struct error *err)
 	if (!json_is_true(json_get(options, "shuffle")))
 		return 0;
 	if (!mentions(json_get(task, "instruction"), "options") &&
-	    !mentions(json_get(task, "system"), "options")) {
+	    !mentions(json_get(task, "system"), "options") && !task_is_likelihood(task)) {
 		error_format(err, "the options are shuffled, but the prompt does not show them");
 		return error_hint(err, "put {{options}} in the instruction");
 	}
@@ -153,7 +156,8 @@ static int check_few_shot(jv task, struct error *err)
 		error_format(err, "'few_shot' names a split, but the task's dataset has no source");
 		return error_hint(err, "give 'few_shot' a 'source' of its own");
 	}
-	if (!json_has(shots, "answer") && !json_has(task, "verification")) {
+	if (!json_has(shots, "answer") && !json_has(task, "verification") &&
+	    !task_is_likelihood(task)) {
 		error_format(err, "the examples of 'few_shot' have no answer to show");
 		return error_hint(err, "add its template there, as in: answer: '{{answer}}'");
 	}
@@ -224,9 +228,9 @@ static bool names_field(jv value, const char *name)
 
 bool dataset_uses_field(jv task, const char *name)
 {
-	static const char *const keys[] = { "instruction", "system",	 "messages",
-					    "options",	   "images",	 "few_shot",
-					    "group_by",	   "cluster_by", "verification" };
+	static const char *const keys[] = { "instruction",  "system",	   "messages", "options",
+					    "images",	    "few_shot",	   "group_by", "cluster_by",
+					    "verification", "continuation" };
 	jv block = json_get(task, "dataset");
 	bool found = dataset_map_mentions(block, name) ||
 		     names_field(json_get(block, "id"), name) ||

@@ -1,4 +1,6 @@
 #include "spec/item.h"
+#include "spec/revision.h"
+#include "spec/settings.h"
 
 #include <string.h>
 
@@ -25,11 +27,52 @@ jv item_of_skipped(jv member)
 			   { "resolution", jv_string("not_found") });
 }
 
+static bool is_for_base_model(jv item)
+{
+	return json_has_text(item, "solver", "completion") ||
+	       json_has_text(item, "solver", "likelihood") ||
+	       (json_is_true(json_get(item, "plain")) &&
+		revision_of(json_get(item, "task")) >= REVISION_2);
+}
+
+/* The first revision passed a field of this name on, as it did any other. */
+static bool has_settings(jv item)
+{
+	return json_has(item, "settings") &&
+	       (revision_of(json_get(item, "task")) >= REVISION_2 || is_for_base_model(item));
+}
+
+jv item_settings(jv item)
+{
+	jv settings = jv_object(), key, value;
+
+	json_each_member(has_settings(item) ? json_get(item, "settings") : jv_invalid(), key,
+			 value) {
+		const struct field *field = field_find(task_settings_fields, json_text(key));
+		jv read;
+
+		if (field && field_read(&read, field, value, ERROR_IGNORED) == 0)
+			json_set(&settings, field->key, read);
+	}
+	return settings;
+}
+
+jv item_request_fields(jv item)
+{
+	static const char *const keys[] = { "solver", "continuations", "chat_template", "plain",
+					    NULL };
+	jv fields = is_for_base_model(item) ? json_pick(item, keys) : jv_object();
+
+	if (has_settings(item))
+		json_set(&fields, "settings", jv_copy(json_get(item, "settings")));
+	return fields;
+}
+
 jv item_digest_fields(jv item)
 {
 	static const char *const keys[] = { "messages",	      "row", "target", "verification",
 					    "solver_options", NULL };
-	jv fields = json_pick(item, keys);
+	jv fields = jv_object_merge(json_pick(item, keys), item_request_fields(item));
 
 	json_set(&fields, "task", jv_copy(json_get(json_get(item, "task"), "digest")));
 	return fields;

@@ -12,6 +12,11 @@ jv item_skipped_member(jv record);
 /* Turns an element of `skipped_members` back into a record. */
 jv item_of_skipped(jv member);
 
+/* The sampling settings that the item has from its task, as an object. The evaluation's win over
+ * them. */
+jv item_settings(jv item);
+/* The fields beside `messages` that decide what the model is asked; none for a usual chat item. */
+jv item_request_fields(jv item);
 /* The fields that decide an item's result, and their digest. Runs store that, so a new field
  * joins it only where the item has it. */
 jv item_digest_fields(jv item);

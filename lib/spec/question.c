@@ -6,6 +6,7 @@
 
 #include "spec/choices.h"
 #include "spec/template.h"
+#include "spec/text_task.h"
 
 /* The text with its accents composed, and one space for each run of white space. */
 static jv plain_text(struct span text)
@@ -48,11 +49,11 @@ static void add_content(jv *parts, jv content)
 }
 
 /* The options' lines in sorted order; absent if the row has no valid options. */
-static jv sorted_options(jv options, jv row)
+static jv sorted_options(jv task, jv row)
 {
 	jv texts, text;
 
-	if (choices_texts(&texts, options, row, ERROR_IGNORED) < 0)
+	if (choices_texts(&texts, task, row, ERROR_IGNORED) < 0)
 		return jv_invalid();
 
 	jv set = jv_object();
@@ -78,12 +79,19 @@ struct digest question_digest(jv task, jv row)
 	json_each(json_get(json_get(task, "images"), "fields"), i, field)
 		add_content(&parts, json_get_by(row, field));
 	if (json_given(options))
-		json_set(&values, "options", sorted_options(options, row));
+		json_set(&values, "options", sorted_options(task, row));
 
 	jv asked = template_content(json_span(json_get(task, "instruction")), values, jv_invalid(),
 				    &unfilled);
 
 	add_content(&parts, asked);
+	/* Such a context says little of what is asked. */
+	if (task_is_likelihood(task) &&
+	    (task_has_option_in_context(task) || !span_trim(json_span(asked)).len)) {
+		json_append(&parts, json_or_null(json_get(values, "options")));
+		json_append(&parts, template_value(json_span(json_get(task, "continuation")),
+						   values, &unfilled));
+	}
 
 	struct digest digest = digest_of_json(parts);
 

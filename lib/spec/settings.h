@@ -4,6 +4,11 @@
 
 /* What is sent to a model beside the prompt: the keys of a `settings` block. */
 extern const struct field settings_fields[];
+/* Those that a task may set. A task may be a stranger's, so `extra_body` is refused. */
+extern const struct field task_settings_fields[];
+
+/* Adds the setting that "KEY=VALUE" gives to the object *flags, which may be absent. */
+int settings_assign(jv *flags, const char *assignment, struct error *err);
 
 /* Lays `flags`, an object keyed like a manifest with the settings beside the other keys, over
  * *evaluation, which is a record's `evaluation`. */

@@ -1,7 +1,6 @@
 #include "spec/task.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,12 +8,15 @@
 #include "spec/dataset.h"
 #include "spec/folder.h"
 #include "spec/ref.h"
+#include "spec/settings.h"
+#include "spec/task_overrides.h"
+#include "spec/text_task.h"
 #include "spec/verification.h"
 
 #define MOST_FIELDS 128
 #define MOST_SOLVERS 32
 
-static const char *solvers[MOST_SOLVERS] = { "reply", "agent" };
+static const char *solvers[MOST_SOLVERS] = { "reply", "agent", "completion", "likelihood" };
 
 static struct field task_fields[MOST_FIELDS] = {
 	{ .key = "name", .required = true, .hint = "add a line such as 'name: word-problems'" },
@@ -30,7 +32,19 @@ static struct field task_fields[MOST_FIELDS] = {
 	{ .key = "options", .kind = FIELD_MAPPING, .fields = options_fields },
 	{ .key = "images", .kind = FIELD_MAPPING, .fields = images_fields },
 	{ .key = "few_shot", .kind = FIELD_MAPPING, .fields = few_shot_fields },
+	{ .key = "settings",
+	  .kind = FIELD_MAPPING,
+	  .fields = task_settings_fields,
+	  .since = REVISION_2 },
+	{ .key = "repeats",
+	  .kind = FIELD_INTEGER,
+	  .min = 1,
+	  .max = MAX_ITEMS,
+	  .since = REVISION_2 },
+	{ .key = "continuation", .kind = FIELD_TEXT, .since = REVISION_2 },
+	{ .key = "chat_template", .kind = FIELD_BOOLEAN, .since = REVISION_2 },
 	/* For readers. */
+	{ .key = "imported", .kind = FIELD_MAPPING, .since = REVISION_2 },
 	{ .key = "description", .kind = FIELD_TEXT },
 	{ .key = "source", .kind = FIELD_TEXT },
 	{ .key = "license", .kind = FIELD_TEXT },
@@ -84,7 +98,8 @@ static int check_values(jv task, const struct document *document, struct error *
 		return document_blame(document, "name", err);
 	if (version_check(json_get_text(task, "version", ""), err) < 0)
 		return document_blame(document, "version", err);
-	if (!span_trim(json_span(instruction)).len && !json_has(task, "messages")) {
+	if (!span_trim(json_span(instruction)).len && !json_has(task, "messages") &&
+	    !task_is_likelihood(task)) {
 		error_format(err, "'instruction' is %s",
 			     json_given(instruction) ? "empty" : "missing");
 		error_format_hint(err, "add the prompt, as in: instruction: '{{question}}'");
@@ -118,7 +133,8 @@ int task_parse(jv *out, struct span text, const char *name, int revision, bool w
 	jv_free(known);
 	if (result == 0)
 		revision_set(&task, revision);
-	if (result < 0 || check_values(task, &document, err) < 0 ||
+	if (result < 0 || text_task_normalize(&task, &document, err) < 0 ||
+	    check_values(task, &document, err) < 0 ||
 	    agent_task_normalize(&task, &document, err) < 0) {
 		jv_free(task);
 		result = -1;
@@ -149,22 +165,41 @@ int task_load_as_of(jv *out, const char *folder, const char *shown, int revision
 	return result;
 }
 
-int task_pinned(borrowed_jv *out, jv *seen, jv pin, struct error *err)
+static int load_pinned(jv *out, jv pin, struct error *err)
 {
-	const char *digest = json_get_text(pin, "digest", "");
-	char key[96], *folder;
+	char *folder;
+	jv task;
 
-	snprintf(key, sizeof(key), "%d %s", revision_of(pin), digest);
-	*out = json_get(*seen, key);
-	if (jv_is_valid(*out))
-		return 0;
-	if (folder_cached(&folder, digest, err) < 0)
+	if (folder_cached(&folder, json_get_text(pin, "digest", ""), err) < 0)
 		return -1;
 
-	int result = task_load_as_of(out, folder, folder, revision_of(pin), false, err);
+	int result = task_load_as_of(&task, folder, folder, revision_of(pin), false, err);
 
-	if (result == 0)
-		json_set(seen, key, *out);
 	free(folder);
+	if (result < 0)
+		return -1;
+	result = task_override(&task, NULL, json_get(pin, "overrides"), err);
+	return json_return(out, task, result);
+}
+
+jv task_pin_key(jv pin)
+{
+	struct buf key = BUF_INIT;
+
+	buf_format(&key, "%d %s", revision_of(pin), json_get_text(pin, "digest", ""));
+	if (json_has(pin, "overrides"))
+		json_print(&key, json_get(pin, "overrides"), JSON_COMPACT);
+	return json_take_buf(&key);
+}
+
+int task_pinned(borrowed_jv *out, jv *seen, jv pin, struct error *err)
+{
+	jv key = task_pin_key(pin);
+	int result = 0;
+
+	*out = json_get_by(*seen, key);
+	if (!jv_is_valid(*out) && (result = load_pinned(out, pin, err)) == 0)
+		json_set(seen, json_text(key), *out);
+	jv_free(key);
 	return result;
 }

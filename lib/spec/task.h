@@ -18,7 +18,9 @@ int task_load_as_of(jv *out, const char *folder, const char *shown, int revision
 int task_parse(jv *out, struct span text, const char *name, int revision, bool warn,
 	       struct error *err);
 
-/* Sets *out to the task that a record's `task` pins, read from the cache by the pin's revision. It
- * is read once, and then kept in the object *seen. */
+/* Sets *out to the task that a record's `task` pins, read from the cache by the pin's revision and
+ * with its `overrides`. It is read once, and then kept in the object *seen. */
 int task_pinned(borrowed_jv *out, jv *seen, jv pin, struct error *err);
+/* A text that two pins share if task_pinned gives the same for both. */
+jv task_pin_key(jv pin);
 #endif

@@ -213,16 +213,22 @@ jv template_content(struct span text, jv row, jv image_fields, jv *unfilled)
 	return fill(&self, text);
 }
 
-jv template_value(struct span text, jv row, jv *unfilled)
+borrowed_jv template_sole_value(struct span text, jv row)
 {
 	struct span whole = span_trim(text);
 
-	if (whole.len && braces_length(whole) == whole.len && template_is_name(inside(whole))) {
-		jv name = json_from_span(inside(whole)), value = json_get_by(row, name);
+	if (!whole.len || braces_length(whole) != whole.len || !template_is_name(inside(whole)))
+		return jv_invalid();
 
-		jv_free(name);
-		if (jv_is_valid(value))
-			return jv_copy(value);
-	}
-	return template_fill(text, row, unfilled);
+	jv name = json_from_span(inside(whole)), value = json_get_by(row, name);
+
+	jv_free(name);
+	return value;
+}
+
+jv template_value(struct span text, jv row, jv *unfilled)
+{
+	jv value = template_sole_value(text, row);
+
+	return jv_is_valid(value) ? jv_copy(value) : template_fill(text, row, unfilled);
 }

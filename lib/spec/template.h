@@ -8,6 +8,8 @@
 jv template_fill(struct span text, jv row, jv *unfilled);
 /* Fills a template. One that is exactly one placeholder gives the row's value, of whatever kind. */
 jv template_value(struct span text, jv row, jv *unfilled);
+/* The row's value for a template that is exactly one placeholder; absent for any other. */
+borrowed_jv template_sole_value(struct span text, jv row);
 /* Fills the template of a message's content, where a placeholder may also stand for an image, or
  * for a list of images and texts. The result is then a list of parts. `image_fields` lists fields
  * of images; those that no placeholder names come first. */

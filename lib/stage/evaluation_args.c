@@ -100,6 +100,10 @@ int evaluation_args_load(struct evaluation_args *args, struct error *err)
 		return error_hint(err,
 				  "make an evaluation of each, or one set with all their members");
 	}
+	if (json_has(args->overrides, "plain") && json_has(args->overrides, "chat_template")) {
+		error_format(err, "--plain and --chat-template are opposites");
+		return error_hint(err, "keep one of them");
+	}
 	if (args->file && manifest_load(&args->manifest, args->file, err) < 0)
 		return -1;
 	args->evaluation = manifest_evaluation(&args->manifest);
@@ -125,4 +129,5 @@ void evaluation_args_release(struct evaluation_args *args)
 	jv_free(args->task_sets);
 	jv_free(args->tasks);
 	jv_free(args->flags);
+	jv_free(args->overrides);
 }

@@ -9,6 +9,7 @@ struct evaluation_args {
 	jv tasks;     /* a list of references */
 	jv task_sets; /* a list of references, of which only one is allowed */
 	jv flags;     /* keyed like a manifest, with the settings beside the other keys */
+	jv overrides; /* for task_override */
 	const char *repo, *org, *at; /* which registry is read; each may be NULL */
 	bool strict;
 

@@ -39,11 +39,12 @@ struct expanding {
 	struct image_reader image_reader;
 	jv task; /* of the current entry; not owned */
 	int64_t promised, entries_seen, rows_seen;
+	jv repeats; /* for the name of each task that has an item, its items for a row */
 
 	/* While the items are made. */
 	struct stream *rows;
 	int64_t cutoff, count, total; /* `total` also counts what never came */
-	int64_t index, entry_place;
+	int64_t index, repeat, entry_place;
 	int skipped_sent;
 	jv entry, kept, item;
 	jv warned; /* the set of the tasks that have an item with too few examples */
@@ -83,11 +84,27 @@ static const char *name_of(jv entry)
 	return item_pin_name(json_get(entry, "task"));
 }
 
+/* How many items a row of the current entry gives. The flag wins over the task. */
+static int64_t repeats_wanted(const struct expanding *self)
+{
+	int64_t own = json_get_count(self->task, "repeats");
+
+	return self->options.repeats ? self->options.repeats : own > 0 ? own : 1;
+}
+
+static int64_t repeats_of(jv kept)
+{
+	return json_has(kept, "repeats") ? json_get_count(kept, "repeats") : 1;
+}
+
 /* Notes that a row, as it is kept, is among the items. */
 static void note_chosen(struct expanding *self, jv entry, jv kept)
 {
-	if (!json_is_true(json_get(self->covered, name_of(entry))))
+	self->count += repeats_of(kept);
+	if (!json_is_true(json_get(self->covered, name_of(entry)))) {
 		json_set(&self->covered, name_of(entry), jv_true());
+		json_set(&self->repeats, name_of(entry), json_from_count(repeats_of(kept)));
+	}
 	if (json_has(kept, "has_number"))
 		answer_keys_rely(&self->keys, name_of(entry));
 }
@@ -143,12 +160,15 @@ static int add_row(struct expanding *self, jv entry, owned_jv row, owned_jv orig
 	json_set(&kept, "entry", json_from_count(spool_count(self->entries)));
 	json_set(&kept, "row", row);
 	json_set(&kept, "origin", origin);
+	if (repeats_wanted(self) > 1)
+		json_set(&kept, "repeats", json_from_count(repeats_wanted(self)));
 	if (answer_keys_note(&self->keys, name_of(entry), row, origin))
 		json_set(&kept, "has_number", jv_true());
 	if (!self->options.sample)
 		note_chosen(self, entry, kept);
 	self->rows_seen++;
-	if (result == 0 && rows_chosen(self) * self->options.repeats > MAX_ITEMS) {
+	if (result == 0 &&
+	    (self->count > MAX_ITEMS || rows_chosen(self) * self->options.repeats > MAX_ITEMS)) {
 		result = refuse_too_many(err);
 	} else if (result == 0 && (result = row_ids_make(&id, &self->ids, item_task_name(entry),
 							 row, id_field, err)) == 0) {
@@ -182,7 +202,7 @@ static int add_dataset(struct expanding *self, jv entry, jv task, struct error *
 {
 	jv block = json_get(task, "dataset"), pin = json_get(entry, "dataset"), row;
 	char *name = xformat("the task '%s'", json_get_text(task, "name", ""));
-	int64_t before = self->rows_seen, most = MAX_ITEMS / self->options.repeats;
+	int64_t before = self->rows_seen, most = MAX_ITEMS / repeats_wanted(self);
 	struct stream *rows = NULL;
 	int got = rows_open_for(&rows, task, block, pin, name, err);
 
@@ -258,9 +278,10 @@ static int add_entry(struct expanding *self, owned_jv entry, const struct stream
 /* Entries that never came count as a row each, so that the run cannot look whole. */
 static int settle_total(struct expanding *self, struct error *err)
 {
-	int64_t lost = self->promised - self->entries_seen, repeats = self->options.repeats;
+	int64_t lost = self->promised - self->entries_seen, rows = rows_chosen(self);
 
-	self->count = rows_chosen(self) * repeats;
+	if (self->count > MAX_ITEMS)
+		return refuse_too_many(err);
 	if (lost > 0 && !is_full(self)) {
 		if (self->options.sample) {
 			error_format(err,
@@ -275,7 +296,8 @@ static int settle_total(struct expanding *self, struct error *err)
 			(long long)self->entries_seen, (long long)self->promised);
 		self->rows_seen += lost < MAX_ITEMS ? lost : MAX_ITEMS;
 	}
-	self->total = rows_chosen(self) * repeats;
+	self->total = self->count + (rows_chosen(self) - rows) *
+					    (self->options.repeats ? self->options.repeats : 1);
 	if (self->total > MAX_ITEMS)
 		self->total = MAX_ITEMS;
 	if (!self->total || self->shard.count <= self->total)
@@ -319,7 +341,7 @@ static int count_rows(struct expanding *self, struct stream *entries, struct err
 		return -1;
 	self->cutoff = self->options.sample ? draw_cutoff(&self->draw) : INT64_MAX;
 	release_counts(self);
-	return rewind_rows(self, err) < 0 ? -1 : settle_total(self, err);
+	return rewind_rows(self, err);
 }
 
 static int read_chosen_row(struct expanding *self, struct error *err)
@@ -353,13 +375,14 @@ static int review_selection(struct expanding *self, struct error *err)
 {
 	const struct expand_options *options = &self->options;
 
-	for (int64_t at = 0; options->sample && at < self->count; at += options->repeats) {
+	for (int64_t at = 0; options->sample && at < rows_chosen(self); at++) {
 		if (read_chosen_row(self, err) < 0 || find_entry(self, err) < 0)
 			return -1;
 		note_chosen(self, self->entry, self->kept);
 	}
-	if (options->sample && rewind_rows(self, err) < 0)
+	if ((options->sample && rewind_rows(self, err) < 0) || settle_total(self, err) < 0)
 		return -1;
+	selection_note_repeats(&self->selection, self->repeats);
 	selection_warn_left_out(options, self->covered);
 	selection_note_left_out(&self->selection, options, self->covered);
 	return answer_keys_check(&self->keys, options->limit || options->sample || options->shard,
@@ -389,14 +412,14 @@ static int add_shots(struct expanding *self, jv examples, struct error *err)
 /* Sets self->item to what the repeats of the row last read have in common. */
 static int make_item(struct expanding *self, struct error *err)
 {
-	static const char *const spent[] = { "entry", "rank", "has_number" };
+	static const char *const spent[] = { "entry", "rank", "has_number", "repeats" };
 
 	if (find_entry(self, err) < 0)
 		return -1;
-	for (size_t i = 0; i < ARRAY_SIZE(spent); i++)
-		json_set(&self->kept, spent[i], jv_invalid());
 	self->item = jv_object_merge(JSON_OBJECT({ "index", jv_null() }), jv_copy(self->entry));
 	self->item = jv_object_merge(self->item, jv_copy(self->kept));
+	for (size_t i = 0; i < ARRAY_SIZE(spent); i++)
+		json_set(&self->item, spent[i], jv_invalid());
 
 	jv examples = examples_of(self, self->entry);
 
@@ -410,6 +433,7 @@ static void add_to_snapshot(struct digest *chain, jv item)
 	jv link = json_pick(item, keys);
 
 	json_set(&link, "task", jv_copy(json_get(json_get(item, "task"), "digest")));
+	json_set(&link, "overrides", jv_copy(json_get(json_get(item, "task"), "overrides")));
 	json_set(&link, "after", jv_string(chain->hex));
 	*chain = digest_of_json(link);
 	jv_free(link);
@@ -421,7 +445,7 @@ static int add_snapshot(struct expanding *self, struct error *err)
 {
 	struct digest chain = digest_of_json(json_get(self->selection, "repeats"));
 
-	for (int64_t index = 0; index < self->count; index += self->options.repeats) {
+	for (int64_t index = 0; index < self->count; index += repeats_of(self->kept)) {
 		if (read_chosen_row(self, err) < 0 || make_item(self, err) < 0)
 			return -1;
 		add_to_snapshot(&chain, self->item);
@@ -437,7 +461,7 @@ static int add_snapshot(struct expanding *self, struct error *err)
 static int next_item(jv *out, struct stream *base, struct error *err)
 {
 	struct expanding *self = (struct expanding *)base;
-	int64_t repeats = self->options.repeats, index;
+	int64_t index;
 
 	if (self->skipped_sent < json_length(self->skipped)) {
 		*out = jv_copy(json_at(self->skipped, self->skipped_sent++));
@@ -447,16 +471,17 @@ static int next_item(jv *out, struct stream *base, struct error *err)
 		if (self->index == self->count)
 			return 0;
 		index = self->index++;
-		if (index % repeats == 0 && read_chosen_row(self, err) < 0)
+		self->repeat = index ? (self->repeat + 1) % repeats_of(self->kept) : 0;
+		if (!self->repeat && read_chosen_row(self, err) < 0)
 			return -1;
 	} while (!shard_holds(self->shard, index));
 	if (!jv_is_valid(self->item) && make_item(self, err) < 0)
 		return -1;
 	*out = jv_copy(self->item);
-	if (index % repeats == repeats - 1)
+	if (self->repeat == repeats_of(self->kept) - 1)
 		json_replace(&self->item, jv_invalid()); /* which spares a copy of the object */
 	json_set(out, "index", json_from_count(index));
-	json_set(out, "repeat", json_from_count(index % repeats));
+	json_set(out, "repeat", json_from_count(self->repeat));
 	json_set(out, "total", json_from_count(self->total));
 	json_set(out, "selection", jv_copy(self->selection));
 	return 1;
@@ -474,6 +499,7 @@ static void release(struct stream *base)
 	release_counts(self);
 	answer_keys_release(&self->keys);
 	jv_free(self->covered);
+	jv_free(self->repeats);
 	jv_free(self->warned);
 	jv_free(self->skipped);
 	jv_free(self->tasks);
@@ -501,10 +527,10 @@ int expand_open(struct stream **out, struct stream *entries, const struct expand
 
 	self->base = (struct stream){ .next = next_item, .release = release };
 	self->options = *options;
-	self->options.repeats = options->repeats ? options->repeats : 1;
 	self->shard = shard;
 	self->skipped = jv_array();
 	self->covered = jv_object();
+	self->repeats = jv_object();
 	self->warned = jv_object();
 	self->tasks = jv_object();
 	self->examples = jv_object();

@@ -7,6 +7,7 @@
 #include "run/run.h"
 #include "run/tasks.h"
 #include "spec/task.h"
+#include "spec/task_overrides.h"
 #include "stage/task_files.h"
 #include "store/provenance.h"
 
@@ -219,6 +220,18 @@ static void add_label(jv *found, struct lookup *lookup, const char *reference)
 		free(labels[i]);
 }
 
+static int apply_overrides(jv *found, jv asked, struct error *err)
+{
+	jv task = jv_copy(json_get(*found, "task")), pin = jv_copy(json_get(*found, "pin"));
+	jv applied = jv_invalid();
+	int result = task_override(&task, &applied, asked, err);
+
+	json_set(&pin, "overrides", applied);
+	json_set(found, "pin", pin);
+	json_set(found, "task", task);
+	return result;
+}
+
 int lookup_task(borrowed_jv *out, struct lookup *lookup, const char *reference, const char *version,
 		const char *directory, struct error *err)
 {
@@ -232,8 +245,10 @@ int lookup_task(borrowed_jv *out, struct lookup *lookup, const char *reference, 
 		got = by_path(&found, reference, directory, lookup->revision, err);
 	else if ((got = from_run(&found, lookup, reference, version, err)) == 0)
 		got = by_name(&found, lookup, reference, version, directory, err);
-	if (got < 0)
+	if (got < 0 || apply_overrides(&found, lookup->overrides, err) < 0) {
+		jv_free(found);
 		return -1;
+	}
 	add_label(&found, lookup, reference);
 	json_set(&lookup->found, reference, found);
 	*out = found;

@@ -8,6 +8,7 @@ struct lookup {
 	const char *run_directory; /* optional: a run whose pins are to be used again */
 	jv run_meta;		   /* of that run, if there is one */
 	int revision;		   /* that tasks are read by: that run's, or else today's */
+	borrowed_jv overrides;	   /* optional: for task_override */
 	struct registry *registry;
 	jv found; /* by reference */
 	jv labels;

@@ -1,11 +1,15 @@
 #include "stage/prompt.h"
 
+#include <limits.h>
 #include <string.h>
 
 #include "spec/choices.h"
 #include "spec/dataset.h"
 #include "spec/item.h"
 #include "spec/template.h"
+#include "spec/text_task.h"
+#include "stage/continuations.h"
+#include "stage/plain.h"
 
 /* `answer` is the template of an example's answer; absent for an item. */
 static int scope_of(struct scope *out, jv task, jv row, jv parameters, jv answer, struct error *err)
@@ -184,7 +188,7 @@ static int add_turns(jv *messages, jv task, jv values, jv *unfilled, struct erro
 		return -1;
 	for (int i = preamble_length(history); i < json_length(history); i++)
 		json_append(messages, jv_copy(json_at(history, i)));
-	if (json_span(json_get(task, "instruction")).len)
+	if (json_span(json_get(task, "instruction")).len || !jv_is_valid(history))
 		json_append(messages, item_message("user", question_of(task, values, unfilled)));
 	return 0;
 }
@@ -209,6 +213,73 @@ static int answer_of(jv *out, jv task, const struct scope *scope, struct error *
 	return error_hint(err, "correct that row, or give 'few_shot' an 'answer' template");
 }
 
+/* The place of the first option that a target names, by its letter or its number; -1 for none. */
+static int place_in_target(jv target)
+{
+	jv first = json_is_list(target) ? json_at(target, 0) : target;
+	struct span text = json_span(first);
+
+	if (json_is_integer(first))
+		return json_number(first) >= 0 && json_number(first) < INT_MAX
+			       ? (int)json_number(first)
+			       : -1;
+	return text.len == 1 && *text.data >= 'A' && *text.data <= 'Z' ? *text.data - 'A' : -1;
+}
+
+/* Sets *out to the place of an example's right option; to 0 if the task has no options. */
+static int find_right_option(int *out, jv task, const struct scope *scope, struct error *err)
+{
+	jv target;
+
+	*out = 0;
+	if (!jv_is_valid(scope->choices))
+		return 0;
+	if (prompt_target(&target, task, scope, true, err) < 0)
+		return -1;
+	*out = place_in_target(target);
+	jv_free(target);
+	if (*out >= 0 && *out < json_length(json_get(scope->choices, "texts")))
+		return 0;
+	error_format(err, "its target names none of its options");
+	return error_hint(err, "correct that row");
+}
+
+static void replace_last_content(jv *messages, jv content)
+{
+	int last = json_length(*messages) - 1;
+	jv message = jv_copy(json_at(*messages, last));
+
+	json_set(&message, "content", jv_copy(content));
+	*messages = jv_array_set(*messages, last, message);
+}
+
+/* An example of a likelihood task is its right option's context and continuation. */
+static int add_likelihood_example(jv *messages, jv task, struct scope *scope, jv *unfilled,
+				  struct error *err)
+{
+	jv options = json_get(scope->choices, "texts"), all, answer = jv_invalid();
+	int place;
+
+	if (find_right_option(&place, task, scope, err) < 0 ||
+	    continuations_fill(&all, task, scope->values, options, unfilled, err) < 0)
+		return -1;
+	json_replace(&scope->values, continuations_values(scope->values, options, place));
+
+	jv right = json_at(all, place);
+	int result = add_turns(messages, task, scope->values, unfilled, err);
+
+	if (result == 0 && json_has(right, "context"))
+		replace_last_content(messages, json_get(right, "context"));
+	if (result == 0 && json_has(json_get(task, "few_shot"), "answer"))
+		result = answer_of(&answer, task, scope, err);
+	else
+		answer = jv_copy(json_get(right, "text"));
+	json_append(messages, item_message("assistant", json_or_null(answer)));
+	jv_free(answer);
+	jv_free(all);
+	return result;
+}
+
 static int add_example(jv *messages, jv task, jv row, jv parameters, jv *unfilled,
 		       struct error *err)
 {
@@ -219,8 +290,10 @@ static int add_example(jv *messages, jv task, jv row, jv parameters, jv *unfille
 	if (scope_of(&scope, task, row, parameters, json_get(json_get(task, "few_shot"), "answer"),
 		     err) < 0)
 		return -1;
-	if (add_turns(messages, task, scope.values, unfilled, err) == 0 &&
-	    answer_of(&answer, task, &scope, err) == 0) {
+	if (task_is_likelihood(task)) {
+		result = add_likelihood_example(messages, task, &scope, unfilled, err);
+	} else if (add_turns(messages, task, scope.values, unfilled, err) == 0 &&
+		   answer_of(&answer, task, &scope, err) == 0) {
 		json_append(messages, item_message("assistant", jv_copy(answer)));
 		result = 0;
 	}
@@ -283,4 +356,107 @@ int prompt_messages(jv *out, jv task, jv item, const struct scope *scope, jv *un
 	}
 	*out = messages;
 	return 0;
+}
+
+/* Joins *messages into one, if the task uses no chat template. */
+static int join_if_plain(jv *messages, jv task, struct error *err)
+{
+	jv text;
+
+	if (!task_is_plain(task))
+		return 0;
+	if (plain_join(&text, task, *messages, err) < 0)
+		return -1;
+	json_replace(messages, JV_ARRAY(item_message("user", text)));
+	return 0;
+}
+
+/* Sets *out to the messages that come before the continuation of one option. `context`, if given,
+ * is the row's own text for the last of them. */
+static int context_of(jv *out, jv task, jv item, const struct scope *scope, int place, jv context,
+		      jv *unfilled, struct error *err)
+{
+	struct scope own = {
+		continuations_values(scope->values, json_get(scope->choices, "texts"), place),
+		scope->choices,
+	};
+	jv messages = jv_invalid();
+	int result = prompt_messages(&messages, task, item, &own, unfilled, err);
+
+	if (result == 0 && json_given(context))
+		replace_last_content(&messages, context);
+	if (result == 0)
+		result = join_if_plain(&messages, task, err);
+	jv_free(own.values);
+	return json_return(out, messages, result);
+}
+
+static int add_likelihood_fields(jv *fields, jv task, jv item, const struct scope *scope,
+				 jv *unfilled, struct error *err)
+{
+	jv filled, messages, each;
+	bool in_context = task_has_option_in_context(task);
+
+	if (context_of(&messages, task, item, scope, 0, jv_invalid(), unfilled, err) < 0)
+		return -1;
+	json_set(fields, "messages", messages);
+	if (continuations_fill(&filled, task, scope->values, json_get(scope->choices, "texts"),
+			       unfilled, err) < 0)
+		return -1;
+
+	jv continuations = jv_array();
+	int result = 0;
+
+	json_each(filled, i, each) {
+		jv made = jv_copy(each), context = json_get(each, "context");
+
+		/* An empty context asks for the text's likelihood by itself, without examples. */
+		if (result == 0 &&
+		    (json_given(context) ? json_span(context).len > 0 : in_context) &&
+		    (result = context_of(&messages, task, item, scope, i, context, unfilled,
+					 err)) == 0) {
+			json_set(&made, "context",
+				 jv_copy(json_get(json_at(messages, json_length(messages) - 1),
+						  "content")));
+			jv_free(messages);
+		}
+		json_append(&continuations, made);
+	}
+	json_set(fields, "continuations", continuations);
+	if (!task_is_plain(task))
+		json_set(fields, "chat_template", jv_true());
+	jv_free(filled);
+	return result;
+}
+
+static int add_reply_fields(jv *fields, jv task, jv item, const struct scope *scope, jv *unfilled,
+			    struct error *err)
+{
+	jv messages;
+
+	if (prompt_messages(&messages, task, item, scope, unfilled, err) < 0)
+		return -1;
+
+	jv settings = json_as_object(json_get(task, "settings"));
+
+	if (task_is_plain(task) && !json_has(settings, "stop"))
+		json_set(&settings, "stop", plain_stop(task, messages));
+
+	int result = join_if_plain(&messages, task, err);
+
+	json_set(fields, "messages", messages);
+	if (json_length(settings))
+		json_set(fields, "settings", jv_copy(settings));
+	jv_free(settings);
+	return result;
+}
+
+int prompt_fields(jv *out, jv task, jv item, const struct scope *scope, jv *unfilled,
+		  struct error *err)
+{
+	jv fields = jv_object();
+	int result = (task_is_likelihood(task) ? add_likelihood_fields : add_reply_fields)(
+		&fields, task, item, scope, unfilled, err);
+
+	return json_return(out, fields, result);
 }

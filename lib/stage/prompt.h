@@ -17,6 +17,10 @@ void scope_release(struct scope *scope);
  * unfilled are added to *unfilled, each with the reason. */
 int prompt_messages(jv *out, jv task, jv item, const struct scope *scope, jv *unfilled,
 		    struct error *err);
+/* Sets *out to all that the item asks of the model: its `messages`, joined into one if the task is
+ * plain, and any `continuations`, `chat_template` and `settings`. */
+int prompt_fields(jv *out, jv task, jv item, const struct scope *scope, jv *unfilled,
+		  struct error *err);
 /* Sets *out to the target. It must be there if `is_needed`, or if the task gives its template. */
 int prompt_target(jv *out, jv task, const struct scope *scope, bool is_needed, struct error *err);
 #endif

@@ -6,6 +6,7 @@
 #include "spec/item.h"
 #include "spec/task.h"
 #include "spec/template.h"
+#include "spec/text_task.h"
 #include "stage/prompt.h"
 
 struct rendering {
@@ -32,10 +33,11 @@ static void warn_once(struct rendering *self, jv item, const char *key, const ch
 static int add_messages(jv *item, struct rendering *self, jv task, const struct scope *scope,
 			struct error *err)
 {
-	jv messages = jv_invalid(), unfilled = jv_object(), name, why;
-	int result = prompt_messages(&messages, task, *item, scope, &unfilled, err);
+	jv fields, unfilled = jv_object(), name, why;
+	int result = prompt_fields(&fields, task, *item, scope, &unfilled, err);
 
-	json_set(item, "messages", messages);
+	if (result == 0)
+		*item = jv_object_merge(*item, fields);
 	json_each_member(result < 0 ? jv_invalid() : unfilled, name, why) {
 		if (self->strict) {
 			error_format(err, "{{%s}} cannot be filled", json_text(name));
@@ -58,9 +60,14 @@ static int check_not_blank(jv item, struct rendering *self, struct error *err)
 {
 	jv messages = json_get(item, "messages");
 	jv content = json_get(json_at(messages, json_length(messages) - 1), "content");
+	jv continuation;
 
 	if (!json_is_text(content) || span_trim(json_span(content)).len)
 		return 0;
+	json_each(json_get(item, "continuations"), i, continuation) {
+		if (json_span(json_get(continuation, "text")).len)
+			return 0;
+	}
 	if (!self->strict) {
 		warn_once(self, item, "{{}}", "the prompt is empty; fill the row in, or remove it");
 		return 0;
@@ -69,8 +76,7 @@ static int check_not_blank(jv item, struct rendering *self, struct error *err)
 	return error_hint(err, "fill the row in, or remove it");
 }
 
-static int add_target(jv *item, struct rendering *self, jv task, jv rule, const struct scope *scope,
-		      struct error *err)
+static int add_target(jv *item, jv task, jv rule, const struct scope *scope, struct error *err)
 {
 	jv target = jv_null();
 
@@ -78,7 +84,12 @@ static int add_target(jv *item, struct rendering *self, jv task, jv rule, const 
 	    prompt_target(&target, task, scope, scorer_needs_target(rule), err) < 0)
 		return -1;
 	json_set(item, "target", target);
-	return json_given(rule) ? scorer_check_item(&self->scorer, rule, *item, err) : 0;
+	return 0;
+}
+
+static int check_scorable(jv item, struct rendering *self, jv rule, struct error *err)
+{
+	return json_given(rule) ? scorer_check_item(&self->scorer, rule, item, err) : 0;
 }
 
 /* The bytes of the texts in a value, which is less than it takes in a record. */
@@ -111,12 +122,13 @@ static int fill_item(jv *item, struct rendering *self, jv task, jv rule, struct 
 			self, *item, "{{options}} held",
 			"the row refers to its options by their places, so in such rows those are "
 			"not shuffled");
-	if (add_target(item, self, task, rule, &scope, err) < 0 ||
+	if (add_target(item, task, rule, &scope, err) < 0 ||
 	    add_messages(item, self, task, &scope, err) < 0 ||
-	    check_not_blank(*item, self, err) < 0) {
+	    check_scorable(*item, self, rule, err) < 0 || check_not_blank(*item, self, err) < 0) {
 		result = -1;
 	} else if (text_bytes(json_get(*item, "messages")) + text_bytes(json_get(*item, "target")) +
-			   text_bytes(json_get(*item, "row")) >
+			   text_bytes(json_get(*item, "row")) +
+			   text_bytes(json_get(*item, "continuations")) >
 		   MAX_RECORD_BYTES) {
 		error_format(err, "with its prompt the item is longer than the limit of %zu MiB",
 			     MAX_RECORD_BYTES >> 20);
@@ -167,16 +179,44 @@ static void add_groups(jv *item, struct rendering *self, jv task)
 	}
 }
 
-static int add_solver(jv *item, struct rendering *self, jv task, const char *digest,
-		      struct error *err)
+/* A sandbox is run by the solver of one reply, which `plain` tells to ask for a completion. */
+static int fields_of_solver(jv *out, jv task, struct error *err)
 {
-	jv fields = json_get(self->solvers, digest);
+	bool in_sandbox = json_has_text(task, "solver", "completion") && task_needs_sandbox(task);
+	jv asked = jv_copy(task);
 
-	if (!jv_is_valid(fields)) {
-		if (solver_fields(&fields, task, err) < 0)
-			return error_prefix(err, "the task '%s'", json_get_text(task, "name", ""));
-		json_set(&self->solvers, digest, fields);
-	}
+	if (in_sandbox)
+		json_set(&asked, "solver", jv_string("reply"));
+
+	int result = solver_fields(out, asked, err);
+
+	if (result == 0 && in_sandbox)
+		json_set(out, "plain", jv_true());
+	else if (result == 0 && (task_is_plain(task) || task_is_likelihood(task)))
+		json_set(out, "solver", jv_string(task_solver(task)));
+	jv_free(asked);
+	return result;
+}
+
+/* Sets *out to the task's solver_fields, which are made once. */
+static int find_solver(borrowed_jv *out, struct rendering *self, jv task, jv pin, struct error *err)
+{
+	jv key = task_pin_key(pin);
+	int result = 0;
+
+	*out = json_get_by(self->solvers, key);
+	if (!jv_is_valid(*out) && (result = fields_of_solver(out, task, err)) == 0)
+		json_set(&self->solvers, json_text(key), *out);
+	jv_free(key);
+	return result < 0 ? error_prefix(err, "the task '%s'", json_get_text(task, "name", "")) : 0;
+}
+
+static int add_solver(jv *item, struct rendering *self, jv task, struct error *err)
+{
+	jv fields;
+
+	if (find_solver(&fields, self, task, json_get(*item, "task"), err) < 0)
+		return -1;
 	if (json_length(fields))
 		*item = jv_object_merge(*item, jv_copy(fields));
 	if (self->strict && json_has(task, "provision"))
@@ -202,7 +242,7 @@ static int render(jv *item, struct rendering *self, struct error *err)
 	}
 	json_set(item, "verification", jv_copy(rule));
 	add_groups(item, self, task);
-	if (add_solver(item, self, task, json_get_text(pin, "digest", ""), err) < 0)
+	if (add_solver(item, self, task, err) < 0)
 		return -1;
 	if (self->without_digests)
 		return 0;

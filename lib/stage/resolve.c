@@ -284,6 +284,7 @@ int resolve_open(struct stream **out, const struct evaluation_args *args, const 
 	self->args = args;
 	self->counted = jv_object();
 	self->lookup.run_directory = run_directory;
+	self->lookup.overrides = args->overrides;
 	self->lookup.options = (struct registry_options){ args->repo, args->org, args->at };
 	self->evaluation = jv_copy(args->evaluation);
 	if (lookup_start(&self->lookup, err) < 0 || spool_new(&self->entries, err) < 0 ||

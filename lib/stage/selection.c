@@ -77,3 +77,26 @@ void selection_note_left_out(jv *selection, const struct expand_options *options
 	if (options->sample && count)
 		json_set(selection, "left_out", json_from_count(count));
 }
+
+void selection_note_repeats(jv *selection, jv by_task)
+{
+	jv name, repeats, common = jv_invalid();
+	bool differ = false;
+
+	json_each_member(by_task, name, repeats) {
+		differ = differ || (jv_is_valid(common) && !json_equal(common, repeats));
+		common = repeats;
+	}
+	if (jv_is_valid(common))
+		json_set(selection, "repeats", differ ? jv_null() : jv_copy(common));
+	if (differ)
+		json_set(selection, "task_repeats", jv_copy(by_task));
+}
+
+int64_t selection_repeats(jv selection, const char *task)
+{
+	int64_t own = json_get_count(json_get(selection, "task_repeats"), task);
+	int64_t repeats = own > 0 ? own : json_get_count(selection, "repeats");
+
+	return repeats > 0 ? repeats : 1;
+}

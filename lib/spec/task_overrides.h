@@ -1,0 +1,13 @@
+#ifndef SPEC_TASK_OVERRIDES_H
+#define SPEC_TASK_OVERRIDES_H
+#include "base/json.h"
+
+/*
+ * The flags that change how a task is asked: {plain, chat_template, few_shot}. A task's pin keeps
+ * them as `overrides`, so whatever reads the task by its pin renders the same items.
+ */
+
+/* Changes *task as `asked` says. Unless `applied` is NULL, sets it to those of the overrides that
+ * changed anything, or to absent if none did. */
+int task_override(jv *task, jv *applied, jv asked, struct error *err);
+#endif
