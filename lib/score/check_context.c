@@ -4,6 +4,9 @@
 
 #include "spec/template.h"
 
+/* So that an F1 of 4/5 reaches a threshold of 0.8. */
+#define ROUNDING 1e-12
+
 static jv fill(jv template, jv values, bool as_text, jv *unfilled)
 {
 	jv element;
@@ -73,6 +76,45 @@ int check_take_result(struct check_context *ctx, jv result, struct error *err)
 	error_format(err, "it gave %s, not true, false or a number", buf_text(&shown));
 	buf_release(&shown);
 	return -1;
+}
+
+jv check_scored_entry(const struct check_context *ctx, owned_jv name, double score)
+{
+	double threshold = json_number(json_get(ctx->check, "threshold"));
+	bool passed = !ctx->unparsed && score + ROUNDING >= (isnan(threshold) ? 1 : threshold);
+
+	return JSON_OBJECT({ "name", name }, { "status", jv_string(passed ? "passed" : "failed") },
+			   { "score", jv_number(score) });
+}
+
+static jv entry_name(const struct check_context *ctx, const char *metric)
+{
+	jv name = json_get(ctx->check, "name");
+
+	if (!metric)
+		return jv_copy(name);
+	if (json_equal(name, json_get(ctx->check, "method")))
+		return jv_string(metric);
+	return jv_string_fmt("%s.%s", json_text(name), metric);
+}
+
+static void add_entry(struct check_context *ctx, owned_jv entry)
+{
+	ctx->entries =
+		jv_array_append(jv_is_valid(ctx->entries) ? ctx->entries : jv_array(), entry);
+}
+
+void check_add_score(struct check_context *ctx, const char *metric, double score)
+{
+	add_entry(ctx, check_scored_entry(ctx, entry_name(ctx, metric), score));
+}
+
+void check_add_counts(struct check_context *ctx, const char *metric, const struct figure *figure,
+		      const double *counts)
+{
+	add_entry(ctx, jv_object_merge(JSON_OBJECT({ "name", entry_name(ctx, metric) },
+						   { "status", jv_null() }, { "score", jv_null() }),
+				       figure_entry(figure, counts)));
 }
 
 int check_ask(borrowed_jv *out, struct check_context *ctx, const struct request *request,

@@ -1,5 +1,6 @@
 #ifndef SCORE_CHECK_CONTEXT_H
 #define SCORE_CHECK_CONTEXT_H
+#include "score/figure.h"
 #include "score/scorer.h"
 
 /* What a method is given to grade one item under one check, and where it puts what it finds. */
@@ -22,6 +23,8 @@ struct check_context {
 	bool unparsed;		/* the reply holds nothing of the kind asked for */
 	jv details;		/* more members for the check's entry, such as `reason` */
 	jv figures;		/* further numbers by name, which the metrics average too */
+	jv entries;		/* from check_add_score and check_add_counts, in place of `score` */
+	bool no_answer;		/* the verdict rests on no text */
 	const char *error_kind; /* with a failure, if it is not "scoring" */
 	struct buf text;	/* room for an answer that is no part of the reply */
 };
@@ -33,6 +36,17 @@ int check_fill(jv *out, const struct check_context *ctx, jv template, bool as_te
 /* Sets the score from a filter's or a program's result: true, false, a number, or
  * {score, reason}. */
 int check_take_result(struct check_context *ctx, jv result, struct error *err);
+
+/*
+ * For a method that has several metrics. Each call adds an entry to the record's `checks`: a score,
+ * which passes or fails, or the item's counts for a corpus figure. The entry is called `metric`,
+ * after the check's own name if it was given one. With NULL it has the check's name.
+ */
+void check_add_score(struct check_context *ctx, const char *metric, double score);
+void check_add_counts(struct check_context *ctx, const char *metric, const struct figure *figure,
+		      const double *counts);
+/* An entry for the record's `checks` that passes or fails by the check's threshold. */
+jv check_scored_entry(const struct check_context *ctx, owned_jv name, double score);
 
 /* From `grade`: a judge has been asked, and the item is graded anew once it has answered. */
 #define GRADE_WAITING 1

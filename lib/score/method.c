@@ -14,6 +14,8 @@
 	X(number) \
 	X(regex) \
 	X(choice) \
+	X(likelihood) \
+	X(perplexity) \
 	X(f1) \
 	X(json) \
 	X(jq) \

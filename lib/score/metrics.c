@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "score/corpus.h"
 #include "score/fields.h"
 #include "score/groups.h"
 #include "score/scorer.h"
@@ -77,6 +78,7 @@ struct tally {
 	bool is_figure; /* such as a distance, which neither passes nor fails */
 	jv checks;	/* name to a place in `tallies` */
 	jv groups;	/* of the run or a task: field, and then value, to such a place */
+	struct corpus_part counts; /* of a task or a group */
 };
 
 struct metrics {
@@ -84,6 +86,7 @@ struct metrics {
 	size_t count, capacity;
 	jv tasks; /* name to a place in `tallies` */
 	struct numbering rows, clusters;
+	struct corpus corpus;
 	struct spending replies, judging;
 	jv served_models; /* how many replies came under each name */
 	bool several_checks;
@@ -157,10 +160,12 @@ static void add_to(struct metrics *metrics, struct tally *tally, const struct it
 	jv check;
 
 	count(tally, item);
+	if (tally != metrics->tallies[0])
+		corpus_part_add(&tally->counts, &metrics->corpus);
 	json_each(item->checks, i, check) {
 		jv name = json_get(check, "name");
 
-		if (!json_is_text(name))
+		if (!json_is_text(name) || json_has(check, "counts"))
 			continue;
 
 		struct tally *own = named_tally(metrics, &tally->checks, name);
@@ -232,6 +237,8 @@ void metrics_add(struct metrics *metrics, jv verdict)
 	jv groups = groups_named(json_get(verdict, "groups"));
 	struct item_result item = result_of(metrics, verdict, task);
 
+	corpus_add(&metrics->corpus, item.error ? jv_invalid() : item.checks, item.observation.row,
+		   item.observation.cluster);
 	add_with_groups(metrics, metrics->tallies[0], groups, &item);
 	if (json_is_text(task))
 		add_with_groups(metrics, named_tally(metrics, &metrics->tasks, task), groups,
@@ -331,6 +338,7 @@ static jv part_figures(struct metrics *metrics, struct tally *tally)
 
 	if (metrics->several_checks)
 		json_set(&out, "checks", named_figures(metrics, tally->checks, check_figures));
+	json_set(&out, "corpus", corpus_figures(&metrics->corpus, &tally->counts));
 	return out;
 }
 
@@ -424,6 +432,7 @@ jv metrics_finish(struct metrics *metrics, int64_t total, jv skipped_members, in
 	json_set(&out, "skipped_members",
 		 json_is_list(skipped_members) ? jv_copy(skipped_members) : jv_array());
 	json_set(&out, "checks", named_figures(metrics, all->checks, check_figures));
+	json_set(&out, "corpus", corpus_figures(&metrics->corpus, NULL));
 	json_set(&out, "tasks", named_figures(metrics, metrics->tasks, task_figures));
 	json_set(&out, "groups", named_figures(metrics, all->groups, part_figures));
 	json_set(&out, "macro",
@@ -446,8 +455,10 @@ void metrics_free(struct metrics *metrics)
 		sample_release(&metrics->tallies[i]->scores);
 		jv_free(metrics->tallies[i]->checks);
 		jv_free(metrics->tallies[i]->groups);
+		corpus_part_release(&metrics->tallies[i]->counts);
 		free(metrics->tallies[i]);
 	}
+	corpus_release(&metrics->corpus);
 	numbering_release(&metrics->rows);
 	numbering_release(&metrics->clusters);
 	jv_free(metrics->tasks);

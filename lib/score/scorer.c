@@ -7,9 +7,6 @@
 #include "score/normalize.h"
 #include "score/rule.h"
 
-/* So that an F1 of 4/5 reaches a threshold of 0.8. */
-#define ROUNDING 1e-12
-
 bool status_is_error(const char *status)
 {
 	static const char *const errors[] = { "timed_out", "infra_error", "cancelled", NULL };
@@ -150,6 +147,7 @@ static void release(struct attempt *attempt)
 	jv_free(attempt->texts);
 	jv_free(attempt->ctx.details);
 	jv_free(attempt->ctx.figures);
+	jv_free(attempt->ctx.entries);
 	buf_release(&attempt->ctx.text);
 	buf_release(&attempt->parsed);
 	buf_release(&attempt->visible_answer);
@@ -267,18 +265,21 @@ static jv entry_of(owned_jv name, const char *status, owned_jv score)
 static void note_score(struct findings *findings, const struct check_context *ctx, bool first)
 {
 	jv name = json_get(ctx->check, "name"), key, value;
-	double threshold = json_number(json_get(ctx->check, "threshold"));
-	bool passed = !ctx->unparsed && ctx->score + ROUNDING >= (isnan(threshold) ? 1 : threshold);
-	jv entry = entry_of(jv_copy(name), passed ? "passed" : "failed", jv_number(ctx->score));
 
-	json_append(&findings->checks, jv_object_merge(entry, jv_copy(ctx->details)));
+	if (jv_is_valid(ctx->entries))
+		findings->checks = jv_array_concat(findings->checks, jv_copy(ctx->entries));
+	else
+		json_append(&findings->checks,
+			    jv_object_merge(check_scored_entry(ctx, jv_copy(name), ctx->score),
+					    jv_copy(ctx->details)));
 	json_each_member(ctx->figures, key, value)
 		json_append(&findings->checks,
 			    entry_of(jv_string_fmt("%s.%s", json_text(name), json_text(key)), NULL,
 				     jv_copy(value)));
 	if (first) {
 		findings->unparsed = ctx->unparsed;
-		findings->scored_output = ctx->unparsed ? jv_null() : json_from_span(ctx->answer);
+		findings->scored_output =
+			ctx->unparsed || ctx->no_answer ? jv_null() : json_from_span(ctx->answer);
 	}
 }
 
@@ -325,20 +326,32 @@ static int run_checks(struct findings *findings, struct scorer *scorer, struct i
 	return 0;
 }
 
+/* The entry that gives the item its status and score; absent if all are counts. */
+static borrowed_jv leading_entry(jv checks)
+{
+	jv entry;
+
+	json_each(checks, i, entry) {
+		if (json_has(entry, "status"))
+			return entry;
+	}
+	return jv_invalid();
+}
+
 /* A check that could not be made leaves the item an error, so that it is made on resuming. */
 static jv conclude(const struct findings *findings)
 {
-	jv first = json_at(findings->checks, 0);
+	jv first = leading_entry(findings->checks);
 	bool failed = jv_is_valid(findings->error);
 	jv verdict = verdict_of(failed ? error_status(findings->error)
-				       : json_get_text(first, "status", ""),
+				       : json_get_text(first, "status", "unscored"),
 				jv_copy(findings->checks));
 
 	if (failed) {
 		json_set(&verdict, "error", jv_copy(findings->error));
 		return verdict;
 	}
-	json_set(&verdict, "score", jv_copy(json_get(first, "score")));
+	json_set(&verdict, "score", json_or_null(json_get(first, "score")));
 	json_set(&verdict, "scored_output", jv_copy(findings->scored_output));
 	if (findings->unparsed)
 		json_set(&verdict, "unparsed", jv_true());

@@ -9,8 +9,8 @@
 /* Lets `verify` detect a changed reply even if its verdict is the same. */
 static jv reply_digest(jv record)
 {
-	static const char *const keys[] = { "output",  "raw_output", "thoughts",
-					    "sandbox", "transcript", NULL };
+	static const char *const keys[] = { "output",	  "raw_output",	 "thoughts", "sandbox",
+					    "transcript", "likelihoods", NULL };
 	jv reply = json_pick(record, keys);
 	struct digest digest = digest_of_json(reply);
 
