@@ -1,6 +1,7 @@
 #include "cli/groups.h"
 
 #include "job/job.h"
+#include "spec/dataset.h"
 #include "stage/evaluation_args.h"
 
 const struct cli_option cli_evaluation_options[] = {
@@ -23,7 +24,7 @@ const struct cli_option cli_evaluation_options[] = {
 		     "a branch, tag or commit of the task's dataset") },
 	{ CLI_OPTION("few-shot", CLI_MEMBER, struct evaluation_args, overrides, "N",
 		     "show N examples, in place of the task's number"),
-	  .field = { .key = "few_shot", .kind = FIELD_INTEGER, .min = 0, .max = 10000 } },
+	  .field = { .key = "few_shot", .kind = FIELD_INTEGER, .min = 0, .max = MAX_EXAMPLES } },
 	{ CLI_OPTION("plain", CLI_MEMBER, struct evaluation_args, overrides, NULL,
 		     "send one text with no chat template, for a base model"),
 	  .field = { .key = "plain" } },

@@ -48,7 +48,7 @@ const struct field few_shot_fields[] = {
 	  .kind = FIELD_INTEGER,
 	  .required = true,
 	  .min = 0,
-	  .max = 10000,
+	  .max = MAX_EXAMPLES,
 	  .hint = "say how many examples to show, as in 'count: 5'" },
 	{ .key = "split", .kind = FIELD_TEXTS },
 	{ .key = "source", .kind = FIELD_TEXT },

@@ -57,7 +57,8 @@ bool answer_keys_note(struct answer_keys *keys, const char *name, jv row, jv ori
 	tally->numbers++;
 	tally->has_zero = !number;
 	if (!jv_is_valid(tally->too_high) &&
-	    choices_texts(&texts, options, row, ERROR_IGNORED) == 0 && number == json_length(texts))
+	    choices_texts(&texts, tally->task, row, ERROR_IGNORED) == 0 &&
+	    number == json_length(texts))
 		tally->too_high = jv_string_fmt("%s: '%s' is '%d', which is none of the %d options",
 						json_is_text(origin) ? json_text(origin) : name,
 						json_text(field), (int)number, (int)number);

@@ -91,6 +91,26 @@ int evaluation_check_name(jv name, struct error *err)
 	return error_hint(err, "use 1 to %d characters, without '/' and '~'", MAX_NAME_BYTES);
 }
 
+/* Lays the flags that change how tasks are asked over the manifest's keys. */
+static int settle_overrides(struct evaluation_args *args, struct error *err)
+{
+	static const char *const all[] = { "few_shot", "plain", "chat_template", NULL };
+	static const char *const count[] = { "few_shot", NULL };
+	bool has_form =
+		json_has(args->overrides, "plain") || json_has(args->overrides, "chat_template");
+
+	json_replace(&args->overrides,
+		     jv_object_merge(json_pick(args->manifest.keys, has_form ? count : all),
+				     json_as_object(args->overrides)));
+	if (!json_is_true(json_get(args->overrides, "plain")) ||
+	    !json_is_true(json_get(args->overrides, "chat_template")))
+		return 0;
+	error_format(err, "%s are opposites",
+		     has_form ? "--plain and --chat-template" : "'plain' and 'chat_template'");
+	error_format_hint(err, "keep one of them");
+	return has_form ? -1 : document_blame(&args->manifest.document, "plain", err);
+}
+
 int evaluation_args_load(struct evaluation_args *args, struct error *err)
 {
 	args->task_set = json_text(json_at(args->task_sets, 0));
@@ -100,14 +120,10 @@ int evaluation_args_load(struct evaluation_args *args, struct error *err)
 		return error_hint(err,
 				  "make an evaluation of each, or one set with all their members");
 	}
-	if (json_has(args->overrides, "plain") && json_has(args->overrides, "chat_template")) {
-		error_format(err, "--plain and --chat-template are opposites");
-		return error_hint(err, "keep one of them");
-	}
 	if (args->file && manifest_load(&args->manifest, args->file, err) < 0)
 		return -1;
 	args->evaluation = manifest_evaluation(&args->manifest);
-	if (check_set_alone(args, err) < 0 ||
+	if (check_set_alone(args, err) < 0 || settle_overrides(args, err) < 0 ||
 	    player_apply(&args->evaluation, args->flags, args->manifest.directory, err) < 0)
 		return -1;
 	/* --secret and a player may name more variables, whose values no task's file may hold. */
