@@ -73,7 +73,7 @@ shown() { items --task ./t "${@:2}" | jq -c "$1"; }
 	same "$(assay evaluation export b | jq '.messages | length')" 3
 	items --task ./t -m exec/./model | assay predict -o run >/dev/null
 	items --task ./t -m exec/./model --few-shot 1 >other
-	refused '--few-shot' assay predict -o run <other
+	refused 'now {"few_shot":1}' assay predict -o run <other
 }
 
 @test "each task has its own repeats, and --repeats replaces them all" {
@@ -182,9 +182,6 @@ requests_of() {
 	same "$(count winogrande winogrande_xl_validation)" '[1267,2534]'
 }
 
-@test "assay/base has the eleven" {
-	same "$(assay task-set info assay/base --json | jq '.members | length')" 11
-	for name in $(assay task-set info assay/base --json | jq -r '.members[].name'); do
-		assay task info "$name" >/dev/null
-	done
+@test "every member of assay/base is there" {
+	same "$(assay task-set info assay/base --json | jq -r '.members[].resolution' | uniq -c | xargs)" '11 resolved'
 }

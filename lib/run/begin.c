@@ -16,9 +16,8 @@
 /* What makes two pins of a task the same one, wherever its files lay. */
 static jv pin_digest_fields(jv task)
 {
-	static const char *const keys[] = {
-		"name", "org", "version", "digest", "provenance", NULL
-	};
+	static const char *const keys[] = { "name",	  "org",       "version", "digest",
+					    "provenance", "overrides", NULL };
 	jv fields = json_pick(task, keys), dataset = jv_copy(json_get(task, "dataset"));
 
 	if (json_is_object(dataset))

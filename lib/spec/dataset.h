@@ -2,9 +2,9 @@
 #define SPEC_DATASET_H
 #include "spec/schema.h"
 
-/* The keys of a `dataset` block, in a task and in a manifest. */
 #define MAX_EXAMPLES 10000
 
+/* The keys of a `dataset` block, in a task and in a manifest. */
 extern const struct field dataset_fields[];
 /* The keys of a task's `options`, `images` and `few_shot`, which say how rows become prompts. */
 extern const struct field options_fields[], images_fields[], few_shot_fields[];
