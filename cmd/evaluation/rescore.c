@@ -49,8 +49,8 @@ static jv verdict_cell(jv verdict)
 static void describe_flips(struct buf *out, jv old, jv new, jv flips)
 {
 	jv rows = table_new("index", "task", "row_id", "was", "now");
-	jv before = cell_of_figure(json_get(json_get(old, "metrics"), "mean"));
-	jv after = cell_of_figure(json_get(json_get(new, "metrics"), "mean"));
+	jv before = fact_score(json_get(old, "metrics"));
+	jv after = fact_score(json_get(new, "metrics"));
 	long long asked = fact_count(json_get(new, "rescore"), "changed");
 	int count = json_length(flips);
 	jv flip;

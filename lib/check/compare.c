@@ -56,8 +56,8 @@ int compare_lacking(int64_t *out, const struct row_scores *a, const struct row_s
 	*out = 0;
 	for (size_t i = 0; i < a->count; i++) {
 		shared = shared || partners[i];
-		paired = paired || (partners[i] && a->rows[i].scored);
-		*out += a->rows[i].scored && !partners[i];
+		paired = paired || (partners[i] && row_has_result(&a->rows[i]));
+		*out += row_has_result(&a->rows[i]) && !partners[i];
 	}
 	free((void *)partners);
 	return paired ? 0 : refuse_unpaired(shared, err);
@@ -73,7 +73,8 @@ struct pairing {
 	struct sample differences;
 	struct task_sum *tasks; /* by their places in A */
 	double sum_a, sum_b;
-	int64_t shared, missing, prompts, targets, rules;
+	uint32_t *pairs_a, *pairs_b, *clusters; /* as corpus_compare takes them */
+	int64_t shared, measured, missing, prompts, targets, rules;
 	bool pass_or_fail, first_with_first;
 	jv flipped;
 };
@@ -90,17 +91,22 @@ static jv flip_of(const struct pairing *pairing, const struct row_score *a,
 			   { "excerpt", jv_string(row_scores_excerpt(pairing->b, b)) });
 }
 
+/* Either run may be the one that names its clusters. */
+static uint32_t cluster_of(const struct pairing *pairing, const struct row_score *a,
+			   const struct row_score *b)
+{
+	return pairing->a->clusters.used ? a->cluster : b->cluster;
+}
+
 static void add_pair(struct pairing *pairing, const struct row_score *a, const struct row_score *b)
 {
 	double before = a->sum / a->scored, after = b->sum / b->scored;
 	double difference = fabs(after - before) > SAME_SCORE ? after - before : 0;
 	struct task_sum *task = &pairing->tasks[a->task];
-	/* Either run may be the one that names its clusters. */
-	bool b_clusters = pairing->a->clusters.used == 0;
 
-	sample_add(&pairing->differences,
-		   (struct observation){ .score = difference,
-					 .cluster = b_clusters ? b->cluster : a->cluster });
+	sample_add(
+		&pairing->differences,
+		(struct observation){ .score = difference, .cluster = cluster_of(pairing, a, b) });
 	pairing->sum_a += before;
 	pairing->sum_b += after;
 	pairing->pass_or_fail = pairing->pass_or_fail && a->scored == 1 && b->scored == 1 &&
@@ -121,15 +127,20 @@ static void pair_rows(struct pairing *pairing)
 	for (size_t i = 0; i < pairing->a->count; i++) {
 		const struct row_score *a = &pairing->a->rows[i], *b = partners[i];
 
-		pairing->missing += a->scored && !(b && b->scored);
+		pairing->missing +=
+			a->scored ? !(b && b->scored) : a->measured && !row_has_result(b);
 		if (!b)
 			continue;
+		pairing->pairs_a[i] = pairing->pairs_b[b - pairing->b->rows] = (uint32_t)i;
+		pairing->clusters[i] = cluster_of(pairing, a, b);
 		pairing->shared++;
 		pairing->prompts += a->prompt != b->prompt;
 		pairing->targets += a->target != b->target;
 		pairing->rules += a->rule != b->rule;
 		if (a->scored && b->scored)
 			add_pair(pairing, a, b);
+		else
+			pairing->measured += a->measured && row_has_result(b);
 	}
 	free((void *)partners);
 }
@@ -174,20 +185,48 @@ static jv differences_of(const struct pairing *pairing)
 	return list;
 }
 
-static jv tasks_of(const struct pairing *pairing)
+/* Compares the corpus figures of A's task of that name, or with NULL of all items. */
+static jv corpus_of(const struct pairing *pairing, const char *task)
+{
+	const struct row_scores *a = pairing->a, *b = pairing->b;
+	struct corpus_side before = { .corpus = &a->corpus, .pairs = pairing->pairs_a };
+	struct corpus_side after = { .corpus = &b->corpus, .pairs = pairing->pairs_b };
+
+	if (task) {
+		int64_t in_b = json_get_count(b->task_places, task);
+
+		if (in_b < 0)
+			return jv_invalid();
+		before.part = &a->task_counts[json_get_count(a->task_places, task)];
+		after.part = &b->task_counts[in_b];
+	}
+	return corpus_compare(before, after, pairing->clusters);
+}
+
+/* `whole` is what corpus_of gives for all items. */
+static jv tasks_of(const struct pairing *pairing, jv whole)
 {
 	jv out = jv_object(), name;
 
 	json_each(pairing->a->tasks, i, name) {
 		const struct task_sum *task = &pairing->tasks[i];
 
-		if (json_is_text(name) && task->pairs)
-			json_set(&out, json_text(name),
-				 JSON_OBJECT({ "pairs", json_from_count(task->pairs) },
-					     { "wins", json_from_count(task->wins) },
-					     { "losses", json_from_count(task->losses) },
-					     { "difference", jv_number(task->difference /
-								       (double)task->pairs) }));
+		if (!json_is_text(name))
+			continue;
+
+		jv corpus = json_length(pairing->a->tasks) == 1
+				    ? jv_copy(whole)
+				    : corpus_of(pairing, json_text(name));
+
+		if (task->pairs || jv_is_valid(corpus))
+			json_set(
+				&out, json_text(name),
+				JSON_OBJECT({ "pairs", json_from_count(task->pairs) },
+					    { "wins", json_from_count(task->wins) },
+					    { "losses", json_from_count(task->losses) },
+					    { "difference", json_from_number(task->difference /
+									     (double)task->pairs) },
+					    { "corpus", corpus }));
 	}
 	return out;
 }
@@ -234,23 +273,33 @@ static jv describe(struct pairing *pairing)
 	json_set(&out, "wins", json_from_count(test.wins));
 	json_set(&out, "losses", json_from_count(test.losses));
 	json_set(&out, "ties", json_from_count(pairs - test.wins - test.losses));
-	json_set(&out, "mean_a", jv_number(pairing->sum_a / (double)pairs));
-	json_set(&out, "mean_b", jv_number(pairing->sum_b / (double)pairs));
-	json_set(&out, "difference", jv_number(test.difference.mean));
+	json_set(&out, "mean_a", json_from_number(pairing->sum_a / (double)pairs));
+	json_set(&out, "mean_b", json_from_number(pairing->sum_b / (double)pairs));
+	json_set(&out, "difference", json_from_number(test.difference.mean));
 	json_set(&out, "stderr", json_from_number(test.difference.error));
 	json_set(&out, "ci95", interval_json(test.interval));
 	json_set(&out, "p_value", json_from_number(test.p));
-	json_set(&out, "test", jv_string(test.exact ? "mcnemar" : "paired_t"));
+	json_set(&out, "test", pairs ? jv_string(test.exact ? "mcnemar" : "paired_t") : jv_null());
 	json_set(&out, "clusters", json_from_count(test.difference.clusters));
 	json_set(&out, "only_a", json_from_count((int64_t)pairing->a->count - pairing->shared));
 	json_set(&out, "only_b", json_from_count((int64_t)pairing->b->count - pairing->shared));
-	json_set(&out, "unscored", json_from_count(pairing->shared - pairs));
+	json_set(&out, "unscored", json_from_count(pairing->shared - pairs - pairing->measured));
 	json_set(&out, "missing", json_from_count(pairing->missing));
 	json_set(&out, "errors_a", json_from_count(pairing->a->errors));
 	json_set(&out, "errors_b", json_from_count(pairing->b->errors));
-	json_set(&out, "tasks", tasks_of(pairing));
+	json_set(&out, "corpus", corpus_of(pairing, NULL));
+	json_set(&out, "tasks", tasks_of(pairing, json_get(out, "corpus")));
 	json_set(&out, "flipped", jv_copy(pairing->flipped));
 	return out;
+}
+
+static uint32_t *unpaired_rows(size_t count)
+{
+	uint32_t *pairs = xalloc((count + 1) * sizeof(*pairs));
+
+	for (size_t i = 0; i < count; i++)
+		pairs[i] = CORPUS_UNPAIRED;
+	return pairs;
 }
 
 int compare_row_scores(jv *out, const struct row_scores *a, const struct row_scores *b,
@@ -260,19 +309,25 @@ int compare_row_scores(jv *out, const struct row_scores *a, const struct row_sco
 		.a = a,
 		.b = b,
 		.tasks = xalloc((size_t)(json_length(a->tasks) + 1) * sizeof(struct task_sum)),
+		.pairs_a = unpaired_rows(a->count),
+		.pairs_b = unpaired_rows(b->count),
+		.clusters = xalloc((a->count + 1) * sizeof(uint32_t)),
 		.pass_or_fail = true,
 		.flipped = jv_array(),
 	};
 	int result = 0;
 
 	pair_rows(&pairing);
-	if (pairing.differences.count)
+	if (pairing.differences.count || pairing.measured)
 		*out = describe(&pairing);
 	else
 		result = refuse_unpaired(pairing.shared, err);
 	sample_release(&pairing.differences);
 	jv_free(pairing.flipped);
 	free(pairing.tasks);
+	free(pairing.pairs_a);
+	free(pairing.pairs_b);
+	free(pairing.clusters);
 	return result;
 }
 

@@ -30,6 +30,8 @@ static int32_t task_place(struct row_scores *row_scores, const char *name)
 		place = json_length(row_scores->tasks);
 		json_set(&row_scores->task_places, name ? name : "", json_from_count(place));
 		json_append(&row_scores->tasks, json_from_text(name));
+		row_scores->task_counts = xgrow(row_scores->task_counts, &row_scores->task_capacity,
+						(size_t)place, sizeof(*row_scores->task_counts));
 	}
 	return (int32_t)place;
 }
@@ -61,13 +63,21 @@ static void add_texts(struct buf *texts, jv id, jv messages)
 	buf_release(&content);
 }
 
+static uint64_t continuations_hash(struct numbering *numbering, jv item)
+{
+	return json_has(item, "continuations")
+		       ? numbering_hash(numbering, json_get(item, "continuations"))
+		       : 0;
+}
+
 static struct row_score new_row(struct row_scores *row_scores, jv item, int32_t task, jv id)
 {
 	static const char *const keys[] = { "messages", "target", "verification", NULL };
 	struct numbering *clusters = &row_scores->clusters;
 	jv cluster = record_row_field(item, json_get(item, "cluster_by"));
 	struct row_score row = {
-		.prompt = numbering_hash(clusters, json_get(item, "messages")),
+		.prompt = numbering_hash(clusters, json_get(item, "messages")) ^
+			  continuations_hash(clusters, item),
 		.target = numbering_hash(clusters, json_get(item, "target")),
 		.rule = numbering_hash(clusters, json_get(item, "verification")),
 		.id = row_scores->texts.len,
@@ -98,6 +108,9 @@ void row_scores_add(struct row_scores *row_scores, jv item)
 		row_scores->count++;
 	}
 	jv_free(id);
+	corpus_add(&row_scores->corpus, item, (uint32_t)place, row_scores->rows[place].cluster);
+	corpus_part_add(&row_scores->task_counts[task], &row_scores->corpus);
+	row_scores->rows[place].measured |= verdict_is_measured(item);
 	if (status_is_error(status) || strcmp(status, "missing") == 0) {
 		row_scores->errors++;
 	} else if (isfinite(score)) {
@@ -143,6 +156,10 @@ void row_scores_free(struct row_scores *row_scores)
 {
 	if (!row_scores)
 		return;
+	for (int i = 0; i < json_length(row_scores->tasks); i++)
+		corpus_part_release(&row_scores->task_counts[i]);
+	free(row_scores->task_counts);
+	corpus_release(&row_scores->corpus);
 	jv_free(row_scores->run);
 	jv_free(row_scores->tasks);
 	jv_free(row_scores->task_places);

@@ -1,5 +1,6 @@
 #ifndef CHECK_ROW_SCORES_H
 #define CHECK_ROW_SCORES_H
+#include "score/corpus.h"
 #include "score/numbering.h"
 #include "store/repo.h"
 
@@ -12,7 +13,8 @@ struct row_score {
 	int32_t index;		       /* of its first item */
 	int32_t scored, task;
 	uint32_t cluster;
-	bool graded; /* it has a score other than 0 and 1 */
+	bool graded;   /* it has a score other than 0 and 1 */
+	bool measured; /* it has counts for a corpus figure in place of a score */
 };
 
 struct row_scores {
@@ -22,9 +24,17 @@ struct row_scores {
 	struct row_score *rows;
 	size_t count, capacity;
 	int64_t errors; /* items that ended in one, or are missing */
+	struct corpus corpus;
+	struct corpus_part *task_counts; /* by the tasks' places */
+	size_t task_capacity;
 	struct buf texts;
 	struct numbering row_numbers, clusters;
 };
+
+static inline bool row_has_result(const struct row_score *row)
+{
+	return row && (row->scored || row->measured);
+}
 
 /* Starts an empty table for a run that history_find gave. */
 struct row_scores *row_scores_new(jv run);

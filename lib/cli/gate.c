@@ -5,11 +5,11 @@ const struct cli_option cli_gate_options[] = {
 		     "compare with it; a NAME is its latest good run"),
 	  .heading = "Gates for CI" },
 	{ CLI_OPTION("max-drop", CLI_TEXT, struct gate, max_drop, "X",
-		     "exit 1 if the score fell by more than X") },
+		     "exit 1 if the score worsened by more than X") },
 	{ CLI_OPTION("fail-on-regression", CLI_FLAG, struct gate, fail_on_regression, NULL,
 		     "exit 1 on a drop that is significant at 5%") },
 	{ CLI_OPTION("min-score", CLI_TEXT, struct gate, min_score, "X",
-		     "exit 1 if the score is below X"),
+		     "exit 1 if the score is worse than X"),
 	  .heading = "Gates for CI" },
 	CLI_END,
 };

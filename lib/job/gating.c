@@ -156,7 +156,7 @@ int gating_finish(jv *verdict, jv *comparison, const struct gating *gating, stru
 		  jv metrics, struct error *err)
 {
 	static const char *const figures[] = { "pairs", "wins",	   "losses", "difference",
-					       "ci95",	"p_value", NULL };
+					       "ci95",	"p_value", "corpus", NULL };
 	bool has_gate = gate_is_set(&gating->gate);
 	struct error why;
 

@@ -1,5 +1,6 @@
 #include "run/commit.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "run/parts.h"
 #include "run/replies.h"
 #include "run/tasks.h"
+#include "score/headline.h"
 #include "score/metrics.h"
 #include "spec/credentials.h"
 #include "spec/folder.h"
@@ -104,18 +106,22 @@ static char *subject_of(jv meta, jv metrics)
 {
 	long long errors = json_get_count(metrics, "errors"),
 		  missing = json_get_count(metrics, "missing");
+	struct headline score = headline_of(metrics);
 	struct buf subject = BUF_INIT;
 
 	text_add_line(&subject, json_span(json_get(meta, "name")), 100);
 	buf_add_text(&subject, " on ");
 	text_add_line(&subject, json_span(json_get(meta, "model")), 100);
-	if (json_has(metrics, "mean"))
-		buf_format(&subject, ": %.4f (%lld of %lld)",
-			   json_number(json_get(metrics, "mean")),
+	if (isnan(score.value)) {
+		buf_add_text(&subject, ": no score");
+	} else if (score.figure) {
+		buf_format(&subject, ": %.4f ", score.value);
+		text_add_line(&subject, span_of(score.figure), 100);
+	} else {
+		buf_format(&subject, ": %.4f (%lld of %lld)", score.value,
 			   (long long)json_get_count(metrics, "passed"),
 			   (long long)json_get_count(metrics, "scored"));
-	else
-		buf_add_text(&subject, ": no score");
+	}
 	if (errors > 0 || missing > 0)
 		buf_format(&subject, ", incomplete: %lld in error, %lld missing", errors, missing);
 	return buf_detach(&subject);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "score/bootstrap.h"
+#include "score/scorer.h"
 
 /* One item's counts for one figure. */
 struct point {
@@ -18,7 +19,8 @@ struct series {
 	size_t width, point_size;
 	char *points;
 	size_t count, capacity;
-	jv whole; /* the figure of all points, once it is known */
+	bool is_primary; /* it is the first result of some item that has no score */
+	jv whole;	 /* the figure of all points, once it is known */
 };
 
 static struct point *point_at(const struct series *series, size_t place)
@@ -67,8 +69,11 @@ static void add_member(struct corpus_part *part, struct corpus_member member)
 	part->members[part->count++] = member;
 }
 
-void corpus_add(struct corpus *corpus, jv checks, uint32_t row, uint32_t cluster)
+void corpus_add(struct corpus *corpus, jv verdict, uint32_t row, uint32_t cluster)
 {
+	jv checks = status_is_error(json_get_text(verdict, "status", ""))
+			    ? jv_invalid()
+			    : json_get(verdict, "checks");
 	double counts[MOST_COUNTS];
 	jv entry;
 
@@ -84,6 +89,7 @@ void corpus_add(struct corpus *corpus, jv checks, uint32_t row, uint32_t cluster
 		struct series *series = find_series(corpus, name, figure);
 
 		series = series ? series : new_series(corpus, name, figure);
+		series->is_primary |= i == 0 && verdict_is_measured(verdict);
 		series->points =
 			xgrow(series->points, &series->capacity, series->count, series->point_size);
 
@@ -279,8 +285,7 @@ static jv estimate(const struct figure *figure, struct picks *picks)
 	free(clusters);
 	return JSON_OBJECT({ "value", json_from_number(result.value) },
 			   { "ci95", interval_json(result.interval) },
-			   { "items", json_from_count((int64_t)picks->count) },
-			   { "lower_is_better", jv_bool(figure->lower_is_better) });
+			   { "items", json_from_count((int64_t)picks->count) });
 }
 
 /* A series that a part has points in. */
@@ -323,6 +328,8 @@ static void set_figure(jv *figures, const struct series *series, owned_jv value)
 {
 	jv name = jv_copy(series->name);
 
+	json_set(&value, "lower_is_better", jv_bool(series->figure->lower_is_better));
+	json_set(&value, "primary", jv_bool(series->is_primary));
 	if (jv_is_valid(json_get_by(*figures, name)))
 		json_replace(&name, jv_string_fmt("%s.%s", json_text(name), series->figure->name));
 	*figures = jv_object_set(jv_is_valid(*figures) ? *figures : jv_object(), name, value);
@@ -442,8 +449,7 @@ static jv compare_series(const struct series *series, struct corpus_side a, stru
 		{ "difference", json_from_number(result.value - result.baseline) },
 		{ "ci95", interval_json(result.interval) },
 		{ "p_value", json_from_number(result.p) }, { "pairs", json_from_count(pairs) },
-		{ "missing", json_from_count(rows - pairs) },
-		{ "lower_is_better", jv_bool(series->figure->lower_is_better) });
+		{ "missing", json_from_count(rows - pairs) });
 }
 
 jv corpus_compare(struct corpus_side a, struct corpus_side b, const uint32_t *clusters)

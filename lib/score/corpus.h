@@ -18,14 +18,14 @@ struct corpus_part {
 	size_t count, capacity;
 };
 
-/* Takes the counts from an item's `checks`, if there are any. */
-void corpus_add(struct corpus *corpus, jv checks, uint32_t row, uint32_t cluster);
+/* Takes the counts from a verdict's `checks`, if there are any and it is no error. */
+void corpus_add(struct corpus *corpus, jv verdict, uint32_t row, uint32_t cluster);
 /* Counts the item that was added last in the part too. */
 void corpus_part_add(struct corpus_part *part, const struct corpus *corpus);
 
 /*
- * {NAME: {value, ci95, items, lower_is_better}} of a part, or of all items if `part` is NULL;
- * absent if they have no counts. The order in which items were added makes no difference.
+ * {NAME: {value, ci95, items, lower_is_better, primary}} of a part, or of all items if `part` is
+ * NULL; absent if they have no counts. The order in which items were added makes no difference.
  */
 jv corpus_figures(struct corpus *corpus, const struct corpus_part *part);
 
@@ -39,9 +39,9 @@ struct corpus_side {
 };
 
 /*
- * {NAME: {a, b, difference, ci95, p_value, pairs, missing, lower_is_better}} for each figure of
- * A's, over the rows that have its counts on both sides; absent if A has none. `clusters` is by
- * pair.
+ * {NAME: {a, b, difference, ci95, p_value, pairs, missing, lower_is_better, primary}} for each
+ * figure of A's, over the rows that have its counts on both sides; absent if A has none. `clusters`
+ * is by pair.
  */
 jv corpus_compare(struct corpus_side a, struct corpus_side b, const uint32_t *clusters);
 

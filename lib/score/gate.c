@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "score/headline.h"
 #include "spec/schema.h"
 
 #define SIGNIFICANCE 0.05
@@ -95,16 +96,11 @@ static void add_drops(jv *reasons, const struct gate *gate, jv comparison)
 	double drop = -json_number(json_get(comparison, "difference"));
 	double p = json_number(json_get(comparison, "p_value"));
 	double before = json_number(json_get(comparison, "mean_a"));
-	long long missing = json_get_count(comparison, "missing");
 
 	if (limit_of(gate->max_drop) >= 1 && before >= 0 && before <= 1)
 		warning("a score of %.4f cannot drop by more than %s; for so many percent, divide "
 			"--max-drop by 100",
 			before, gate->max_drop);
-	if (missing > 0)
-		json_append(reasons, jv_string_fmt("the new run has no score for %lld of the "
-						   "baseline's items",
-						   missing));
 	if (drop > limit_of(gate->max_drop) + ROUNDING)
 		json_append(reasons, jv_string_fmt("the score dropped by %.4f, more than "
 						   "--max-drop %s",
@@ -117,22 +113,87 @@ static void add_drops(jv *reasons, const struct gate *gate, jv comparison)
 		warn_if_blind(comparison);
 }
 
+/* `figure` is a member of a comparison's `corpus`. */
+static void add_figure_drops(jv *reasons, const struct gate *gate, const char *name, jv figure,
+			     bool is_score)
+{
+	bool lower_is_better = json_is_true(json_get(figure, "lower_is_better"));
+	double drop = json_number(json_get(figure, "difference")) * (lower_is_better ? 1 : -1);
+	double p = json_number(json_get(figure, "p_value"));
+	const char *moved = lower_is_better ? "rose" : "dropped";
+
+	if (!json_has(figure, "b"))
+		json_append(reasons, jv_string_fmt("the new run has no value for %s", name));
+	if (is_score && drop > limit_of(gate->max_drop) + ROUNDING)
+		json_append(reasons, jv_string_fmt("%s %s by %.4f, more than --max-drop %s", name,
+						   moved, drop, gate->max_drop));
+	if (!is_score && gate->max_drop && !gate->fail_on_regression)
+		warning("--max-drop is in the score's units, so it leaves out %s; add "
+			"--fail-on-regression for that",
+			name);
+	if (gate->fail_on_regression && drop > 0 && p < SIGNIFICANCE)
+		json_append(reasons, jv_string_fmt("%s %s by %.4f, which is significant (p = %.3g)",
+						   name, moved, drop, p));
+	else if (gate->fail_on_regression && json_get_count(figure, "pairs") < FEWEST_LOSSES)
+		warning("too few items for --fail-on-regression ever to fail on %s; add items, or "
+			"use --max-drop",
+			name);
+}
+
+static void add_comparison(jv *reasons, const struct gate *gate, jv comparison)
+{
+	long long missing = json_get_count(comparison, "missing");
+	bool has_scores = json_has(comparison, "difference"), is_score = !has_scores;
+	jv name, figure;
+
+	if (missing > 0)
+		json_append(reasons, jv_string_fmt("the new run has no score for %lld of the "
+						   "baseline's items",
+						   missing));
+	if (has_scores)
+		add_drops(reasons, gate, comparison);
+	json_each_member(json_get(comparison, "corpus"), name, figure) {
+		if (!json_is_true(json_get(figure, "primary")))
+			continue;
+		add_figure_drops(reasons, gate, json_text(name), figure, is_score);
+		is_score = false;
+	}
+}
+
+static void add_figure_limit(jv *reasons, const struct gate *gate, struct headline score)
+{
+	double shortfall =
+		(limit_of(gate->min_score) - score.value) * (score.lower_is_better ? -1 : 1);
+
+	if (isnan(score.value))
+		json_append(reasons, jv_string_fmt("the run has no value for %s", score.figure));
+	else if (shortfall > ROUNDING)
+		json_append(reasons,
+			    jv_string_fmt("%s %.6g is %s --min-score %s%s", score.figure,
+					  score.value, score.lower_is_better ? "above" : "below",
+					  gate->min_score,
+					  score.lower_is_better ? ", and lower is better" : ""));
+}
+
 int gate_judge(jv *out, const struct gate *gate, jv metrics, jv comparison, struct error *err)
 {
+	struct headline headline = headline_of(metrics);
 	double score = json_number(json_get(metrics, "mean_all"));
 
-	if (gate->min_score && isnan(score)) {
+	if (gate->min_score && isnan(score) && !headline.figure) {
 		error_format(err, "no item was scored, so --min-score has nothing to go by");
 		return error_hint(err, "give the task a 'verification', or the records a 'target'");
 	}
 
 	jv reasons = jv_array();
 
-	if (score + ROUNDING < limit_of(gate->min_score))
+	if (gate->min_score && headline.figure)
+		add_figure_limit(&reasons, gate, headline);
+	else if (score + ROUNDING < limit_of(gate->min_score))
 		json_append(&reasons, jv_string_fmt("the score %.6g is below --min-score %s", score,
 						    gate->min_score));
 	if (gate_compares(gate))
-		add_drops(&reasons, gate, comparison);
+		add_comparison(&reasons, gate, comparison);
 	*out = gate_pending(gate);
 	json_set(out, "passed", jv_bool(!json_length(reasons)));
 	json_set(out, "reasons", reasons);

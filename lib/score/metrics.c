@@ -74,7 +74,7 @@ static void spending_set(jv *object, const struct spending *spending)
 /* The items of a run, a task or a group; or one check of those. */
 struct tally {
 	struct sample scores;
-	int64_t seen, passed, unscored, errors, truncated, unparsed;
+	int64_t seen, passed, unscored, measured, errors, truncated, unparsed;
 	bool is_figure; /* such as a distance, which neither passes nor fails */
 	jv checks;	/* name to a place in `tallies` */
 	jv groups;	/* of the run or a task: field, and then value, to such a place */
@@ -96,7 +96,7 @@ struct metrics {
 /* What a verdict, or one of its checks, adds to each tally that it counts in. */
 struct item_result {
 	struct observation observation;
-	bool error, scored, truncated, unparsed;
+	bool error, scored, measured, truncated, unparsed;
 	borrowed_jv checks;
 };
 
@@ -146,6 +146,7 @@ static void count(struct tally *tally, const struct item_result *item)
 	tally->seen++;
 	tally->errors += item->error;
 	tally->unscored += !item->error && !item->scored;
+	tally->measured += item->measured;
 	tally->truncated += !item->error && item->truncated;
 	if (item->scored) {
 		sample_add(&tally->scores, item->observation);
@@ -212,6 +213,7 @@ static struct item_result result_of(struct metrics *metrics, jv verdict, jv task
 				? numbering_of(&metrics->clusters, task, cluster) + (1U << 31)
 				: row,
 		.truncated = strcmp(finish, "length") == 0 || strcmp(finish, "max_steps") == 0,
+		.measured = verdict_is_measured(verdict),
 		.unparsed = json_is_true(json_get(verdict, "unparsed")),
 		.checks = json_get(verdict, "checks"),
 	};
@@ -237,8 +239,7 @@ void metrics_add(struct metrics *metrics, jv verdict)
 	jv groups = groups_named(json_get(verdict, "groups"));
 	struct item_result item = result_of(metrics, verdict, task);
 
-	corpus_add(&metrics->corpus, item.error ? jv_invalid() : item.checks, item.observation.row,
-		   item.observation.cluster);
+	corpus_add(&metrics->corpus, verdict, item.observation.row, item.observation.cluster);
 	add_with_groups(metrics, metrics->tallies[0], groups, &item);
 	if (json_is_text(task))
 		add_with_groups(metrics, named_tally(metrics, &metrics->tasks, task), groups,
@@ -318,6 +319,8 @@ static jv figures_of(struct tally *tally, int64_t total)
 	json_set(&out, "passed", json_from_count(tally->passed));
 	json_set(&out, "failed", json_from_count(estimate.count - tally->passed));
 	json_set(&out, "unscored", json_from_count(tally->unscored));
+	if (tally->measured)
+		json_set(&out, "measured", json_from_count(tally->measured));
 	json_set(&out, "errors", json_from_count(tally->errors));
 	json_set(&out, "truncated", json_from_count(tally->truncated));
 	json_set(&out, "unparsed", json_from_count(tally->unparsed));

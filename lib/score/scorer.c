@@ -14,6 +14,12 @@ bool status_is_error(const char *status)
 	return text_among(status, errors);
 }
 
+bool verdict_is_measured(jv verdict)
+{
+	return json_has(json_at(json_get(verdict, "checks"), 0), "counts") &&
+	       json_has_text(verdict, "status", "unscored");
+}
+
 bool error_is_from_scoring(jv record)
 {
 	return json_has_text(json_get(record, "error"), "stage", "score");

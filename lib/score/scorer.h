@@ -47,6 +47,8 @@ void item_state_release(struct item_state *state);
 
 /* Whether an item's status is one of the errors. */
 bool status_is_error(const char *status);
+/* Whether the item has no score of its own, but has counts for a corpus figure. */
+bool verdict_is_measured(jv verdict);
 /* Whether the record's `error` came from scoring it, and so says nothing against its reply. */
 bool error_is_from_scoring(jv record);
 #endif

@@ -106,6 +106,10 @@ static void add_figures(struct buf *out, jv comparison)
 	buf_format(out, "\n  B's record  %lld win%s, %lld loss%s, %lld tie%s\n", wins,
 		   fact_plural(wins), losses, losses == 1 ? "" : "es", ties, fact_plural(ties));
 	add_test(out, comparison);
+}
+
+static void add_unpaired(struct buf *out, jv comparison)
+{
 	buf_format(out, "  unpaired    %lld only in A, %lld only in B",
 		   fact_count(comparison, "only_a"), fact_count(comparison, "only_b"));
 	if (fact_count(comparison, "unscored"))
@@ -113,6 +117,87 @@ static void add_figures(struct buf *out, jv comparison)
 			   fact_count(comparison, "unscored"));
 	buf_format(out, "\n  errors      %lld in A, %lld in B\n",
 		   fact_count(comparison, "errors_a"), fact_count(comparison, "errors_b"));
+}
+
+static jv signed_cell(jv value)
+{
+	return json_given(value) ? jv_string_fmt("%+.4f", json_number(value)) : jv_string("-");
+}
+
+/* What the difference in a corpus figure says of B. */
+static const char *outcome_of(jv figure)
+{
+	double difference = fact_figure(figure, "difference");
+
+	if (difference == 0)
+		return "the same";
+	if (!json_has(figure, "p_value"))
+		return "-";
+	if (fact_figure(figure, "p_value") >= 0.05)
+		return "within noise";
+	return (difference < 0) == json_is_true(json_get(figure, "lower_is_better")) ? "better"
+										     : "worse";
+}
+
+static void add_corpus_rows(jv *rows, const char *task, jv corpus)
+{
+	jv name, figure;
+
+	json_each_member(corpus, name, figure) {
+		jv ends = json_get(figure, "ci95"), p = json_get(figure, "p_value");
+
+		json_append(
+			rows,
+			JV_ARRAY(jv_string_fmt("%s%s%s", task, *task ? ": " : "", json_text(name)),
+				 cell_of_figure(json_get(figure, "a")),
+				 cell_of_figure(json_get(figure, "b")),
+				 signed_cell(json_get(figure, "difference")),
+				 json_is_list(ends) ? jv_string_fmt("%+.4f to %+.4f",
+								    json_number(json_at(ends, 0)),
+								    json_number(json_at(ends, 1)))
+						    : jv_string("-"),
+				 json_given(p) ? jv_string_fmt("%.3g", json_number(p))
+					       : jv_string("-"),
+				 cell_of(json_get(figure, "pairs")),
+				 jv_string(outcome_of(figure))));
+	}
+}
+
+/* The whole run's corpus figures, less those that one of several tasks has alone. */
+static jv pooled_figures(jv comparison)
+{
+	jv tasks = json_get(comparison, "tasks"), all = json_get(comparison, "corpus");
+	jv pooled = jv_copy(all), task_name, task, name, figure;
+
+	json_each_member(json_length(tasks) > 1 ? tasks : jv_invalid(), task_name, task) {
+		json_each_member(json_get(task, "corpus"), name, figure) {
+			if (json_equal(figure, json_get_by(all, name)))
+				pooled = jv_object_delete(pooled, jv_copy(name));
+		}
+	}
+	return pooled;
+}
+
+static void add_corpus(struct buf *out, jv comparison)
+{
+	jv rows = table_new("figure", "A", "B", "difference", "95% interval", "p-value", "pairs",
+			    "B is");
+	jv tasks = json_get(comparison, "tasks"), name, task;
+	jv pooled = pooled_figures(comparison);
+
+	add_corpus_rows(&rows, "", pooled);
+	jv_free(pooled);
+	json_each_member(json_length(tasks) > 1 ? tasks : jv_invalid(), name, task)
+		add_corpus_rows(&rows, json_text(name), json_get(task, "corpus"));
+
+	int left_out = json_length(rows) - 1 - MOST_TASKS;
+
+	rows = jv_array_slice(rows, 0, MOST_TASKS + 1);
+	buf_add_char(out, '\n');
+	table_print(out, rows, "  ");
+	if (left_out > 0)
+		buf_format(out, "  and %d more, which --json shows\n", left_out);
+	jv_free(rows);
 }
 
 static void add_tasks(struct buf *out, jv tasks)
@@ -123,8 +208,7 @@ static void add_tasks(struct buf *out, jv tasks)
 	json_each_member(tasks, name, task) {
 		if (json_length(rows) <= MOST_TASKS)
 			json_append(&rows, JV_ARRAY(jv_copy(name),
-						    jv_string_fmt("%+.4f",
-								  fact_figure(task, "difference")),
+						    signed_cell(json_get(task, "difference")),
 						    cell_of(json_get(task, "wins")),
 						    cell_of(json_get(task, "losses")),
 						    cell_of(json_get(task, "pairs"))));
@@ -171,7 +255,11 @@ void comparison_describe(struct buf *out, jv comparison, int64_t limit)
 	add_run(out, "A", json_get(comparison, "a"));
 	add_run(out, "B", json_get(comparison, "b"));
 	add_differences(out, json_get(comparison, "differences"));
-	add_figures(out, comparison);
+	if (fact_count(comparison, "pairs"))
+		add_figures(out, comparison);
+	add_unpaired(out, comparison);
+	if (json_has(comparison, "corpus"))
+		add_corpus(out, comparison);
 	/* Where each task is one item, the lists below say the same. */
 	if (json_length(tasks) > 1 && json_length(tasks) < fact_count(comparison, "pairs"))
 		add_tasks(out, tasks);

@@ -82,6 +82,10 @@ static void add_item(struct buf *out, jv run, jv item)
 	json_set(&fields, "task", json_from_text(item_task_name(item)));
 	json_set(&fields, "error", fact_error(item));
 	json_set(&fields, "prompt", fact_prompt(item));
+	if (json_has(item, "likelihoods")) {
+		json_set(&fields, "output", jv_copy(json_get(item, "likelihoods")));
+		json_set(&fields, "target", jv_copy(fact_target(item)));
+	}
 	json_set(&fields, "input_tokens", jv_copy(json_get(usage, "input_tokens")));
 	json_set(&fields, "output_tokens", jv_copy(json_get(usage, "output_tokens")));
 	add_line(out, fields);

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "score/scorer.h"
 #include "spec/item.h"
 #include "view/facts.h"
 
@@ -71,6 +72,6 @@ void export_count(struct export_counts *counts, jv item)
 {
 	counts->items++;
 	counts->failed += fact_has_status(item, "failed");
-	counts->unscored += fact_has_status(item, "unscored");
+	counts->unscored += fact_has_status(item, "unscored") && !verdict_is_measured(item);
 	counts->errors += fact_is_unfinished(item);
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "score/headline.h"
+#include "score/likelihoods.h"
 #include "score/scorer.h"
 #include "view/table.h"
 
@@ -27,6 +29,14 @@ jv fact_date(jv run)
 	return jv_string_fmt("%.10s %.5s", date, strlen(date) > 10 ? date + 11 : "");
 }
 
+jv fact_score(jv metrics)
+{
+	struct headline score = headline_of(metrics);
+	jv cell = cell_of_figure(json_from_number(score.value));
+
+	return score.figure ? jv_string_concat(cell, jv_string_fmt(" (%s)", score.figure)) : cell;
+}
+
 bool fact_has_status(jv item, const char *status)
 {
 	return json_has_text(item, "status", status);
@@ -40,7 +50,7 @@ bool fact_is_unfinished(jv item)
 
 jv fact_text(jv object, const char *key)
 {
-	return json_has(object, key) ? cell_of(json_get(object, key)) : jv_string("");
+	return cell_or_empty(json_get(object, key));
 }
 
 static void add_content(struct buf *out, jv content)
@@ -69,11 +79,23 @@ jv fact_content(jv message)
 	return json_take_buf(&text);
 }
 
+static borrowed_jv first_continuation(jv item)
+{
+	return json_at(json_get(item, "continuations"), 0);
+}
+
+static bool is_rolling(jv item)
+{
+	return json_is_true(json_get(first_continuation(item), "rolling"));
+}
+
 jv fact_prompt(jv item)
 {
 	jv messages = json_get(item, "messages"), message;
 	struct buf text = BUF_INIT;
 
+	if (is_rolling(item))
+		return fact_text(first_continuation(item), "text");
 	json_each(messages, i, message) {
 		if (json_length(messages) > 1)
 			buf_format(&text, "%s[%s]\n", i ? "\n\n" : "",
@@ -81,6 +103,30 @@ jv fact_prompt(jv item)
 		add_content(&text, json_get(message, "content"));
 	}
 	return json_take_buf(&text);
+}
+
+jv fact_reply(jv item)
+{
+	int count = json_length(json_get(item, "likelihoods"));
+	struct buf text = BUF_INIT;
+
+	if (!count)
+		return fact_text(item, "output");
+	buf_format(&text, "log-likelihood%s", fact_plural(count));
+	for (int i = 0; i < count; i++)
+		buf_format(&text, "%s %.4f", i ? "," : "", likelihood_logprob(item, i));
+	if (count == 1 && !is_rolling(item))
+		buf_add_text(&text, likelihood_is_greedy(item, 0) ? ", greedy" : ", not greedy");
+	return json_take_buf(&text);
+}
+
+borrowed_jv fact_target(jv item)
+{
+	if (is_rolling(item))
+		return jv_invalid();
+	if (json_has(item, "target") || json_length(json_get(item, "continuations")) != 1)
+		return json_get(item, "target");
+	return json_get(first_continuation(item), "text");
 }
 
 jv fact_error(jv item)

@@ -11,6 +11,8 @@ double fact_figure(jv object, const char *key);
 const char *fact_plural(long long count);
 /* When the run began, to the minute. */
 jv fact_date(jv run);
+/* The score of a run, a task or a group. A corpus figure is followed by its name. */
+jv fact_score(jv metrics);
 
 bool fact_has_status(jv item, const char *status);
 /* Whether it ended in an error, or is missing. */
@@ -19,8 +21,12 @@ bool fact_is_unfinished(jv item);
 jv fact_text(jv object, const char *key);
 /* A message's text, with each image named in its place. */
 jv fact_content(jv message);
-/* A lone message's text; of several, each after its role. */
+/* A lone message's text; of several, each after its role. For a perplexity it is the whole text. */
 jv fact_prompt(jv item);
+/* The reply's text, or each continuation's log-likelihood. */
+jv fact_reply(jv item);
+/* The right answer: the target, or else a lone continuation. A perplexity has none. */
+borrowed_jv fact_target(jv item);
 /* Why the item has no verdict; nothing if it has one. */
 jv fact_error(jv item);
 #endif

@@ -1,5 +1,6 @@
 /* JUnit's XML, which CI systems show: a wrong answer is a failure, and an error is an error. */
 #include "run/meta.h"
+#include "score/scorer.h"
 #include "spec/item.h"
 #include "view/export.h"
 #include "view/facts.h"
@@ -20,9 +21,22 @@ static void add_property(struct buf *out, const char *name, jv value)
 {
 	if (!json_given(value))
 		return;
-	buf_format(out, "      <property name=\"%s\"", name);
+	buf_add_text(out, "      <property");
+	add_attribute(out, "name", jv_string(name));
 	add_attribute(out, "value", cell_of(value));
 	buf_add_text(out, "/>\n");
+}
+
+static void add_corpus(struct buf *out, jv metrics)
+{
+	jv name, figure;
+
+	json_each_member(json_get(metrics, "corpus"), name, figure) {
+		jv key = jv_string_fmt("corpus.%s", json_text(name));
+
+		add_property(out, json_text(key), json_get(figure, "value"));
+		jv_free(key);
+	}
 }
 
 static void open_case(struct buf *out, owned_jv class, owned_jv name)
@@ -63,6 +77,7 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 		add_property(out, of_run[i], json_get(run, of_run[i]));
 	for (size_t i = 0; i < ARRAY_SIZE(of_metrics); i++)
 		add_property(out, of_metrics[i], json_get(json_get(run, "metrics"), of_metrics[i]));
+	add_corpus(out, json_get(run, "metrics"));
 	if (json_length(mixtures))
 		add_property(out, "mixed", mixtures);
 	buf_add_text(out, "    </properties>\n");
@@ -85,8 +100,9 @@ static void begin(struct buf *out, jv run, const struct export_counts *counts)
 static jv failure_message(jv item)
 {
 	bool narrowed = json_has(item, "scored_output");
-	jv target = fact_text(item, "target");
-	jv answer = fact_text(item, narrowed ? "scored_output" : "output");
+	bool has_answer = narrowed || json_has(item, "likelihoods");
+	jv target = cell_or_empty(fact_target(item));
+	jv answer = narrowed ? fact_text(item, "scored_output") : fact_reply(item);
 	struct buf text = BUF_INIT;
 
 	if (json_span(target).len) {
@@ -94,7 +110,7 @@ static jv failure_message(jv item)
 		text_add_line(&text, json_span(target), MESSAGE_COLUMNS);
 		buf_add_text(&text, ", ");
 	}
-	buf_add_text(&text, narrowed || !json_span(target).len ? "got " : "found no answer in ");
+	buf_add_text(&text, has_answer || !json_span(target).len ? "got " : "found no answer in ");
 	text_add_line(&text, json_span(answer), MESSAGE_COLUMNS);
 	jv_free(answer);
 	jv_free(target);
@@ -115,7 +131,7 @@ static jv case_name(jv item)
 static void add_item(struct buf *out, jv run, jv item)
 {
 	const char *task = item_task_name(item);
-	jv reply = fact_text(item, "output");
+	jv reply = fact_reply(item);
 
 	open_case(out, task ? jv_string(task) : fact_text(run, "name"), case_name(item));
 	if (fact_has_status(item, "failed")) {
@@ -127,7 +143,7 @@ static void add_item(struct buf *out, jv run, jv item)
 		markup_xml(out, json_span(prompt));
 		buf_add_text(out, "</failure>\n");
 		jv_free(prompt);
-	} else if (fact_has_status(item, "unscored")) {
+	} else if (fact_has_status(item, "unscored") && !verdict_is_measured(item)) {
 		add_outcome(out, "skipped", NULL,
 			    jv_string("there is no verification to score by"));
 	} else if (fact_is_unfinished(item)) {

@@ -3,15 +3,16 @@
 #include <math.h>
 
 #include "run/meta.h"
+#include "score/headline.h"
 #include "view/facts.h"
 #include "view/summary.h"
 #include "view/table.h"
 
 #define TREND_RUNS 30
 
-static double mean_of(jv run)
+static double score_of(jv run)
 {
-	return json_number(json_get(json_get(run, "metrics"), "mean"));
+	return headline_of(json_get(run, "metrics")).value;
 }
 
 jv listing_status(jv run)
@@ -37,7 +38,7 @@ static jv passed_cell(jv metrics)
 	long long scored = json_get_count(metrics, "scored"),
 		  total = json_get_count(metrics, "total");
 
-	if (!json_given(metrics))
+	if (!json_given(metrics) || headline_of(metrics).figure)
 		return jv_string("-");
 
 	jv cell = jv_string_fmt("%lld/%lld", (long long)json_get_count(metrics, "passed"), scored);
@@ -51,8 +52,7 @@ static jv run_row(jv run)
 
 	return JV_ARRAY(jv_string_fmt("%.8s", json_get_text(run, "run_id", "")), fact_date(run),
 			cell_of(json_get(run, "name")), cell_of(json_get(run, "model")),
-			cell_of_figure(json_get(metrics, "mean")), passed_cell(metrics),
-			listing_status(run),
+			fact_score(metrics), passed_cell(metrics), listing_status(run),
 			jv_string_fmt("%.8s", json_get_text(run, "commit", "-")));
 }
 
@@ -71,16 +71,19 @@ jv listing_replaced(jv runs)
 
 bool listing_is_in_trend(jv run, jv replaced)
 {
-	return fact_has_status(run, "completed") && !isnan(mean_of(run)) &&
+	return fact_has_status(run, "completed") && !isnan(score_of(run)) &&
 	       !json_given(json_get_by(replaced, json_get(run, "run_id")));
 }
 
 jv listing_series(jv run)
 {
+	const char *figure = headline_of(json_get(run, "metrics")).figure;
 	jv label = fact_text(run, "model");
 	struct buf rows = BUF_INIT;
 
 	summary_selection(&rows, run);
+	if (figure)
+		buf_format(&rows, "%s%s", rows.len ? "; " : "", figure);
 	if (rows.len)
 		label = jv_string_concat(label, jv_string_fmt(" (%s)", buf_text(&rows)));
 	buf_release(&rows);
@@ -110,21 +113,21 @@ static jv series_of(jv runs)
 static jv trend_row(jv key, jv series)
 {
 	static const char *const bars[] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
-	double latest = mean_of(json_at(series, 0)), low = latest, high = latest;
+	double latest = score_of(json_at(series, 0)), low = latest, high = latest;
 	jv line = jv_string(""), run;
 
 	json_each(series, i, run) {
-		low = fmin(low, mean_of(run));
-		high = fmax(high, mean_of(run));
+		low = fmin(low, score_of(run));
+		high = fmax(high, score_of(run));
 	}
 	for (int i = json_length(series); i-- > 0;) {
-		double height = (mean_of(json_at(series, i)) - low) / (high - low);
+		double height = (score_of(json_at(series, i)) - low) / (high - low);
 
 		line = jv_string_append_str(line, bars[isfinite(height) ? lround(7 * height) : 3]);
 	}
 	return JV_ARRAY(jv_copy(key), line, jv_string_fmt("%.4f to %.4f", low, high),
 			jv_string_fmt("%.4f", latest),
-			jv_string_fmt("%+.4f", latest - mean_of(json_at(series, 1))));
+			jv_string_fmt("%+.4f", latest - score_of(json_at(series, 1))));
 }
 
 static void add_trends(struct buf *out, jv runs)

@@ -1,9 +1,11 @@
 /* GitHub's Markdown, for a job's summary or a comment on a pull request. */
 #include "spec/item.h"
+#include "view/breakdown.h"
 #include "view/export.h"
 #include "view/facts.h"
 #include "view/markup.h"
 #include "view/summary.h"
+#include "view/table.h"
 
 static void add_row(struct buf *out, owned_jv cells)
 {
@@ -44,7 +46,8 @@ static void add_lines(struct buf *out, jv lines)
 
 static void begin(struct buf *out, jv run, const struct export_counts *counts)
 {
-	jv lines = summary_lines(run), tables = summary_tables(run), table, row, member;
+	jv lines = summary_lines(run), tables = breakdown_tables(json_get(run, "metrics")), table,
+	   row, member;
 
 	(void)counts;
 	buf_add_text(out, "# ");
@@ -73,10 +76,9 @@ static void add_item(struct buf *out, jv run, jv item)
 	const char *task = item_task_name(item);
 
 	(void)run;
-	add_row(out,
-		JV_ARRAY(fact_text(item, "index"), jv_string(task ? task : ""),
-			 fact_text(item, "status"), fact_text(item, "target"),
-			 fact_is_unfinished(item) ? fact_error(item) : fact_text(item, "output")));
+	add_row(out, JV_ARRAY(fact_text(item, "index"), jv_string(task ? task : ""),
+			      fact_text(item, "status"), cell_or_empty(fact_target(item)),
+			      fact_is_unfinished(item) ? fact_error(item) : fact_reply(item)));
 }
 
 const struct export_format export_markdown = {

@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/places.h"
+#include "score/headline.h"
 #include "score/metrics.h"
 #include "spec/item.h"
 #include "view/facts.h"
@@ -14,6 +15,7 @@
 #include "view/markup.h"
 #include "view/sample.h"
 #include "view/summary.h"
+#include "view/table.h"
 
 #define TEXT_BYTES ((int64_t)48 << 20)
 #define MOST_ITEM_BYTES ((int64_t)1 << 20)
@@ -97,6 +99,7 @@ jv page_run(jv run)
 
 	json_set(&shown, "status", listing_status(run));
 	json_set(&shown, "lines", summary_lines(run));
+	json_set(&shown, "figure", json_from_text(headline_of(json_get(run, "metrics")).figure));
 	return shown;
 }
 
@@ -109,7 +112,13 @@ jv page_history(jv runs)
 	json_each(runs, i, run) {
 		jv point = jv_object_merge(json_pick(run, keys),
 					   json_pick(json_get(run, "metrics"), figures));
+		struct headline score = headline_of(json_get(run, "metrics"));
 
+		if (score.figure) {
+			json_set(&point, "mean", json_from_number(score.value));
+			json_set(&point, "ci95", json_or_null(json_get(score.source, "ci95")));
+			json_set(&point, "figure", jv_string(score.figure));
+		}
 		json_set(&point, "model", listing_series(run));
 		json_set(&point, "status", listing_status(run));
 		json_set(&point, "charted", jv_bool(listing_is_in_trend(run, replaced)));
@@ -204,9 +213,11 @@ jv page_item(struct page_room *room, jv item)
 	json_set(&shown, "task", json_from_text(item_task_name(item)));
 	json_set(&shown, "groups", jv_copy(json_get(verdict, "groups")));
 	json_set(&shown, "prompt",
-		 brief(fact_content(json_at(messages, json_length(messages) - 1))));
+		 brief(json_has(item, "continuations")
+			       ? fact_prompt(item)
+			       : fact_content(json_at(messages, json_length(messages) - 1))));
 	json_set(&shown, "answer", brief(sample_answer(item)));
-	json_set(&shown, "target", brief(fact_text(item, "target")));
+	json_set(&shown, "target", brief(cell_or_empty(fact_target(item))));
 	json_set(&shown, "facts", sample_facts(item));
 	json_set(&shown, "sections", fit_sections(room, item));
 	room->items--;

@@ -1,5 +1,6 @@
 #include "view/sample.h"
 
+#include "score/likelihoods.h"
 #include "spec/item.h"
 #include "view/facts.h"
 #include "view/table.h"
@@ -25,16 +26,18 @@ void sample_heading(struct buf *out)
 
 jv sample_answer(jv item)
 {
-	const char *key = json_has(item, "scored_output") ? "scored_output" : "output";
-
-	return fact_is_unfinished(item) ? fact_error(item) : cell_of(json_get(item, key));
+	if (fact_is_unfinished(item))
+		return fact_error(item);
+	if (json_has(item, "scored_output"))
+		return cell_of(json_get(item, "scored_output"));
+	return json_has(item, "output") ? fact_reply(item) : jv_string("-");
 }
 
 void sample_line(struct buf *out, jv item)
 {
 	add_line(out, JV_ARRAY(cell_of(json_get(item, "index")), cell_of(json_get(item, "status")),
 			       jv_string(item_task_name(item) ? item_task_name(item) : "-"),
-			       cell_of(json_get(item, "target")), sample_answer(item)));
+			       cell_of(fact_target(item)), sample_answer(item)));
 }
 
 static void add_value(jv *list, const char *title, jv value)
@@ -80,17 +83,67 @@ static void add_message(jv *sections, jv message)
 	jv_free(text);
 }
 
+/* Such as "option B: log-likelihood -3.1000, 2 tokens, greedy". */
+static jv continuation_title(jv item, int place)
+{
+	jv likelihood = json_at(json_get(item, "likelihoods"), place);
+	int options = json_length(json_get(item, "options"));
+	long long tokens = fact_count(likelihood, "tokens");
+	jv label = options ? option_label(place % options) : jv_string("");
+	struct buf text = BUF_INIT;
+
+	buf_format(&text, "%s%s", options ? "option " : "continuation", json_text(label));
+	if (json_given(likelihood))
+		buf_format(&text, ": log-likelihood %.4f", likelihood_logprob(item, place));
+	if (tokens >= 0)
+		buf_format(&text, ", %lld token%s", tokens, fact_plural(tokens));
+	if (likelihood_is_greedy(item, place))
+		buf_add_text(&text, ", greedy");
+	jv_free(label);
+	return json_take_buf(&text);
+}
+
+/* A context is shown where it is not that of the continuation before. */
+static void add_continuations(jv *sections, jv item)
+{
+	jv messages = json_get(item, "messages"), shown = jv_string(""), each, message;
+	jv shared = fact_content(json_at(messages, json_length(messages) - 1));
+
+	json_each(messages, i, message) {
+		if (i + 1 < json_length(messages))
+			add_message(sections, message);
+	}
+	json_each(json_get(item, "continuations"), i, each) {
+		jv context = json_has(each, "context") ? json_get(each, "context") : shared;
+
+		if (!json_equal(context, shown))
+			add_value(sections, "context", context);
+		json_replace(&shown, jv_copy(context));
+		json_append(sections,
+			    JV_ARRAY(continuation_title(item, i), fact_text(each, "text")));
+	}
+	jv_free(shared);
+	jv_free(shown);
+}
+
+static void add_conversation(jv *sections, jv item)
+{
+	jv transcript = json_get(item, "transcript"), message;
+
+	json_each(json_length(transcript) ? transcript : json_get(item, "messages"), i, message)
+		add_message(sections, message);
+	if (!json_length(transcript)) {
+		add_value(sections, "thoughts", json_get(item, "thoughts"));
+		add_value(sections, "reply", json_get(item, "output"));
+	}
+}
+
 jv sample_sections(jv item)
 {
-	jv transcript = json_get(item, "transcript"), sandbox = json_get(item, "sandbox");
-	jv sections = jv_array(), problem = fact_error(item), each;
+	jv sections = jv_array(), problem = fact_error(item), sandbox = json_get(item, "sandbox"),
+	   each;
 
-	json_each(json_length(transcript) ? transcript : json_get(item, "messages"), i, each)
-		add_message(&sections, each);
-	if (!json_length(transcript)) {
-		add_value(&sections, "thoughts", json_get(item, "thoughts"));
-		add_value(&sections, "reply", json_get(item, "output"));
-	}
+	(json_has(item, "continuations") ? add_continuations : add_conversation)(&sections, item);
 	if (json_span(problem).len)
 		add_value(&sections, "error", problem);
 	add_finding(&sections, "flag file", json_get(sandbox, "flag"), "text");
@@ -100,7 +153,7 @@ jv sample_sections(jv item)
 		add_value(&sections, "judge", json_get(each, "output"));
 	if (!json_equal(json_get(item, "scored_output"), json_get(item, "output")))
 		add_value(&sections, "scored as", json_get(item, "scored_output"));
-	add_value(&sections, "target", json_get(item, "target"));
+	add_value(&sections, "target", fact_target(item));
 	jv_free(problem);
 	return sections;
 }
@@ -159,7 +212,7 @@ void sample_in_full(struct buf *out, jv item)
 	}
 	json_each(sections, i, each) {
 		buf_add_text(out, "\n[");
-		text_add_line(out, json_span(json_at(each, 0)), 40);
+		text_add_line(out, json_span(json_at(each, 0)), 72);
 		buf_add_text(out, "]\n");
 		text_add_printable(out, json_span(json_at(each, 1)));
 		if (out->data[out->len - 1] != '\n')

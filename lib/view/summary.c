@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "run/meta.h"
+#include "score/headline.h"
+#include "view/breakdown.h"
 #include "view/facts.h"
 #include "view/table.h"
 
@@ -57,6 +59,18 @@ static bool is_share(jv metrics)
 		    fact_figure(metrics, "passed")) < 1e-6;
 }
 
+static void add_figure(struct lines_of_run *self, struct headline score)
+{
+	long long items = fact_count(score.source, "items");
+	jv value = cell_of_figure(json_get(score.source, "value"));
+
+	buf_format(&self->text, "%s  %s of %lld item%s%s", json_text(value), score.figure, items,
+		   fact_plural(items), score.lower_is_better ? " (lower is better)" : "");
+	add_interval(&self->text, score.source);
+	end_line(self, "score");
+	jv_free(value);
+}
+
 static void add_score(struct lines_of_run *self, jv metrics)
 {
 	long long judged = fact_count(metrics, "total") - fact_count(metrics, "unscored");
@@ -64,6 +78,10 @@ static void add_score(struct lines_of_run *self, jv metrics)
 	long long clusters = fact_count(metrics, "clusters");
 	struct buf *text = &self->text;
 
+	if (headline_of(metrics).figure) {
+		add_figure(self, headline_of(metrics));
+		return;
+	}
 	if (!json_has(metrics, "mean")) {
 		buf_add_text(text, fact_count(metrics, "unscored") > 0
 					   ? "none: there is no verification to score by"
@@ -92,24 +110,6 @@ static void add_score(struct lines_of_run *self, jv metrics)
 	end_line(self, "");
 }
 
-/*
- * The metrics that hold the groups to show, by the words that go before a field's name. Two tasks
- * may mean different things by one field, so in a run of several each has its own.
- */
-static jv grouped_parts(jv metrics)
-{
-	jv tasks = json_get(metrics, "tasks"), parts = jv_object(), name, task;
-
-	json_each_member(tasks, name, task) {
-		if (json_length(tasks) > 1 && json_length(json_get(task, "groups")))
-			parts = jv_object_set(parts, jv_string_fmt("%s: ", json_text(name)),
-					      jv_copy(task));
-	}
-	if (!json_length(parts))
-		json_set(&parts, "", json_or_null(metrics));
-	return parts;
-}
-
 static void add_macro(struct lines_of_run *self, const char **label, jv figures, const char *over,
 		      const char *task, const char *field)
 {
@@ -124,8 +124,8 @@ static void add_macro(struct lines_of_run *self, const char **label, jv figures,
 
 static void add_averages(struct lines_of_run *self, jv metrics)
 {
-	jv macro = json_get(metrics, "macro"), parts = grouped_parts(metrics), task, part, key,
-	   value;
+	jv macro = json_get(metrics, "macro"), parts = breakdown_grouped_parts(metrics), task, part,
+	   key, value;
 	const char *label = "macro";
 
 	json_each_member(json_get(metrics, "pass_at_k"), key, value) {
@@ -161,13 +161,18 @@ static void add_gate(struct lines_of_run *self, jv gate)
 static void add_counts(struct lines_of_run *self, jv metrics)
 {
 	long long errors = fact_count(metrics, "errors");
+	long long measured = json_has(metrics, "measured") ? fact_count(metrics, "measured") : 0;
 	struct buf *text = &self->text;
 
-	buf_format(text, "%lld: %lld passed, %lld failed, %lld error%s",
-		   fact_count(metrics, "total"), fact_count(metrics, "passed"),
-		   fact_count(metrics, "failed"), errors, fact_plural(errors));
-	if (fact_count(metrics, "unscored") > 0)
-		buf_format(text, ", %lld unscored", fact_count(metrics, "unscored"));
+	buf_format(text, "%lld: ", fact_count(metrics, "total"));
+	if (!measured || fact_count(metrics, "scored") > 0)
+		buf_format(text, "%lld passed, %lld failed, ", fact_count(metrics, "passed"),
+			   fact_count(metrics, "failed"));
+	if (measured)
+		buf_format(text, "%lld measured, ", measured);
+	buf_format(text, "%lld error%s", errors, fact_plural(errors));
+	if (fact_count(metrics, "unscored") > measured)
+		buf_format(text, ", %lld unscored", fact_count(metrics, "unscored") - measured);
 	if (fact_count(metrics, "missing") > 0)
 		buf_format(text, ", %lld missing", fact_count(metrics, "missing"));
 	end_line(self, "items");
@@ -361,63 +366,9 @@ jv summary_lines(jv run)
 	return self.lines;
 }
 
-static jv interval_cell(jv figures)
-{
-	jv interval = json_get(figures, "ci95");
-
-	if (!json_is_list(interval))
-		return jv_string("-");
-	return jv_string_fmt("%.4f to %.4f", json_number(json_at(interval, 0)),
-			     json_number(json_at(interval, 1)));
-}
-
-/* A measure, such as a distance, is neither passed nor failed. */
-static jv passed_cell(jv figures)
-{
-	if (!json_has(figures, "passed"))
-		return jv_string("-");
-	return jv_string_fmt("%lld/%lld", fact_count(figures, "passed"),
-			     fact_count(figures, "scored"));
-}
-
-static jv table_of(const char *title, jv groups)
-{
-	jv rows = table_new(title, "score", "95% interval", "passed", "errors");
-	jv name, figures;
-
-	json_each_member(groups, name, figures)
-		json_append(&rows,
-			    JV_ARRAY(jv_copy(name), cell_of_figure(json_get(figures, "mean")),
-				     interval_cell(figures), passed_cell(figures),
-				     cell_of(json_get(figures, "errors"))));
-	return rows;
-}
-
-jv summary_tables(jv run)
-{
-	jv metrics = json_get(run, "metrics"), tables = jv_array(), field, groups;
-	jv parts = grouped_parts(metrics), task, part;
-	bool many_tasks = json_length(json_get(metrics, "tasks")) > 1;
-
-	if (json_length(json_get(metrics, "checks")) > 1)
-		json_append(&tables, table_of("check", json_get(metrics, "checks")));
-	if (many_tasks)
-		json_append(&tables, table_of("task", json_get(metrics, "tasks")));
-	json_each_member(parts, task, part) {
-		json_each_member(json_get(part, "groups"), field, groups) {
-			jv title = jv_string_concat(jv_copy(task), jv_copy(field));
-
-			json_append(&tables, table_of(json_text(title), groups));
-			jv_free(title);
-		}
-	}
-	jv_free(parts);
-	return tables;
-}
-
 static void print_tables(struct buf *out, jv run)
 {
-	jv tables = summary_tables(run), table;
+	jv tables = breakdown_tables(json_get(run, "metrics")), table;
 
 	json_each(tables, i, table) {
 		int groups = json_length(table) - 1;

@@ -13,8 +13,6 @@ void summary_of_skipped(struct buf *out, jv run);
 /* The summary for publishing, as a list of [label, text]. An empty label continues the line before.
  * It names no endpoint and no directory. */
 jv summary_lines(jv run);
-/* A list of tables, each a list of rows of texts: the figures by check, by task and by group. */
-jv summary_tables(jv run);
 /* Says which rows ran; nothing if all did. */
 void summary_selection(struct buf *out, jv run);
 #endif

@@ -50,6 +50,11 @@ jv cell_of(jv value)
 	return json_given(value) ? json_printed(value, JSON_COMPACT) : jv_string("-");
 }
 
+jv cell_or_empty(jv value)
+{
+	return json_given(value) ? cell_of(value) : jv_string("");
+}
+
 jv cell_of_figure(jv value)
 {
 	return json_given(value) ? jv_string_fmt("%.4f", json_number(value)) : jv_string("-");

@@ -13,6 +13,8 @@ void table_end_line(struct buf *out);
 
 /* Any value as text: a string as it is, all else as JSON, and null as "-". */
 jv cell_of(jv value);
+/* The same, but null is the empty text. */
+jv cell_or_empty(jv value);
 /* A score or the like, with four decimals; "-" for null. */
 jv cell_of_figure(jv value);
 /* Appends "45 s", "3 min 20 s" or "2 h 5 min". */

@@ -8,6 +8,7 @@
 
 const ROWS_AT_ONCE = 100;
 const MOST_BARS = 60;
+const MOST_FIGURES = 200;
 const SERIES_COLOURS = 5;
 
 // Making elements
@@ -55,11 +56,13 @@ function fixed(value, places) {
 const known = (value) => typeof value === "number";
 const figure = (value) => (known(value) ? fixed(value, 4) : "–");
 const signed = (value) => (value > 0 ? "+" : "") + figure(value);
+const pValue = (p) => (known(p) ? String(+p.toPrecision(3)) : "–");
 const count = (value) => (known(value) ? value.toLocaleString("en") : "–");
 const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 const interval = (ends, format = figure) => (ends ? `${format(ends[0])} to ${format(ends[1])}` : "");
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value ?? null));
 const dollars = (cost) => `$${fixed(cost, cost >= 1 ? 2 : cost >= 0.001 || !cost ? 4 : 6)}`;
+const better = (corpus) => (corpus.lower_is_better ? "lower" : "higher");
 const runName = (run) => `${run.name} on ${run.model}`;
 const kindOf = (item) =>
 	["passed", "failed", "unscored"].includes(item.status) ? item.status : "error";
@@ -122,23 +125,33 @@ function browser({ entries, titles, menus = {}, cells, body, words }) {
 
 // One run
 
-function runTiles(metrics) {
+function runTiles({ metrics, figure: name }) {
+	// A run whose items have no scores is known by a corpus figure, and has no pass rate.
+	const corpus = name && metrics.corpus[name];
 	const unfinished = (metrics.errors ?? 0) + (metrics.missing ?? 0);
 	const { input_tokens: input, output_tokens: output } = metrics.usage ?? {};
 	const tokens = known(input) ? `${count(input)} tokens in, ${count(output)} out` : "tokens not reported";
 	const judge = known(metrics.judge?.cost) && `; judge ${dollars(metrics.judge.cost)}`;
-	const flaws = ["failed", "unscored", "truncated", "unparsed"]
-		.filter((key) => metrics[key])
-		.map((key) => `${count(metrics[key])} ${key}`);
+	const counts = { ...metrics, unscored: metrics.unscored - (metrics.measured ?? 0) };
+	const flaws = ["failed", !corpus && "measured", "unscored", "truncated", "unparsed"]
+		.filter((key) => counts[key])
+		.map((key) => `${count(counts[key])} ${key}`);
+	const score = corpus ? figure(corpus.value) : figure(metrics.mean);
+	const { ci95 } = corpus || metrics;
+	const penalty = corpus ? "the figures leave these out" : `with these as 0, the score is ${figure(metrics.mean_all)}`;
 
 	return h(
 		"div.tiles",
-		tile("Score", figure(metrics.mean), metrics.ci95 && `95% interval ${interval(metrics.ci95)}`),
-		tile("Passed", count(metrics.passed), [`of ${counted(metrics.total, "item")}`, ...flaws].join(", ")),
+		tile(corpus ? `${name}, ${better(corpus)} is better` : "Score", score, ci95 && `95% interval ${interval(ci95)}`),
+		tile(
+			corpus ? "Measured" : "Passed",
+			count(corpus ? metrics.measured : metrics.passed),
+			[`of ${counted(metrics.total, "item")}`, ...flaws].join(", "),
+		),
 		tile(
 			metrics.missing ? "Errors and missing items" : "Errors",
 			count(unfinished),
-			unfinished ? `with these as 0, the score is ${figure(metrics.mean_all)}` : "every item was answered",
+			unfinished ? penalty : "every item was answered",
 			unfinished && "error",
 		),
 		tile("Cost", known(metrics.cost) ? dollars(metrics.cost) : "–", [tokens, judge]),
@@ -146,7 +159,8 @@ function runTiles(metrics) {
 }
 
 function bars(title, groups) {
-	const all = Object.entries(groups);
+	const all = Object.entries(groups).filter(([, group]) => group.scored || !group.measured);
+	if (!all.length) return null;
 	const shown = all.slice(0, MOST_BARS);
 	const ends = shown.flatMap(([, group]) => [group.mean, ...(group.ci95 ?? [])]).filter(known);
 	const low = Math.min(0, ...ends);
@@ -170,8 +184,27 @@ function bars(title, groups) {
 	return [h("h3", title), shown.map(bar), rest > 0 && h("p.soft", `${count(rest)} more are left out.`)];
 }
 
+const several = (groups) => Object.keys(groups ?? {}).length > 1;
+
+// The corpus figures of metrics or of a comparison, by task and by group, as [label, figure].
+function corpusOf(whole) {
+	const of = (prefix, part) => [
+		...Object.entries(part.corpus ?? {}).map(([name, each]) => [prefix + name, each]),
+		...Object.entries(part.groups ?? {}).flatMap(([field, groups]) =>
+			Object.entries(groups).flatMap(([value, group]) => of(`${prefix}${field} ${value}: `, group)),
+		),
+	];
+	return several(whole.tasks) ? Object.entries(whole.tasks).flatMap(([name, task]) => of(`${name}: `, task)) : of("", whole);
+}
+
+function corpusTable(whole, titles, cells) {
+	const all = corpusOf(whole);
+	const rest = all.length - MOST_FIGURES;
+	const rows = all.slice(0, MOST_FIGURES).map(([label, each]) => [label, ...cells(each)]);
+	return all.length > 0 && [table(["Figure", ...titles], rows), rest > 0 && h("p.soft", `${count(rest)} more are left out.`)];
+}
+
 function breakdown(metrics) {
-	const several = (groups) => Object.keys(groups ?? {}).length > 1;
 	// A measure, such as a distance, is neither passed nor failed, and has a scale of its own.
 	const checks = Object.entries(metrics.checks ?? {});
 	const graded = Object.fromEntries(checks.filter(([, check]) => known(check.passed)));
@@ -183,6 +216,12 @@ function breakdown(metrics) {
 		several(graded) && bars("By check", graded),
 		measures.length > 0 &&
 			table(["Measure", "Mean", "95% interval"], measures.map(([name, { mean, ci95 }]) => [name, figure(mean), interval(ci95)])),
+		corpusTable(metrics, ["Value", "95% interval", "Items", "Better"], (each) => [
+			figure(each.value),
+			interval(each.ci95),
+			count(each.items),
+			better(each),
+		]),
 		several(metrics.tasks) && bars("By task", metrics.tasks),
 		...(grouped.length > 0 ? grouped.flatMap(([name, task]) => byField(`${name} by`, task)) : byField("By", metrics)),
 	].filter(Boolean);
@@ -285,9 +324,9 @@ function timeline([name, runs]) {
 		run.run_id.slice(0, 8),
 		String(run.run_date).slice(0, 16).replace("T", " "),
 		run.model,
-		figure(run.mean),
+		run.figure ? `${figure(run.mean)} (${run.figure})` : figure(run.mean),
 		interval(run.ci95),
-		`${count(run.passed)}/${count(run.total)}`,
+		run.figure ? "–" : `${count(run.passed)}/${count(run.total)}`,
 		run.status,
 		run.commit?.slice(0, 8),
 	]);
@@ -323,6 +362,19 @@ function flipList(flips) {
 	});
 }
 
+function corpusChange(each) {
+	const { p_value: p } = each;
+	const tone = each.difference < 0 === each.lower_is_better ? "better" : "worse";
+	return [
+		figure(each.a),
+		figure(each.b),
+		signed(each.difference),
+		interval(each.ci95, signed),
+		pValue(p),
+		known(p) && (p < 0.05 ? h(`span.${tone}`, tone) : "within noise"),
+	];
+}
+
 function comparison(pair) {
 	const { a, b, p_value: p } = pair;
 	const tone = known(p) && p < 0.05 && (pair.difference > 0 ? "better" : "worse");
@@ -349,13 +401,15 @@ function comparison(pair) {
 		skipped(b),
 		unpaired.length > 0 &&
 			h("p.note", `Not paired: ${unpaired.map(([number, noun, where]) => `${counted(number, noun)} ${where}`).join(", ")}.`),
-		h(
-			"div.tiles",
-			tile("Difference, B − A", signed(pair.difference), pair.ci95 && `95% interval ${interval(pair.ci95, signed)}`, tone),
-			tile("Score of B", figure(pair.mean_b), `A has ${figure(pair.mean_a)}, over ${counted(pair.pairs, "pair")}`),
-			tile("B's wins and losses", `${count(pair.wins)} : ${count(pair.losses)}`, counted(pair.ties, "tie")),
-			tile("p-value", known(p) ? String(+p.toPrecision(3)) : "–", tone ? `B is ${tone}, significant at 5%` : "not significant at 5%"),
-		),
+		pair.pairs > 0 &&
+			h(
+				"div.tiles",
+				tile("Difference, B − A", signed(pair.difference), pair.ci95 && `95% interval ${interval(pair.ci95, signed)}`, tone),
+				tile("Score of B", figure(pair.mean_b), `A has ${figure(pair.mean_a)}, over ${counted(pair.pairs, "pair")}`),
+				tile("B's wins and losses", `${count(pair.wins)} : ${count(pair.losses)}`, counted(pair.ties, "tie")),
+				tile("p-value", pValue(p), tone ? `B is ${tone}, significant at 5%` : "not significant at 5%"),
+			),
+		corpusTable(pair, ["A", "B", "B − A", "95% interval", "p-value", "B is"], corpusChange),
 		pair.flipped.length > 0 && section("Items that flipped", flipList(pair.flipped)),
 		section("The runs", h("div.sides", about("A", a), about("B", b))),
 	];
@@ -416,7 +470,7 @@ function page({ title, notes, run, items, history, comparisons, catalogue: entri
 		h("h1", title),
 		run && h("p.soft", `${run.status} · run ${run.run_id.slice(0, 8)} · ${run.commit ? `commit ${run.commit.slice(0, 12)}` : "not recorded"}`),
 		notes.map((note) => h("p.note", note)),
-		run && [skipped(run), run.metrics && [runTiles(run.metrics), breakdown(run.metrics)]],
+		run && [skipped(run), run.metrics && [runTiles(run), breakdown(run.metrics)]],
 		history && groupBy(history, (each) => each.name).map(timeline),
 		run && [section("Items", itemList(items)), section("The run", facts(run.lines))],
 		comparisons?.map(comparison),
