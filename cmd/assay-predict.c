@@ -92,6 +92,8 @@ static int prepare(struct predicting **predicting, struct dispatcher *dispatcher
 	if (predict_new(predicting, dispatcher, item_set, err) < 0 ||
 	    (options.keep_order && spool_new(&out->early, err) < 0))
 		return -1;
+	if (!(options.output && run_exists(options.output)) && predict_probe(*predicting, err) < 0)
+		return -1;
 	if (!options.output)
 		return 0;
 	if (run_open(run, options.output, RUN_PREDICTING, err) < 0 ||

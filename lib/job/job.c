@@ -172,7 +172,9 @@ static int check_job(struct working *work, struct error *err)
 	if (open_repo(work, err) < 0 ||
 	    (work->repo && leaks_check(&work->item_set, work->resuming, err) < 0))
 		return -1;
-	return open_scoring(work, err);
+	if (open_scoring(work, err) < 0)
+		return -1;
+	return work->resuming ? 0 : predict_probe(work->predicting, err);
 }
 
 /* Begins a new run in the directory, or resumes the one that is there. */

@@ -69,6 +69,36 @@ void calls_receive(struct calls *calls, const struct request *request, owned_jv 
 	jv_free(entry);
 }
 
+void calls_queue(struct calls *calls, struct request request)
+{
+	if (!calls->queued) {
+		json_replace(&calls->stored, jv_array());
+		json_replace(&calls->asked, jv_object());
+	}
+	json_replace(&request.digest, jv_string_fmt("%d", calls->queued++));
+	calls->wanted = xgrow(calls->wanted, &calls->capacity, calls->count, sizeof(request));
+	calls->wanted[calls->count++] = request;
+}
+
+jv calls_take_all(struct calls *calls)
+{
+	jv replies = jv_array(), reply;
+	int64_t place;
+
+	for (int i = 0; i < calls->queued; i++)
+		json_append(&replies, jv_null());
+	json_each(calls->queued ? calls->stored : jv_invalid(), i, reply) {
+		if (text_to_count(&place, json_span(json_get(reply, "digest"))))
+			replies = jv_array_set(replies, (int)place, jv_copy(reply));
+	}
+	for (int i = 0; i < calls->queued; i++) {
+		if (!json_given(json_at(replies, i)))
+			replies = jv_array_set(replies, i, reply_unsent());
+	}
+	calls->queued = 0;
+	return replies;
+}
+
 void calls_release(struct calls *calls)
 {
 	while (calls->count)

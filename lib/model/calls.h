@@ -13,6 +13,7 @@ struct calls {
 	bool may_ask; /* otherwise only stored replies are used */
 	struct request *wanted; /* not yet sent */
 	size_t count, capacity;
+	int queued;  /* by calls_queue, since calls_take_all */
 	int waiting; /* sent, and not yet answered */
 	/* Is called with each new element of `stored`, or with absent for a call never made. */
 	void (*heard)(void *context, jv reply);
@@ -34,5 +35,14 @@ enum call_state calls_ask(borrowed_jv *out, struct calls *calls, const struct re
 			  reply_test *usable, const void *context);
 /* Adds the reply to a request that was sent, and calls `heard`, which may free `calls`. */
 void calls_receive(struct calls *calls, const struct request *request, owned_jv reply);
+
+/* For replies that are read once and not stored. A caller uses either these or calls_ask. */
+
+/* Takes over a request that owns its values, and queues it. */
+void calls_queue(struct calls *calls, struct request request);
+/* Once none is waited for: the replies to the queued requests, in their order, which it then
+ * forgets. A request that was never sent has reply_unsent. */
+jv calls_take_all(struct calls *calls);
+
 void calls_release(struct calls *calls);
 #endif

@@ -212,6 +212,9 @@ static void count_reply(struct client *client, struct call *call)
 	jv usage = json_get(call->reply, "usage");
 	double tokens = (double)usage_tokens(usage), seconds = *client->now - call->started;
 
+	note(client, call, "replied in %.3f s", seconds);
+	if (request_is_free(&call->request))
+		return;
 	if (tokens >= 0) {
 		rate_limiter_correct(&client->rate_limiter, tokens - call->tokens);
 		client->output_tokens +=
@@ -225,7 +228,6 @@ static void count_reply(struct client *client, struct call *call)
 	rate_limiter_replied(&client->rate_limiter, *client->now, seconds,
 			     fmin(client->limits.timeout, client->limits.stall_timeout),
 			     client->full);
-	note(client, call, "replied in %.3f s", seconds);
 }
 
 static void count_failure(struct client *client, struct call *call,
@@ -298,7 +300,9 @@ static void settle(struct client *client, struct call *call, struct attempt_resu
 	if (outcome.action == ACTION_STOP) {
 		fail(client, "", message_of(call->reply), outcome.hint);
 	} else if (outcome.action == ACTION_NONE) {
-		outage_answered(&client->outage);
+		/* A tokenizer may go on answering after its model has failed. */
+		if (!request_is_free(&call->request))
+			outage_answered(&client->outage);
 	} else {
 		count_failure(client, call, &outcome);
 		again = plan_retry(client, call, &outcome);
@@ -322,7 +326,10 @@ static void attempt(struct client *client, struct call *call)
 	call->heard = 0;
 	/* Corrected when the reply says what it was. */
 	if (!isinf(client->rate_limiter.tpm))
-		call->tokens = usage_guess(call->request.messages) + client->output_tokens;
+		call->tokens =
+			call->request.kind == REQUEST_LIKELIHOOD
+				? (double)call->request.tokens
+				: usage_guess(call->request.messages) + client->output_tokens;
 	rate_limiter_started(&client->rate_limiter, *client->now, call->tokens);
 	if (isinf(client->rate_limiter.rate))
 		note(client, call, "attempt %lld (%zu in flight of %.0f)",

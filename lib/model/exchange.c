@@ -113,14 +113,29 @@ unsigned protocol_defaults(const struct model *model)
 	return model->revision < REVISION_2 ? DEFAULT_PATH : ALL_DEFAULTS;
 }
 
+const struct protocol *protocol_of(const struct model *model, const struct request *request)
+{
+	return request->kind == REQUEST_COMPLETION ? model->protocol->plain : model->protocol;
+}
+
+/* The model with the request's protocol and settings. The caller frees only the settings. */
+static struct model as_asked(const struct model *model, const struct request *request)
+{
+	struct model asked = *model;
+
+	asked.protocol = protocol_of(model, request);
+	asked.settings = request_settings(request, model->settings);
+	return asked;
+}
+
 int protocol_request(jv *out, const struct model *model, const struct request *request,
 		     struct error *err)
 {
 	return protocol_request_with(out, model, request, protocol_defaults(model), err);
 }
 
-int protocol_request_with(jv *out, const struct model *model, const struct request *request,
-			  unsigned defaults, struct error *err)
+static int build_body(jv *out, const struct model *model, const struct request *request,
+		      unsigned defaults, struct error *err)
 {
 	struct question question = {
 		.messages = messages_to_send(request->messages),
@@ -145,6 +160,21 @@ int protocol_request_with(jv *out, const struct model *model, const struct reque
 	}
 	jv_free(question.messages);
 	jv_free(question.shell);
+	return result;
+}
+
+int protocol_request_with(jv *out, const struct model *model, const struct request *request,
+			  unsigned defaults, struct error *err)
+{
+	if (request->kind == REQUEST_LIKELIHOOD) {
+		*out = jv_copy(request->body);
+		return 0;
+	}
+
+	struct model asked = as_asked(model, request);
+	int result = build_body(out, &asked, request, defaults, err);
+
+	jv_free(asked.settings);
 	return result;
 }
 
@@ -186,17 +216,21 @@ static jv reply_of(const struct model *model, const struct request *request,
 		   const struct answer *answer, owned_jv usage)
 {
 	const char *finish = answer->finish;
+	jv settings = request_settings(request, model->settings);
 
 	if (model->protocol->hides_cuts && finish && strcmp(finish, "stop") == 0 &&
 	    json_number(json_get(usage, "output_tokens")) >=
-		    json_number(json_get(model->settings, "max_tokens")))
+		    json_number(json_get(settings, "max_tokens")))
 		finish = "length";
+	jv_free(settings);
 
 	jv reply = reply_new(span_of_buf(&answer->text), span_of_buf(&answer->thoughts), finish,
 			     usage);
 
-	reply = reply_split_reasoning(reply, request->messages, model->revision);
+	reply = reply_finish(reply, model, request);
 	json_set(&reply, "served_model", json_from_text(answer->model));
+	if (json_length(answer->logprobs))
+		json_set(&reply, "logprobs", jv_copy(answer->logprobs));
 	if (is_offered(request->shell))
 		add_shell_calls(&reply, answer);
 	else if (json_length(answer->calls))
@@ -206,10 +240,14 @@ static jv reply_of(const struct model *model, const struct request *request,
 
 jv protocol_reply(const struct model *model, const struct request *request, long status, jv body)
 {
-	struct answer answer = { .revision = model->revision, .calls = jv_array() };
-	jv usage = model->protocol->usage(body), reply = jv_invalid();
+	if (request->kind == REQUEST_LIKELIHOOD)
+		return status / 100 == 2 ? request->endpoint->read(request, body) : jv_invalid();
 
-	if (status / 100 == 2 && model->protocol->read(&answer, body))
+	const struct protocol *protocol = protocol_of(model, request);
+	struct answer answer = { .revision = model->revision, .calls = jv_array() };
+	jv usage = protocol->usage(body), reply = jv_invalid();
+
+	if (status / 100 == 2 && protocol->read(&answer, body))
 		reply = reply_of(model, request, &answer, jv_copy(usage));
 	else if (model->revision >= REVISION_2 && read_error(&answer, error_in_body(body)))
 		reply = reply_of(model, request, &answer,
@@ -218,6 +256,7 @@ jv protocol_reply(const struct model *model, const struct request *request, long
 	buf_release(&answer.thoughts);
 	jv_free(answer.calls);
 	jv_free(answer.native);
+	jv_free(answer.logprobs);
 	jv_free(usage);
 	return reply;
 }

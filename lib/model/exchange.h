@@ -7,8 +7,9 @@
 
 /* The request_default flags that the model's revision has. */
 unsigned protocol_defaults(const struct model *model);
-/* The whole body of a request. Fails if an image
- * cannot be read. */
+/* The protocol in which the request is made. The model must have one for its kind. */
+const struct protocol *protocol_of(const struct model *model, const struct request *request);
+/* The whole body of a request. Fails if an image cannot be read. */
 int protocol_request(jv *out, const struct model *model, const struct request *request,
 		     struct error *err);
 /* The body of a request that uses only the given request_default flags. */

@@ -77,7 +77,8 @@ static void add_words(struct buf *out, const struct model *model, jv error, stru
 	jv_free(said);
 }
 
-struct attempt_result failure_of(const struct model *model, struct transfer *transfer, jv body)
+struct attempt_result failure_of(const struct model *model, const char *url,
+				 struct transfer *transfer, jv body)
 {
 	long status = transfer_status(transfer);
 	jv error = error_in_body(body), upstream = error_from_upstream(error);
@@ -87,10 +88,10 @@ struct attempt_result failure_of(const struct model *model, struct transfer *tra
 	buf_format(&message, "%s (HTTP %ld", found.meaning, status);
 	/* The full URL shows whether the base URL has a part too many or too few. */
 	if (strcmp(found.kind, "not_found") == 0) {
-		char *url = url_public(model->url);
+		char *shown = url_public(url);
 
-		buf_format(&message, " from %s", url);
-		free(url);
+		buf_format(&message, " from %s", shown);
+		free(shown);
 	}
 	buf_add_char(&message, ')');
 	add_words(&message, model, error, span_of_buf(transfer_body(transfer)));

@@ -6,7 +6,8 @@
 /* What each way for an attempt over HTTP to fail means, and what is to be done about it. */
 
 /* A response without a reply. `body` is absent if the response was no JSON. */
-struct attempt_result failure_of(const struct model *model, struct transfer *transfer, jv body);
+struct attempt_result failure_of(const struct model *model, const char *url,
+				 struct transfer *transfer, jv body);
 /* A transfer that ended without a whole response. */
 struct attempt_result failure_of_transfer(const struct model *model,
 					  const struct http_result *result);

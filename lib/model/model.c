@@ -123,30 +123,42 @@ static int read_headers(struct model *model, struct error *err)
 }
 
 /* A base URL that names only a host gets the provider's `default_path`. */
-static int add_default_path(struct model *model, const char *base, const char *path,
-			    struct error *err)
+static bool takes_default_path(const struct model *model)
 {
-	const char *usual = json_get_text(model->provider, "default_path", NULL);
+	return json_is_text(json_get(model->provider, "default_path")) &&
+	       !url_has_path(model->base_url);
+}
 
-	if (!usual || url_has_path(base))
-		return 0;
+static int make_url(char **out, const struct model *model, const char *last, bool bare,
+		    struct error *err)
+{
+	if (*last == '/')
+		return url_join_beside(out, model->base_url, "/v1", last + 1, err);
 
-	char *whole = path_join(usual, path);
-
-	model->bare_url = model->url;
-	model->url = NULL;
-
-	int result = url_join(&model->url, base, whole, err);
+	const char *middle = json_get_text(model->provider, "base_path", "");
+	char *path = xformat("%s%s%s", middle, *middle ? "/" : "", last);
+	char *whole = !bare && takes_default_path(model)
+			      ? path_join(json_get_text(model->provider, "default_path", ""), path)
+			      : xstrdup(path);
+	int result = url_join(out, model->base_url, whole, err);
 
 	free(whole);
+	free(path);
 	return result;
+}
+
+char *model_url(const struct model *model, const char *path, bool bare)
+{
+	char *url;
+
+	/* The base URL was found valid when the model was opened. */
+	return make_url(&url, model, path, bare, ERROR_IGNORED) < 0 ? xstrdup("") : url;
 }
 
 static int read_url(struct model *model, struct error *err)
 {
 	const char *variable = json_get_text(model->provider, "base_url_env", NULL);
 	const char *given = variable ? env_value(variable) : NULL;
-	const char *middle = json_get_text(model->provider, "base_path", "");
 	struct span text =
 		span_trim(span_of(given ? given : json_get_text(model->provider, "base_url", "")));
 
@@ -159,15 +171,15 @@ static int read_url(struct model *model, struct error *err)
 	}
 
 	const struct protocol *protocol = model->protocol;
-	char *base = span_dup(text);
+	const char *base = model->base_url = span_dup(text);
 	char *last = protocol->path ? xstrdup(protocol->path) : protocol->model_path(model);
-	char *path = xformat("%s%s%s", middle, *middle ? "/" : "", last);
-	int result = url_join(&model->url, base, path, err);
+	int result = make_url(&model->url, model, last, false, err);
 
 	if (result == 0) {
 		model->endpoint = url_public(base);
 		url_add_secrets(&model->secrets, base);
-		result = add_default_path(model, base, path, err);
+		if (takes_default_path(model))
+			model->bare_url = model_url(model, last, true);
 	} else {
 		if (given)
 			error_format_prefix(err, "%s", variable);
@@ -175,9 +187,7 @@ static int read_url(struct model *model, struct error *err)
 			error_format_prefix(err, "the 'base_url' of '%s'", model->provider_name);
 		error_format_hint(err, "write it as in http://localhost:8000/v1");
 	}
-	free(path);
 	free(last);
-	free(base);
 	return result;
 }
 
@@ -284,6 +294,7 @@ void model_free(struct model *model)
 	free(model->program);
 	free(model->url);
 	free(model->bare_url);
+	free(model->base_url);
 	free(model->endpoint);
 	jv_free(model->shown_name);
 	jv_free(model->image_dimensions);

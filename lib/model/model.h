@@ -19,6 +19,7 @@ struct model {
 	const struct protocol *protocol;
 	char *url, *endpoint; /* the second is the base URL, without credentials */
 	char *bare_url; /* `url` without the provider's `default_path`; NULL if that is not in it */
+	char *base_url; /* with any credentials */
 	jv headers;	/* a list of "Name: value", keys included */
 	jv prices;	/* absent if they are not known */
 	bool stream;
@@ -40,6 +41,12 @@ int model_open(struct model **out, jv evaluation, struct error *err);
 int model_open_dry(struct model **out, jv evaluation, struct error *err);
 /* Fails if model_open would. */
 int model_check(jv evaluation, struct error *err);
+/*
+ * The URL of another path at an open model's endpoint, for the caller to free. A path that starts
+ * with "/" lies beside the base URL's last "/v1". If `bare`, the provider's `default_path` is left
+ * out.
+ */
+char *model_url(const struct model *model, const char *path, bool bare);
 /* Whether the object's `model` names a program, as exec/ does. */
 bool model_is_program(jv about);
 /* The model's part of run_meta.json. */

@@ -76,56 +76,6 @@ static jv request(const struct model *model, const struct question *question)
 	return body;
 }
 
-/* The largest of the counts at the NULL-terminated, dotted paths; -1 if there is none. */
-static int64_t count_among(jv usage, const char *const *paths)
-{
-	int64_t largest = -1;
-
-	for (; *paths; paths++) {
-		const char *dot = strchr(*paths, '.');
-		jv outer = dot ? jv_string_sized(*paths, (int)(dot - *paths)) : jv_invalid();
-		int64_t count = dot ? json_get_count(json_get_by(usage, outer), dot + 1)
-				    : json_get_count(usage, *paths);
-
-		largest = count > largest ? count : largest;
-		jv_free(outer);
-	}
-	return largest;
-}
-
-static jv read_usage(jv body)
-{
-	static const char *const cached[] = {
-		"prompt_tokens_details.cached_tokens",
-		"prompt_cache_hit_tokens", /* DeepSeek */
-		"cached_tokens",	   /* Together */
-		"num_cached_tokens",	   /* Mistral */
-		"cache_read_input_tokens", /* gateways to Claude */
-		NULL,
-	};
-	static const char *const written[] = { "prompt_tokens_details.cache_write_tokens",
-					       "cache_creation_input_tokens", NULL };
-	static const char *const reasoning[] = { "completion_tokens_details.reasoning_tokens",
-						 "reasoning_tokens", NULL };
-	jv given = json_get(body, "usage");
-	int64_t total = json_get_count(given, "total_tokens");
-	struct usage usage = {
-		.input = json_get_count(given, "prompt_tokens"),
-		.output = json_get_count(given, "completion_tokens"),
-		.cached = count_among(given, cached),
-		.cache_write = count_among(given, written),
-		.reasoning = count_among(given, reasoning),
-	};
-
-	/* Older builds of llama.cpp say it only here. */
-	if (usage.cached < 0)
-		usage.cached = json_get_count(json_get(body, "timings"), "cache_n");
-	/* xAI and Google leave the reasoning, which is paid for, out of the completion. */
-	if (usage.input > 0 && total - usage.input > usage.output)
-		usage.output = total - usage.input;
-	return usage_json(usage);
-}
-
 static const char *read_finish(const char *given, jv message)
 {
 	static const char *const words[][2] = {
@@ -355,10 +305,11 @@ const struct protocol openai_chat = {
 	.schema_key = "parameters",
 	.settings = settings,
 	.takes_image_urls = true,
+	.plain = &openai_completions,
 	.path = "chat/completions",
 	.request = request,
 	.read = read_answer,
-	.usage = read_usage,
+	.usage = usage_of_openai,
 	.read_event = read_event,
 	.read_error_event = read_error_event,
 };

@@ -23,16 +23,24 @@ int protocol_find(const struct protocol **out, const char *name, struct error *e
 	return -1;
 }
 
+bool protocol_has_setting(const struct protocol *protocol, const char *name)
+{
+	const struct setting_place *place = protocol->settings;
+
+	while (place->name && strcmp(place->name, name) != 0)
+		place++;
+	return place->name;
+}
+
 int protocol_check_settings(const struct protocol *protocol, jv settings, struct error *err)
 {
+	static const char *const unplaced[] = { "extra_body",	   "add_bos_token", "max_length",
+						"prefix_token_id", "truncate",	    NULL };
 	jv key, value;
 
 	json_each_member(settings, key, value) {
-		const struct setting_place *place = protocol->settings;
-
-		while (place->name && strcmp(place->name, json_text(key)) != 0)
-			place++;
-		if (place->name || strcmp(json_text(key), "extra_body") == 0 || !json_given(value))
+		if (protocol_has_setting(protocol, json_text(key)) ||
+		    text_among(json_text(key), unplaced) || !json_given(value))
 			continue;
 		error_format(err, "the protocol %s has no setting '%s'", protocol->name,
 			     json_text(key));

@@ -29,6 +29,7 @@ struct answer {
 	const char *finish, *model; /* in the response; NULL if it does not say */
 	jv calls;		    /* a list, for tool_calls_add */
 	jv native;		    /* the turn in the protocol's own form, to be sent back */
+	jv logprobs;		    /* for logprobs_add; absent unless the response has some */
 };
 
 /* Where a setting goes in a request. A table of these ends with a NULL name. */
@@ -49,7 +50,8 @@ struct protocol {
 	bool hides_cuts;
 	/* The token limit that is sent if the settings have none. NULL if none is. */
 	double (*default_limit)(const struct model *model, unsigned defaults);
-	const char *path; /* what follows the base URL */
+	const struct protocol *plain; /* for plain completions; NULL if there are none */
+	const char *path;	      /* what follows the base URL */
 	/* In place of `path`, for a URL that names the model. The caller frees it. */
 	char *(*model_path)(const struct model *model);
 	/* The request's body, without the settings that have a field. */
@@ -66,8 +68,10 @@ struct protocol {
 };
 
 extern const struct protocol openai_chat, openai_responses, anthropic_messages, gemini;
+extern const struct protocol openai_completions;
 
 int protocol_find(const struct protocol **out, const char *name, struct error *err);
+bool protocol_has_setting(const struct protocol *protocol, const char *name);
 /* Fails if the protocol has no place for one of the settings. */
 int protocol_check_settings(const struct protocol *protocol, jv settings, struct error *err);
 #endif

@@ -52,6 +52,36 @@ jv reply_split_reasoning(owned_jv reply, jv messages, int revision)
 	return jv_object_merge(made, reply);
 }
 
+static jv cut_at_stop(owned_jv reply, jv stops)
+{
+	struct span text = json_span(json_get(reply, "output"));
+	size_t end = text.len;
+	jv stop;
+
+	json_each(stops, i, stop) {
+		const char *found = json_span(stop).len ? span_find(text, json_span(stop)) : NULL;
+
+		if (found && (size_t)(found - text.data) < end)
+			end = (size_t)(found - text.data);
+	}
+	if (end == text.len)
+		return reply;
+	json_set(&reply, "output", json_from_span((struct span){ text.data, end }));
+	if (json_has_text(reply, "finish", "length"))
+		json_set(&reply, "finish", jv_string("stop"));
+	return reply;
+}
+
+/* A base model runs on into further examples, whose reasoning is none of this reply's. */
+jv reply_finish(owned_jv reply, const struct model *model, const struct request *request)
+{
+	jv stops = request_stops(request, model->settings);
+
+	if (request->kind == REQUEST_COMPLETION)
+		reply = cut_at_stop(reply, stops);
+	return cut_at_stop(reply_split_reasoning(reply, request->messages, model->revision), stops);
+}
+
 jv reply_error(const char *kind, const char *message, long http_status)
 {
 	jv error = JSON_OBJECT(

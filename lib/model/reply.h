@@ -1,6 +1,7 @@
 #ifndef MODEL_REPLY_H
 #define MODEL_REPLY_H
-#include "base/json.h"
+#include "model/model.h"
+#include "model/request.h"
 
 /* The fields that a call adds to a record, whatever answered it. */
 
@@ -10,6 +11,8 @@ jv reply_new(struct span text, struct span thoughts, const char *finish, owned_j
 /* The reply with any reasoning moved out of the output, and the whole text then kept as
  * `raw_output`. `messages` are those that it answers. */
 jv reply_split_reasoning(owned_jv reply, jv messages, int revision);
+/* A new reply to the request, with its reasoning split off, and cut at any stop sequence. */
+jv reply_finish(owned_jv reply, const struct model *model, const struct request *request);
 /* {error: {kind, message, http_status}}; a status of 0 is null. */
 jv reply_error(const char *kind, const char *message, long http_status);
 jv reply_too_large(void);

@@ -2,6 +2,33 @@
 
 #include "base/digest.h"
 
+bool request_is_free(const struct request *request)
+{
+	return request->endpoint && request->endpoint->is_free;
+}
+
+jv request_settings(const struct request *request, jv own)
+{
+	if (!json_length(request->settings))
+		return jv_copy(own);
+
+	jv settings = jv_copy(request->settings), key, value;
+
+	json_each_member(own, key, value) {
+		if (json_given(value))
+			settings = jv_object_set(settings, jv_copy(key), jv_copy(value));
+	}
+	return settings;
+}
+
+/* In a chat, the user's own stop sequences are left to the server. */
+borrowed_jv request_stops(const struct request *request, jv own)
+{
+	if (!json_has(own, "stop"))
+		return json_get(request->settings, "stop");
+	return request->kind == REQUEST_COMPLETION ? json_get(own, "stop") : jv_invalid();
+}
+
 /* Stored replies are found by this, so a new member may join it only when it is present. */
 jv request_digest(const struct request *request)
 {
@@ -9,6 +36,10 @@ jv request_digest(const struct request *request)
 
 	json_set(&fields, "messages", jv_copy(request->messages));
 	json_set(&fields, "shell", jv_copy(request->shell));
+	if (request->kind == REQUEST_COMPLETION)
+		json_set(&fields, "kind", jv_string("completion"));
+	if (json_length(request->settings))
+		json_set(&fields, "task_settings", jv_copy(request->settings));
 	if (request->repeat > 0)
 		json_set(&fields, "repeat", json_from_count(request->repeat));
 
@@ -24,6 +55,9 @@ struct request request_copy(const struct request *request)
 
 	copy.judge = jv_copy(copy.judge);
 	copy.messages = jv_copy(copy.messages);
+	copy.settings = jv_copy(copy.settings);
+	copy.body = jv_copy(copy.body);
+	copy.wanted = jv_copy(copy.wanted);
 	copy.shell = jv_copy(copy.shell);
 	copy.digest = jv_copy(copy.digest);
 	copy.label = jv_copy(copy.label);
@@ -34,6 +68,9 @@ void request_release(struct request *copy)
 {
 	jv_free(copy->judge);
 	jv_free(copy->messages);
+	jv_free(copy->settings);
+	jv_free(copy->body);
+	jv_free(copy->wanted);
 	jv_free(copy->shell);
 	jv_free(copy->digest);
 	jv_free(copy->label);

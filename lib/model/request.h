@@ -2,6 +2,22 @@
 #define MODEL_REQUEST_H
 #include "base/json.h"
 
+enum request_kind {
+	REQUEST_CHAT,
+	REQUEST_COMPLETION, /* the messages' text is continued, with no chat template */
+	REQUEST_LIKELIHOOD, /* a step towards likelihoods; see model/token_api.h */
+};
+
+struct request;
+
+/* Where a request of the kind REQUEST_LIKELIHOOD goes, and how its response is read. */
+struct endpoint {
+	const char *path; /* as for model_url */
+	/* The reply in a successful response's body; absent if it holds none. */
+	jv (*read)(const struct request *request, jv body);
+	bool is_free; /* the model does not run, so there is no usage */
+};
+
 /*
  * One call to a model. Members that do not apply stay zeroed. A request borrows its values, unless
  * it came from request_copy.
@@ -10,8 +26,10 @@
  * its `tool_calls`, [{name, arguments}].
  */
 struct request {
+	enum request_kind kind;
 	jv judge; /* {model, settings}; absent for the tested model */
 	jv messages;
+	jv settings; /* the task's; the model's own win over them */
 	/*
 	 * If true, or a text that describes the tool, the model is offered a shell. A reply then
 	 * has: tool_calls  [{id, command}], maybe none. One that cannot be run has `error`, a
@@ -26,7 +44,20 @@ struct request {
 	double within;	/* if not 0, the seconds that it may take, waits and retries included */
 	jv digest;	/* what its reply is stored under, and found by */
 	jv label;	/* names it in the log */
+
+	/* For REQUEST_LIKELIHOOD, in place of messages. */
+	const struct endpoint *endpoint;
+	jv body;       /* absent for a GET */
+	jv wanted;     /* which parts of the response the endpoint is to read */
+	size_t tokens; /* those in the body */
+	bool is_probe; /* a server that does not understand it stops no other call */
 };
+
+bool request_is_free(const struct request *request);
+/* The settings that it is made with, given the model's own. */
+jv request_settings(const struct request *request, jv own);
+/* The texts at which its reply is cut if the server has not stopped there; absent for none. */
+borrowed_jv request_stops(const struct request *request, jv own);
 
 /* The digest of all that decides the reply, apart from the tested model and its settings. */
 jv request_digest(const struct request *request);

@@ -48,9 +48,10 @@ struct transport *transport_exec(const struct model *model, struct loop *loop);
 /* How an exec/ model's program is run, here or in a sandbox. All of it borrows. */
 
 /* Its environment, as a list of "NAME=value": the user's without any key, and the settings. */
-jv exec_variables(const struct model *model);
+jv exec_variables(const struct model *model, const struct request *request);
 /* Appends what it gets on its standard input. */
 void exec_prompt(struct buf *out, jv messages);
-/* As from reply_new or reply_error. `messages` are those that it was asked. */
-jv exec_reply(const struct model *model, jv messages, const struct child_result *result);
+/* As from reply_new or reply_error. */
+jv exec_reply(const struct model *model, const struct request *request,
+	      const struct child_result *result);
 #endif

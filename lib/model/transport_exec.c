@@ -17,13 +17,14 @@ struct exec_transport {
 	struct transport base;
 	const struct model *model;
 	struct loop *loop;
-	jv variables;
+	jv settings;	    /* the task's, in the last request */
+	jv variables;	    /* for those */
 	char **environment; /* those variables, and a place for one more */
 };
 
 struct attempt {
 	struct child *child;
-	borrowed_jv messages;
+	const struct request *request;
 };
 
 void exec_prompt(struct buf *out, jv messages)
@@ -61,6 +62,21 @@ static int name_images(struct buf *out, jv messages, struct error *err)
 	return 0;
 }
 
+static void make_environment(struct exec_transport *self, const struct request *request)
+{
+	jv variable;
+
+	if (self->environment && json_equal(self->settings, request->settings))
+		return;
+	json_replace(&self->settings, jv_copy(request->settings));
+	json_replace(&self->variables, exec_variables(self->model, request));
+	free((void *)self->environment);
+	self->environment =
+		(char **)xalloc(((size_t)json_length(self->variables) + 2) * sizeof(char *));
+	json_each(self->variables, i, variable)
+		self->environment[i] = (char *)json_text(variable);
+}
+
 static void *start(struct attempt_result *failure, struct transport *base,
 		   const struct request *request)
 {
@@ -77,6 +93,7 @@ static void *start(struct attempt_result *failure, struct transport *base,
 		result = name_images(&images, messages, &err);
 	jv_free(messages);
 	exec_prompt(&prompt, request->messages);
+	make_environment(self, request);
 	self->environment[json_length(self->variables)] = images.len ? images.data : NULL;
 	if (result < 0)
 		*failure = (struct attempt_result){ .reply = reply_error("image", err.message, 0) };
@@ -92,7 +109,7 @@ static void *start(struct attempt_result *failure, struct transport *base,
 
 	struct attempt *attempt = xalloc(sizeof(*attempt));
 
-	*attempt = (struct attempt){ child, request->messages };
+	*attempt = (struct attempt){ child, request };
 	return attempt;
 }
 
@@ -119,15 +136,15 @@ static jv failure(const struct model *model, const struct child_result *result)
 	return reply;
 }
 
-jv exec_reply(const struct model *model, jv messages, const struct child_result *result)
+jv exec_reply(const struct model *model, const struct request *request,
+	      const struct child_result *result)
 {
 	if (result->status != 0 || result->overflowed)
 		return reply_redact(failure(model, result), model->secrets, true);
 
 	jv reply = reply_new(span_of_buf(&result->output), span_of(""), "stop", jv_null());
 
-	return reply_redact(reply_split_reasoning(reply, messages, model->revision), model->secrets,
-			    false);
+	return reply_redact(reply_finish(reply, model, request), model->secrets, false);
 }
 
 static bool ended(struct attempt_result *out, struct transport *base, void *opaque)
@@ -137,7 +154,7 @@ static bool ended(struct attempt_result *out, struct transport *base, void *opaq
 	const struct child_result *result = child_result(attempt->child);
 
 	if (result)
-		*out = (struct attempt_result){ .reply = exec_reply(model, attempt->messages,
+		*out = (struct attempt_result){ .reply = exec_reply(model, attempt->request,
 								    result) };
 	return result;
 }
@@ -154,6 +171,7 @@ static void free_transport(struct transport *base)
 {
 	struct exec_transport *self = (struct exec_transport *)base;
 
+	jv_free(self->settings);
 	jv_free(self->variables);
 	free((void *)self->environment);
 	free(self);
@@ -168,10 +186,10 @@ static void add_setting(jv *variables, const char *name, jv value)
 	jv_free(text);
 }
 
-jv exec_variables(const struct model *model)
+jv exec_variables(const struct model *model, const struct request *request)
 {
 	char **kept = provider_keyless_environment();
-	jv variables = jv_array();
+	jv variables = jv_array(), settings = request_settings(request, model->settings);
 
 	for (char **entry = kept; *entry; entry++) {
 		if (!text_starts(*entry, "ASSAY_TEMPERATURE=") &&
@@ -179,8 +197,9 @@ jv exec_variables(const struct model *model)
 		    !text_starts(*entry, IMAGES_VARIABLE "="))
 			json_append(&variables, jv_string(*entry));
 	}
-	add_setting(&variables, "ASSAY_TEMPERATURE", json_get(model->settings, "temperature"));
-	add_setting(&variables, "ASSAY_MAX_TOKENS", json_get(model->settings, "max_tokens"));
+	add_setting(&variables, "ASSAY_TEMPERATURE", json_get(settings, "temperature"));
+	add_setting(&variables, "ASSAY_MAX_TOKENS", json_get(settings, "max_tokens"));
+	jv_free(settings);
 	free((void *)kept);
 	return variables;
 }
@@ -188,16 +207,10 @@ jv exec_variables(const struct model *model)
 struct transport *transport_exec(const struct model *model, struct loop *loop)
 {
 	struct exec_transport *self = xalloc(sizeof(*self));
-	jv variable;
 
 	self->base =
 		(struct transport){ start, ended, NULL, drop, NULL, NULL, free_transport, false };
 	self->model = model;
 	self->loop = loop;
-	self->variables = exec_variables(model);
-	self->environment =
-		(char **)xalloc(((size_t)json_length(self->variables) + 2) * sizeof(char *));
-	json_each(self->variables, i, variable)
-		self->environment[i] = (char *)json_text(variable);
 	return &self->base;
 }

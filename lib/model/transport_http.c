@@ -18,6 +18,7 @@ struct http_transport {
 	const struct model *model;
 	struct loop *loop;
 	struct http *http;
+	jv urls[2];	  /* by path; the second has those without the provider's `default_path` */
 	unsigned refused; /* the request_default flags that this server does not take */
 	bool warned_of_calls, warned_of_limit;
 };
@@ -25,6 +26,7 @@ struct http_transport {
 struct attempt {
 	const struct request *request;
 	unsigned defaults; /* the request_default flags that it is sent with */
+	const char *url;   /* with any `default_path` */
 	struct transfer *transfer;
 	size_t received_before; /* by its earlier transfers */
 	bool looked, streamed;	/* the second is known once the first bytes have been looked at */
@@ -32,15 +34,36 @@ struct attempt {
 	double leave_at;
 };
 
-static void post(struct attempt *attempt, const struct http_transport *self, owned_jv request)
+static const char *url_of(struct http_transport *self, const struct request *request, bool bare)
 {
 	const struct model *model = self->model;
-	bool bare = model->bare_url && !(attempt->defaults & DEFAULT_PATH);
+
+	if (request->kind == REQUEST_CHAT)
+		return bare ? model->bare_url : model->url;
+
+	const char *path =
+		request->endpoint ? request->endpoint->path : protocol_of(model, request)->path;
+
+	if (!json_has(self->urls[bare], path)) {
+		char *url = model_url(model, path, bare);
+
+		json_set(&self->urls[bare], path, jv_string(url));
+		free(url);
+	}
+	return json_get_text(self->urls[bare], path, "");
+}
+
+static void post(struct attempt *attempt, struct http_transport *self, owned_jv request)
+{
+	bool bare = self->model->bare_url && !(attempt->defaults & DEFAULT_PATH);
+	const char *url = url_of(self, attempt->request, bare);
 	struct buf body = BUF_INIT;
 
-	json_print(&body, request, JSON_COMPACT);
-	attempt->transfer =
-		transfer_post(self->http, bare ? model->bare_url : model->url, span_of_buf(&body));
+	if (jv_is_valid(request))
+		json_print(&body, request, JSON_COMPACT);
+	attempt->url = url_of(self, attempt->request, false);
+	attempt->transfer = body.len ? transfer_post(self->http, url, span_of_buf(&body))
+				     : transfer_get(self->http, url);
 	attempt->looked = attempt->streamed = false;
 	attempt->leave_at = INFINITY;
 	buf_release(&body);
@@ -128,10 +151,11 @@ static void look(struct attempt *attempt, const struct model *model)
 	const char *type = transfer_header(attempt->transfer, "content-type");
 
 	attempt->looked = true;
-	attempt->streamed = type && strncasecmp(type, wanted, strlen(wanted)) == 0 &&
+	attempt->streamed = attempt->request->kind != REQUEST_LIKELIHOOD && type &&
+			    strncasecmp(type, wanted, strlen(wanted)) == 0 &&
 			    transfer_status(attempt->transfer) / 100 == 2;
 	if (attempt->streamed)
-		sse_init(&attempt->sse, model->protocol);
+		sse_init(&attempt->sse, protocol_of(model, attempt->request));
 }
 
 /* Nothing was said, for a reason that no protocol is known to have. It is no answer to score. */
@@ -143,6 +167,16 @@ static bool is_unexplained(jv reply)
 	       !text_among(json_get_text(reply, "finish", ""), known) &&
 	       !json_span(json_get(reply, "output")).len &&
 	       !json_length(json_get(reply, "tool_calls"));
+}
+
+/* Whether the server is there, and does not understand the request. */
+static bool is_not_understood(jv reply)
+{
+	static const char *const kinds[] = { "not_found", "setting", "request", "bad_reply", NULL };
+	jv error = json_get(reply, "error");
+
+	return text_among(json_get_text(error, "kind", ""), kinds) ||
+	       json_get_count(error, "http_status") == 501;
 }
 
 static struct attempt_result outcome_of(const struct model *model, const struct attempt *attempt,
@@ -158,7 +192,9 @@ static struct attempt_result outcome_of(const struct model *model, const struct 
 		jv usage = model->protocol->usage(body);
 
 		jv_free(outcome.reply);
-		outcome = failure_of(model, attempt->transfer, body);
+		outcome = failure_of(model, attempt->url, attempt->transfer, body);
+		if (attempt->request->is_probe && is_not_understood(outcome.reply))
+			outcome.action = ACTION_NONE;
 		if (json_given(usage))
 			json_set(&outcome.reply, "usage", usage);
 	}
@@ -240,7 +276,7 @@ static bool ended(struct attempt_result *out, struct transport *base, void *opaq
 				: body_ended(out, self, attempt)))
 		return false;
 	/* Once the base URL has served a reply as it stands, the default path is tried no more. */
-	if (!json_has(out->reply, "error"))
+	if (!json_has(out->reply, "error") && !request_is_free(attempt->request))
 		self->refused |= ~attempt->defaults & DEFAULT_PATH;
 	out->reply = reply_redact(out->reply, model->secrets, json_has(out->reply, "error"));
 	warn_of_calls(self, attempt->request, out->reply);
@@ -268,8 +304,12 @@ static void turn(struct transport *base)
 
 static void free_transport(struct transport *base)
 {
-	http_free(((struct http_transport *)base)->http);
-	free(base);
+	struct http_transport *self = (struct http_transport *)base;
+
+	http_free(self->http);
+	jv_free(self->urls[false]);
+	jv_free(self->urls[true]);
+	free(self);
 }
 
 int transport_http(struct transport **out, const struct model *model, struct loop *loop,
@@ -287,6 +327,7 @@ int transport_http(struct transport **out, const struct model *model, struct loo
 		.model = model,
 		.loop = loop,
 		.http = http,
+		.urls = { jv_object(), jv_object() },
 	};
 	*out = &self->base;
 	return 0;

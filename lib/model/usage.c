@@ -1,6 +1,7 @@
 #include "model/usage.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "model/transport.h"
 
@@ -26,6 +27,56 @@ jv usage_json(struct usage usage)
 	if (usage.cache_write > 0)
 		set_count(&made, "cache_write_tokens", usage.cache_write);
 	return made;
+}
+
+/* The largest of the counts at the NULL-terminated, dotted paths; -1 if there is none. */
+static int64_t count_among(jv usage, const char *const *paths)
+{
+	int64_t largest = -1;
+
+	for (; *paths; paths++) {
+		const char *dot = strchr(*paths, '.');
+		jv outer = dot ? jv_string_sized(*paths, (int)(dot - *paths)) : jv_invalid();
+		int64_t count = dot ? json_get_count(json_get_by(usage, outer), dot + 1)
+				    : json_get_count(usage, *paths);
+
+		largest = count > largest ? count : largest;
+		jv_free(outer);
+	}
+	return largest;
+}
+
+jv usage_of_openai(jv body)
+{
+	static const char *const cached[] = {
+		"prompt_tokens_details.cached_tokens",
+		"prompt_cache_hit_tokens", /* DeepSeek */
+		"cached_tokens",	   /* Together */
+		"num_cached_tokens",	   /* Mistral */
+		"cache_read_input_tokens", /* gateways to Claude */
+		NULL,
+	};
+	static const char *const written[] = { "prompt_tokens_details.cache_write_tokens",
+					       "cache_creation_input_tokens", NULL };
+	static const char *const reasoning[] = { "completion_tokens_details.reasoning_tokens",
+						 "reasoning_tokens", NULL };
+	jv given = json_get(body, "usage");
+	int64_t total = json_get_count(given, "total_tokens");
+	struct usage usage = {
+		.input = json_get_count(given, "prompt_tokens"),
+		.output = json_get_count(given, "completion_tokens"),
+		.cached = count_among(given, cached),
+		.cache_write = count_among(given, written),
+		.reasoning = count_among(given, reasoning),
+	};
+
+	/* Older builds of llama.cpp say it only here. */
+	if (usage.cached < 0)
+		usage.cached = json_get_count(json_get(body, "timings"), "cache_n");
+	/* xAI and Google leave the reasoning, which is paid for, out of the completion. */
+	if (usage.input > 0 && total - usage.input > usage.output)
+		usage.output = total - usage.input;
+	return usage_json(usage);
 }
 
 int64_t usage_tokens(jv usage)

@@ -13,6 +13,8 @@ struct usage {
 
 /* The counts as a reply's `usage`; null if neither input nor output is known. */
 jv usage_json(struct usage usage);
+/* The `usage` of a response in the form of OpenAI's Chat Completions or Completions. */
+jv usage_of_openai(jv body);
 /* Input and output together; -1 unless both are known. */
 int64_t usage_tokens(jv usage);
 /* What the usage costs at `prices`, which are for a million tokens; NAN if that is not known. */

@@ -239,7 +239,7 @@ static struct transfer *new_transfer(struct http *http)
 	return transfer;
 }
 
-struct transfer *transfer_post(struct http *http, const char *url, struct span body)
+static struct transfer *take_transfer(struct http *http, const char *url)
 {
 	struct transfer *transfer = http->idle ? http->idle : new_transfer(http);
 
@@ -249,6 +249,22 @@ struct transfer *transfer_post(struct http *http, const char *url, struct span b
 	transfer->queues = text_starts(url, "https:");
 	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_URL, url);
 	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_PIPEWAIT, (long)transfer->queues);
+	return transfer;
+}
+
+struct transfer *transfer_get(struct http *http, const char *url)
+{
+	struct transfer *transfer = take_transfer(http, url);
+
+	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_HTTPGET, 1L);
+	libcurl.curl_multi_add_handle(http->multi, transfer->easy);
+	return transfer;
+}
+
+struct transfer *transfer_post(struct http *http, const char *url, struct span body)
+{
+	struct transfer *transfer = take_transfer(http, url);
+
 	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.len);
 	libcurl.curl_easy_setopt(transfer->easy, CURLOPT_COPYPOSTFIELDS, body.data);
 	libcurl.curl_multi_add_handle(http->multi, transfer->easy);

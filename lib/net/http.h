@@ -29,6 +29,7 @@ void http_free(struct http *http);
 
 /* Copies body. */
 struct transfer *transfer_post(struct http *http, const char *url, struct span body);
+struct transfer *transfer_get(struct http *http, const char *url);
 /* NULL while the transfer runs. */
 const struct http_result *transfer_result(const struct transfer *transfer);
 /* The reply's status, once it has begun to come. */

@@ -26,11 +26,31 @@ int url_init(struct error *err)
 	return libcurl_load(err);
 }
 
+static void drop_last(char *path, const char *last)
+{
+	size_t len = strlen(path);
+
+	while (len > 1 && path[len - 1] == '/')
+		path[--len] = '\0';
+	if (text_ends(path, last))
+		path[len - strlen(last) + 1] = '\0';
+}
+
 int url_join(char **out, const char *base, const char *path, struct error *err)
+{
+	return url_join_beside(out, base, NULL, path, err);
+}
+
+int url_join_beside(char **out, const char *base, const char *last, const char *path,
+		    struct error *err)
 {
 	CURLU *url = libcurl.curl_url();
 	bool valid = libcurl.curl_url_set(url, CURLUPART_URL, base, 0) == CURLUE_OK;
 	char *scheme = part_of(url, CURLUPART_SCHEME), *start = part_of(url, CURLUPART_PATH);
+
+	if (last)
+		drop_last(start, last);
+
 	char *whole = path_join(start, path), *query = strchr(whole, '?');
 
 	if (query) {

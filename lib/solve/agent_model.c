@@ -66,7 +66,9 @@ static void ask(struct episode *episode)
 	struct solving *solving = episode->solving;
 	double reused = solving->seconds_reused;
 	struct request request = {
+		.kind = needs_kind(solving->item),
 		.messages = jv_copy(episode->messages),
+		.settings = jv_copy(solving->settings),
 		.digest = jv_string(digest_of_json(episode->messages).hex),
 		.label = jv_string_fmt("item %lld, step %lld",
 				       (long long)json_get_count(solving->item, "index"),

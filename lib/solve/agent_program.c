@@ -13,7 +13,9 @@
 
 static jv variables_for(const struct episode *episode)
 {
-	jv all = exec_variables(episode->solving->context->model), kept = jv_array(), variable;
+	struct request request = solving_request(episode->solving, episode->messages);
+	jv all = exec_variables(episode->solving->context->model, &request), kept = jv_array(),
+	   variable;
 	char *exec_client = place_beside_program(EXEC_CLIENT_PROGRAM);
 
 	json_each(all, i, variable) {
@@ -111,7 +113,8 @@ static void end_command(struct episode *episode)
 
 static void end_program(struct episode *episode)
 {
-	jv reply = exec_reply(episode->solving->context->model, episode->messages,
+	struct request request = solving_request(episode->solving, episode->messages);
+	jv reply = exec_reply(episode->solving->context->model, &request,
 			      child_result(episode->program));
 
 	if (!json_has(reply, "error"))

@@ -6,6 +6,7 @@
 #include "model/reply.h"
 #include "sandbox/secrets.h"
 #include "solve/solver.h"
+#include "spec/item.h"
 
 struct entry {
 	TAILQ_ENTRY(entry) link;
@@ -19,18 +20,21 @@ struct pool {
 	struct solver_context context;
 	struct pool_sink sink;
 	TAILQ_HEAD(entries, entry) lists[2]; /* by whether the solver is polled */
-	size_t opened, capacity;
+	size_t opened, probed, capacity;
 	void **shared; /* by solver */
 };
 
 int pool_new(struct pool **out, struct dispatcher *dispatcher, const struct model *model,
-	     jv evaluation, jv tasks, struct pool_sink sink, struct error *err)
+	     jv evaluation, jv tasks, const struct needs *needs, struct pool_sink sink,
+	     struct error *err)
 {
 	struct pool *pool = xalloc(sizeof(*pool));
 	int result = secrets_read(&pool->context.secrets, json_get(evaluation, "secrets"), err);
 
-	pool->context =
-		(struct solver_context){ dispatcher, model, evaluation, pool->context.secrets };
+	pool->context = (struct solver_context){ dispatcher, model, evaluation, needs,
+						 pool->context.secrets };
+	if (result == 0)
+		result = needs_check(needs, model, err);
 	pool->sink = sink;
 	TAILQ_INIT(&pool->lists[false]);
 	TAILQ_INIT(&pool->lists[true]);
@@ -47,6 +51,17 @@ int pool_new(struct pool **out, struct dispatcher *dispatcher, const struct mode
 		return -1;
 	}
 	*out = pool;
+	return 0;
+}
+
+int pool_probe(struct pool *pool, struct error *err)
+{
+	for (; pool->probed < pool->opened; pool->probed++) {
+		const struct solver *solver = solver_at(pool->probed);
+
+		if (solver->probe && solver->probe(pool->shared[pool->probed], err) < 0)
+			return -1;
+	}
 	return 0;
 }
 
@@ -115,6 +130,7 @@ void pool_start(struct pool *pool, owned_jv item, jv earlier)
 	entry->solving = (struct solving){
 		.context = &pool->context,
 		.item = item,
+		.settings = item_settings(item),
 		.calls = { .may_ask = true, .heard = heard, .context = entry },
 		.shared = pool->shared[index],
 	};

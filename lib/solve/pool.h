@@ -1,6 +1,7 @@
 #ifndef SOLVE_POOL_H
 #define SOLVE_POOL_H
 #include "model/dispatcher.h"
+#include "solve/needs.h"
 
 /* The items that are being solved. It steps each one's solver, and sends its requests. */
 struct pool;
@@ -13,9 +14,13 @@ struct pool_sink {
 };
 
 /* Checks all that the pinned tasks' solvers can check before a call. The dispatcher, its tested
- * model and the evaluation must outlive the pool. */
+ * model, the evaluation and the needs must outlive the pool. */
 int pool_new(struct pool **out, struct dispatcher *dispatcher, const struct model *model,
-	     jv evaluation, jv tasks, struct pool_sink sink, struct error *err);
+	     jv evaluation, jv tasks, const struct needs *needs, struct pool_sink sink,
+	     struct error *err);
+/* Fails if the server cannot do what the items need, which may take a few small calls to learn. It
+ * must have passed before an item starts; after that it does nothing. */
+int pool_probe(struct pool *pool, struct error *err);
 /* Whether the item's solver would start it now. */
 bool pool_has_room(const struct pool *pool, jv item);
 /* `earlier` is the item's stored error, or absent. */

@@ -8,7 +8,9 @@
 // clang-format off
 #define SOLVERS(X) \
 	X(reply) \
-	X(agent)
+	X(agent) \
+	X(completion) \
+	X(likelihood)
 // clang-format on
 
 #define DECLARE(name) extern const struct solver solver_##name;
@@ -46,9 +48,12 @@ static size_t index_of(const char *name)
 size_t solver_index(jv item)
 {
 	const char *name = json_get_text(item, "solver", NULL);
+	size_t index = name ? index_of(name) : INDEX_reply;
 
-	return name && digest_is_valid(json_get_text(json_get(item, "task"), "digest", NULL))
-		       ? index_of(name)
+	return index == INDEX_completion || index == INDEX_likelihood ||
+			       digest_is_valid(
+				       json_get_text(json_get(item, "task"), "digest", NULL))
+		       ? index
 		       : INDEX_reply;
 }
 

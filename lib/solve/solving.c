@@ -47,6 +47,13 @@ static jv bare_reply(jv stored)
 	return reply;
 }
 
+struct request solving_request(const struct solving *solving, jv messages)
+{
+	return (struct request){ .kind = needs_kind(solving->item),
+				 .messages = messages,
+				 .settings = solving->settings };
+}
+
 bool solving_ask(jv *out, struct solving *solving, struct request request, reply_test *usable)
 {
 	struct calls *calls = &solving->calls;
@@ -79,6 +86,15 @@ bool solving_ask(jv *out, struct solving *solving, struct request request, reply
 	return state != CALL_WAITING;
 }
 
+bool solving_ask_once(jv *out, struct solving *solving)
+{
+	struct request request = solving_request(solving, json_get(solving->item, "messages"));
+
+	/* The item's digest covers its messages and settings, and saves working out another. */
+	request.digest = json_get(solving->item, "digest");
+	return solving_ask(out, solving, request, NULL);
+}
+
 void solving_count(struct solving *solving, jv reply)
 {
 	double seconds = dispatcher_now(solving->context->dispatcher) - solving->asked_at;
@@ -88,7 +104,7 @@ void solving_count(struct solving *solving, jv reply)
 		return;
 	usage_add(&solving->spent, reply);
 	usage_add(&solving->paid, reply);
-	if (json_has(reply, "error"))
+	if (json_has(reply, "error") || solving->makes_turns)
 		return;
 	solving->is_unsaved = true;
 	solving->turns = jv_array_slice(solving->turns, 0, solving->taken);
@@ -132,6 +148,7 @@ void solving_release(struct solving *solving)
 {
 	calls_release(&solving->calls);
 	jv_free(solving->item);
+	jv_free(solving->settings);
 	jv_free(solving->turns);
 	jv_free(solving->spent);
 	jv_free(solving->paid);

@@ -1,12 +1,14 @@
 #ifndef SOLVE_SOLVING_H
 #define SOLVE_SOLVING_H
 #include "model/dispatcher.h"
+#include "solve/needs.h"
 
 /* What all of a run's items are solved with. */
 struct solver_context {
 	struct dispatcher *dispatcher;
 	const struct model *model;
 	borrowed_jv evaluation;
+	const struct needs *needs;
 	jv secrets; /* the values that `secrets` names; no stored reply may hold one */
 };
 
@@ -18,6 +20,7 @@ struct solver_context {
 struct solving {
 	const struct solver_context *context;
 	jv item;
+	jv settings; /* the task's */
 	struct calls calls;
 	bool keeps_turns, has_sent_secret;
 	jv turns;  /* [{asked, seconds, reply}]; those past `taken` are an earlier attempt's */
@@ -28,16 +31,21 @@ struct solving {
 
 	/* The solver's. */
 	void *shared, *state;
+	bool makes_turns;      /* it sets `turns` and `is_unsaved` itself, and uses calls_queue */
 	bool is_unsaved;       /* a kill would lose something; a new reply sets it too */
 	bool timeout_is_final; /* another attempt would run out of time in the same way */
 };
 
 /* Makes the item keep turns, starting with those of `earlier`: its stored error, or absent. */
 void solving_restore(struct solving *solving, jv earlier);
+/* A request for those messages, of the item's kind and with its settings. It borrows all. */
+struct request solving_request(const struct solving *solving, jv messages);
 /* Returns true and sets *out to the tested model's reply or error, or returns false while it is
  * awaited. The request gets the item's `repeat`, and a digest and a label if it has none. `usable`
  * is optional, and gets `state` as its context. */
 bool solving_ask(jv *out, struct solving *solving, struct request request, reply_test *usable);
+/* The step of a solver that sends the item's messages as they are. */
+bool solving_ask_once(jv *out, struct solving *solving);
 /* Counts a reply that calls_receive has brought, and makes it a turn. */
 void solving_count(struct solving *solving, jv reply);
 /* The reply as it is stored: with what all the item's calls cost and, if it is an error, `turns`.

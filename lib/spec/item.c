@@ -27,7 +27,7 @@ jv item_of_skipped(jv member)
 			   { "resolution", jv_string("not_found") });
 }
 
-static bool is_for_base_model(jv item)
+bool item_is_for_base_model(jv item)
 {
 	return json_has_text(item, "solver", "completion") ||
 	       json_has_text(item, "solver", "likelihood") ||
@@ -39,7 +39,7 @@ static bool is_for_base_model(jv item)
 static bool has_settings(jv item)
 {
 	return json_has(item, "settings") &&
-	       (revision_of(json_get(item, "task")) >= REVISION_2 || is_for_base_model(item));
+	       (revision_of(json_get(item, "task")) >= REVISION_2 || item_is_for_base_model(item));
 }
 
 jv item_settings(jv item)
@@ -61,7 +61,7 @@ jv item_request_fields(jv item)
 {
 	static const char *const keys[] = { "solver", "continuations", "chat_template", "plain",
 					    NULL };
-	jv fields = is_for_base_model(item) ? json_pick(item, keys) : jv_object();
+	jv fields = item_is_for_base_model(item) ? json_pick(item, keys) : jv_object();
 
 	if (has_settings(item))
 		json_set(&fields, "settings", jv_copy(json_get(item, "settings")));

@@ -37,4 +37,6 @@ jv item_message(const char *role, owned_jv content);
 int item_blame(jv item, const struct stream *stream, struct error *err);
 /* Whether an item was rendered from a task, as one that was piped in as a bare prompt was not. */
 bool item_has_task(jv item);
+/* Whether it asks for a plain completion or for likelihoods. */
+bool item_is_for_base_model(jv item);
 #endif

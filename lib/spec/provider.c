@@ -23,6 +23,7 @@ const struct field provider_fields[] = {
 	{ .key = "key_header", .kind = FIELD_TEXT },
 	{ .key = "headers", .kind = FIELD_MAPPING },
 	{ .key = "max_tokens_field", .kind = FIELD_TEXT },
+	{ .key = "likelihoods", .kind = FIELD_TEXT },
 	{ .key = "stream", .kind = FIELD_BOOLEAN },
 	{ .key = "concurrency", .kind = FIELD_INTEGER, .min = 1, .max = MAX_IN_FLIGHT },
 	{ .key = "prices", .kind = FIELD_MAPPING },

@@ -19,6 +19,11 @@
 
 const struct field settings_fields[] = {
 	SAMPLING_FIELDS,
+	/* For likelihoods. */
+	{ .key = "add_bos_token", .kind = FIELD_BOOLEAN },
+	{ .key = "max_length", .kind = FIELD_INTEGER, .min = 1, .max = 1e9 },
+	{ .key = "prefix_token_id", .kind = FIELD_INTEGER, .min = 0, .max = 1e9 },
+	{ .key = "truncate", .kind = FIELD_BOOLEAN },
 	{ .key = "extra_body", .kind = FIELD_MAPPING, .is_sent = true },
 	{ .key = NULL },
 };

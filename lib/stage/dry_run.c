@@ -2,30 +2,45 @@
 
 #include "model/exchange.h"
 #include "model/transport.h"
+#include "solve/pairs.h"
+#include "spec/item.h"
 
 struct showing {
 	struct model *model;
 	struct writer *to;
 };
 
+/* Likelihoods are asked for in tokens, which only the server knows, so their texts are shown. */
+static int body_of(jv *out, const struct model *model, jv item, const struct request *request,
+		   struct error *err)
+{
+	struct buf prompt = BUF_INIT;
+
+	if (request->kind == REQUEST_LIKELIHOOD) {
+		*out = JSON_OBJECT({ "model", jv_string(model->name) },
+				   { "likelihoods", pairs_of_item(item) });
+	} else if (model->program) {
+		exec_prompt(&prompt, request->messages);
+		*out = JSON_OBJECT({ "stdin", json_take_buf(&prompt) });
+	} else if (protocol_request(out, model, request, err) < 0) {
+		return error_prefix(err, "item %lld", (long long)json_get_count(item, "index"));
+	}
+	return 0;
+}
+
 static int show_request(void *context, jv item, struct error *err)
 {
 	const struct showing *self = context;
-	const struct request request = { .messages = json_get(item, "messages"),
+	const struct request request = { .kind = needs_kind(item),
+					 .messages = json_get(item, "messages"),
+					 .settings = item_settings(item),
 					 .repeat = json_get_count(item, "repeat") };
-	struct buf prompt = BUF_INIT;
-	jv body;
+	jv body = jv_invalid();
+	int result = body_of(&body, self->model, item, &request, err) < 0
+			     ? -1
+			     : writer_record(self->to, body, err);
 
-	if (self->model->program) {
-		exec_prompt(&prompt, request.messages);
-		body = JSON_OBJECT({ "stdin", json_from_span(span_of_buf(&prompt)) });
-		buf_release(&prompt);
-	} else if (protocol_request(&body, self->model, &request, err) < 0) {
-		return error_prefix(err, "item %lld", (long long)json_get_count(item, "index"));
-	}
-
-	int result = writer_record(self->to, body, err);
-
+	jv_free(request.settings);
 	jv_free(body);
 	return result;
 }
@@ -34,6 +49,7 @@ int dry_run_requests(struct writer *to, struct item_set *item_set, struct error 
 {
 	struct showing self = { .to = to };
 	bool failed = model_open_dry(&self.model, item_set->evaluation, err) < 0 ||
+		      needs_check(&item_set->needs, self.model, err) < 0 ||
 		      spool_each(item_set->items, show_request, &self, err) < 0;
 
 	model_free(self.model);

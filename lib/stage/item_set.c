@@ -139,8 +139,12 @@ static void drop_spent_fields(jv *item)
 	bool scored = json_has(*item, "checks");
 
 	/* A record that holds no reply may have a field of this name for its own use. */
-	if (jv_is_valid(json_get(*item, "finish")))
+	if (jv_is_valid(json_get(*item, "finish"))) {
 		json_set(item, "tool_calls", jv_invalid());
+		json_set(item, "logprobs", jv_invalid());
+	}
+	if (needs_kind(*item) == REQUEST_LIKELIHOOD)
+		json_set(item, "likelihoods", jv_invalid());
 	for (size_t i = 0; i < ARRAY_SIZE(shared); i++)
 		json_set(item, shared[i], jv_invalid());
 	for (const char *const *key = reply_keys; *key; key++)
@@ -156,6 +160,7 @@ static int add_item(struct reading *reading, jv *item, struct error *err)
 
 	if (item_index(&index, *item, spool_count(item_set->items), err) < 0 ||
 	    item_total(&total, *item, err) < 0 || settle_messages(item, err) < 0 ||
+	    needs_add(&item_set->needs, *item, err) < 0 ||
 	    note_evaluation(reading, *item, err) < 0 ||
 	    groups_admit(&reading->groups, *item, err) < 0)
 		return -1;

@@ -2,6 +2,7 @@
 #define STAGE_ITEM_SET_H
 #include "base/spool.h"
 #include "base/stream.h"
+#include "solve/needs.h"
 
 /* All the items that a model is to answer, read and checked before the first call. */
 struct item_set {
@@ -11,6 +12,7 @@ struct item_set {
 	jv selection;
 	jv tasks;   /* as run_meta.json lists them */
 	jv skipped; /* the records that stand for skipped members */
+	struct needs needs;
 };
 
 /* `flags` are laid over the records by player_apply. On success the caller releases *out. */

@@ -277,12 +277,17 @@ int predict_new(struct predicting **out, struct dispatcher *dispatcher, struct i
 		self->rounds[index] = spool_has(item_set->items, index) ? FIRST : NEVER;
 	if (dispatcher_open_model(&self->model, dispatcher, item_set->evaluation, err) < 0 ||
 	    pool_new(&self->pool, dispatcher, self->model, item_set->evaluation, item_set->tasks,
-		     sink, err) < 0) {
+		     &item_set->needs, sink, err) < 0) {
 		predict_free(self);
 		return -1;
 	}
 	*out = self;
 	return 0;
+}
+
+int predict_probe(struct predicting *self, struct error *err)
+{
+	return pool_probe(self->pool, err);
 }
 
 /* A reply is passed on, and its place goes to another call, only once it is stored. */
@@ -349,6 +354,8 @@ static void make_calls(struct predicting *self)
 	struct error err;
 
 	interrupt_catch();
+	if (has_work(self) && pool_probe(self->pool, &err) < 0 && !interrupt_count())
+		fail(self, &err);
 	for (;;) {
 		start_items(self);
 		self->progress.seconds = clock_seconds() - started;

@@ -28,6 +28,9 @@ struct predicting;
 /* Checks that the items' model can be called. The dispatcher and the items must outlive it. */
 int predict_new(struct predicting **out, struct dispatcher *dispatcher, struct item_set *item_set,
 		struct error *err);
+/* Optional: fails if the server cannot do what the items need, so that no run is begun in vain.
+ * predict_run does the same, unless it has no call to make. */
+int predict_probe(struct predicting *self, struct error *err);
 /* Optional: begins or resumes a run, in which every reply is then kept. `repo` is
  * the path that --repo gave, or NULL. */
 int predict_begin(struct predicting *self, struct run *run, const char *repo, struct error *err);

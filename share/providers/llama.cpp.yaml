@@ -4,3 +4,4 @@ base_url_env: LLAMA_BASE_URL
 key_env: LLAMA_API_KEY
 key_optional: true
 concurrency: 8
+likelihoods: llama.cpp

@@ -1,0 +1,130 @@
+#include "solve/needs.h"
+
+#include <string.h>
+
+#include "model/protocol.h"
+#include "model/token_api.h"
+#include "solve/pairs.h"
+#include "spec/item.h"
+#include "spec/settings.h"
+
+enum request_kind needs_kind(jv item)
+{
+	if (json_has_text(item, "solver", "likelihood"))
+		return REQUEST_LIKELIHOOD;
+	return item_is_for_base_model(item) ? REQUEST_COMPLETION : REQUEST_CHAT;
+}
+
+static int check_all_text(jv messages, struct error *err)
+{
+	jv message, part;
+
+	json_each(messages, i, message) {
+		json_each(json_get(message, "content"), j, part) {
+			if (json_is_text(json_get(part, "text")))
+				continue;
+			error_format(err, "a plain text cannot hold an image");
+			return error_hint(err,
+					  "remove the record's 'solver', to send it as a chat");
+		}
+	}
+	return 0;
+}
+
+static bool is_continuation(jv given)
+{
+	jv context = json_get(given, "context");
+
+	return json_is_text(json_get(given, "text")) &&
+	       (!json_given(context) || json_is_text(context));
+}
+
+static int add_continuations(struct needs *needs, jv item, struct error *err)
+{
+	jv continuations = json_get(item, "continuations"), each;
+	bool is_valid = json_is_list(continuations) && json_length(continuations);
+
+	json_each(continuations, i, each)
+		is_valid = is_valid && is_continuation(each);
+	if (!is_valid) {
+		error_format(err, "'continuations' is not a list of continuations");
+		return error_hint(err, "write it as [{\"text\": \" yes\"}, {\"text\": \" no\"}]");
+	}
+
+	jv pairs = pairs_of_item(item);
+
+	json_each(pairs, i, each) {
+		bool is_chat = json_has(each, "messages");
+
+		needs->chat_template |= is_chat;
+		needs->plain_contexts |= !is_chat;
+		needs->prefix_token |= !is_chat && !json_span(json_get(each, "context")).len;
+		needs->windows |= json_has(each, "rolling");
+	}
+	jv_free(pairs);
+	return 0;
+}
+
+static unsigned settings_of(jv item)
+{
+	jv settings = item_settings(item);
+	unsigned bits = 0;
+
+	for (unsigned i = 0; json_length(settings) && task_settings_fields[i].key; i++)
+		bits |= json_has(settings, task_settings_fields[i].key) ? 1U << i : 0;
+	jv_free(settings);
+	return bits;
+}
+
+int needs_add(struct needs *needs, jv item, struct error *err)
+{
+	enum request_kind kind = needs_kind(item);
+
+	if (kind != REQUEST_CHAT && check_all_text(json_get(item, "messages"), err) < 0)
+		return -1;
+	needs->completions |= kind == REQUEST_COMPLETION;
+	needs->likelihoods |= kind == REQUEST_LIKELIHOOD;
+	if (kind == REQUEST_LIKELIHOOD)
+		return add_continuations(needs, item, err);
+	if (json_has(item, "settings"))
+		needs->settings[kind] |= settings_of(item);
+	return 0;
+}
+
+/* A reply is cut at a task's stop sequences in any protocol. */
+static void warn_of_unsent(unsigned settings, const struct protocol *protocol)
+{
+	for (unsigned i = 0; task_settings_fields[i].key; i++) {
+		const char *name = task_settings_fields[i].key;
+
+		if (settings & 1U << i && strcmp(name, "stop") != 0 &&
+		    !protocol_has_setting(protocol, name))
+			warning("the protocol %s has no setting '%s', so the task's is not sent",
+				protocol->name, name);
+	}
+}
+
+static int check_completions(const struct model *model, struct error *err)
+{
+	if (model->protocol->plain)
+		return protocol_check_settings(model->protocol->plain, model->settings, err);
+	error_format(err, "'%s' has no plain completions, as its protocol is %s", model->full_name,
+		     model->protocol->name);
+	return error_hint(err, "ask it through its chat template, with --chat-template in place of "
+			       "any --plain; or serve a base model with vLLM, SGLang or llama.cpp");
+}
+
+int needs_check(const struct needs *needs, const struct model *model, struct error *err)
+{
+	const struct token_api *api;
+
+	if (needs->likelihoods && token_api_find(&api, model, err) < 0)
+		return -1;
+	if (model->program)
+		return 0;
+	if (needs->completions && check_completions(model, err) < 0)
+		return -1;
+	warn_of_unsent(needs->settings[REQUEST_CHAT], model->protocol);
+	warn_of_unsent(needs->settings[REQUEST_COMPLETION], model->protocol->plain);
+	return 0;
+}

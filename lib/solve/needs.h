@@ -1,0 +1,23 @@
+#ifndef SOLVE_NEEDS_H
+#define SOLVE_NEEDS_H
+#include "model/model.h"
+#include "model/request.h"
+
+/* What a run's items need of their model, so that it is checked before a call. Starts zeroed. */
+struct needs {
+	bool completions, likelihoods;
+	bool chat_template;  /* for likelihoods */
+	bool plain_contexts; /* a likelihood has no chat template */
+	bool prefix_token;   /* one has no context */
+	bool windows;	     /* one is rolling */
+	/* By kind of request, the tasks' settings: a bit for each of task_settings_fields. */
+	unsigned settings[REQUEST_COMPLETION + 1];
+};
+
+/* The kind of the item's requests. */
+enum request_kind needs_kind(jv item);
+/* Adds an item that has its `messages`. Fails if they or its continuations do not suit its kind. */
+int needs_add(struct needs *needs, jv item, struct error *err);
+/* Fails if the model's provider cannot meet them. Warns of a task's setting that is not sent. */
+int needs_check(const struct needs *needs, const struct model *model, struct error *err);
+#endif
