@@ -40,6 +40,8 @@ static void add_revision(struct buf *out, jv checked)
 		   "verdict%s%s\n",
 		   "revision", revision_of(checked), REVISION_CURRENT, count, count == 1 ? "" : "s",
 		   count ? " ('assay evaluation rescore' applies it)" : "");
+	add_count(out, checked, "prompts_would_change", "prompts",
+		  "would be rendered otherwise today ('man assay-revisions' says why)");
 }
 
 static void describe(struct buf *out, jv run, jv checked)

@@ -21,7 +21,9 @@ revision() { assay evaluation get "$1" --json | jq '.revision // 1'; }
 @test "runs with a shuffle, examples and keys that are now read otherwise verify" {
 	has "$(assay evaluation export shuffled)" 'A. 4\nB. 2\nC. 5\nD. Both A and B'
 	lacks "$(assay resolve --task ./shuffled | assay expand | assay render)" 'A. 4\nB. 2\nC. 5\nD. Both'
-	same "$(checked shuffled .rendered)" '[true,3]'
+	same "$(checked shuffled '.rendered, .prompts_would_change > 0')" '[true,3,true]'
+	has "$(assay verify shuffled)" 'would be rendered otherwise today'
+	same "$(checked flipped .prompts_would_change)" '[true,0]'
 	same "$(checked shots .rendered)" '[true,3]'
 	same "$(checked ignored '.rendered, .would_change')" '[true,2,0]'
 }

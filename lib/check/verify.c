@@ -24,9 +24,11 @@ struct verifying {
 	struct run_join join;
 	struct stream *unrendered, *rendered;
 	struct scoring *scoring;
-	struct scoring *today; /* for a run of an earlier revision */
+	/* For a run of an earlier revision. */
+	struct scoring *today;
+	struct stream *unrendered_again, *rendered_today;
 	int64_t last_index;
-	int64_t items, from_tasks, answered, judged, other_rule, would_change;
+	int64_t items, from_tasks, answered, judged, other_rule, would_change, prompts_would_change;
 };
 
 /* Sets the error to the first place where two values differ, if there is one. */
@@ -136,6 +138,19 @@ static int check_place(struct verifying *self, int64_t index, struct error *err)
 	return 0;
 }
 
+/* Counts the item if today's rules give it another prompt, or refuse it. */
+static void render_today(struct verifying *self, jv item)
+{
+	jv fresh = jv_invalid();
+
+	if (!self->rendered_today)
+		return;
+	stream_next(&fresh, self->rendered_today, ERROR_IGNORED);
+	self->prompts_would_change +=
+		!json_equal(json_get(item, "messages"), json_get(fresh, "messages"));
+	jv_free(fresh);
+}
+
 static int check_rendering(struct verifying *self, jv item, struct error *err)
 {
 	static const char *const keys[] = { "name", "version", NULL };
@@ -157,6 +172,7 @@ static int check_rendering(struct verifying *self, jv item, struct error *err)
 	got = compare_known("item", item, fresh, err);
 	jv_free(fresh);
 	self->from_tasks++;
+	render_today(self, item);
 	return got < 0 ? error_prefix(err, "it does not follow from its task and row") : 0;
 }
 
@@ -308,22 +324,24 @@ static int open_all(struct verifying *self, const struct run *stored, struct err
 	scoring_expect(self->scoring, run);
 	if (revision_of(run) == REVISION_CURRENT)
 		return 0;
+	if (run_unrendered(&self->unrendered_again, stored, err) < 0)
+		return -1;
+	self->rendered_today = render_open(self->unrendered_again, false);
+	render_by_current_revision(self->rendered_today);
 	return scoring_new(&self->today, NULL, false, err);
 }
 
 static jv describe(const struct verifying *self)
 {
-	jv checked = jv_object();
-
-	json_set(&checked, "tasks", json_from_count(json_length(self->pins)));
-	json_set(&checked, "items", json_from_count(self->items));
-	json_set(&checked, "rendered", json_from_count(self->from_tasks));
-	json_set(&checked, "replies", json_from_count(self->answered));
-	json_set(&checked, "judged", json_from_count(self->judged));
-	json_set(&checked, "other_rule", json_from_count(self->other_rule));
-	json_set(&checked, "revision", jv_number(revision_of(self->run)));
-	json_set(&checked, "would_change", json_from_count(self->would_change));
-	return checked;
+	return JSON_OBJECT({ "tasks", json_from_count(json_length(self->pins)) },
+			   { "items", json_from_count(self->items) },
+			   { "rendered", json_from_count(self->from_tasks) },
+			   { "replies", json_from_count(self->answered) },
+			   { "judged", json_from_count(self->judged) },
+			   { "other_rule", json_from_count(self->other_rule) },
+			   { "revision", jv_number(revision_of(self->run)) },
+			   { "would_change", json_from_count(self->would_change) },
+			   { "prompts_would_change", json_from_count(self->prompts_would_change) });
 }
 
 int verify_run(jv *out, struct repo *repo, jv run, struct error *err)
@@ -354,6 +372,8 @@ int verify_run(jv *out, struct repo *repo, jv run, struct error *err)
 	scoring_free(self.today);
 	scoring_free(self.scoring);
 	run_join_release(&self.join);
+	stream_free(self.rendered_today);
+	stream_free(self.unrendered_again);
 	stream_free(self.rendered);
 	stream_free(self.unrendered);
 	run_free(stored);

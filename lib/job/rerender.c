@@ -248,11 +248,7 @@ static int next_item(jv *out, struct stream *base, struct error *err)
 		jv_free(item);
 		return got;
 	}
-
-	jv pin = jv_copy(json_get(item, "task"));
-
-	revision_set(&pin, REVISION_CURRENT);
-	json_set(&item, "task", pin);
+	item_move_to_current_revision(&item);
 	json_set(&item, "evaluation", jv_copy(self->evaluation));
 	*out = item;
 	return 1;

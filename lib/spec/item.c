@@ -1,4 +1,5 @@
 #include "spec/item.h"
+#include "spec/revision.h"
 
 #include <string.h>
 
@@ -98,4 +99,12 @@ jv item_message(const char *role, owned_jv content)
 bool item_has_task(jv item)
 {
 	return json_has(json_get(item, "task"), "digest");
+}
+
+void item_move_to_current_revision(jv *item)
+{
+	jv pin = jv_copy(json_get(*item, "task"));
+
+	revision_set(&pin, REVISION_CURRENT);
+	json_set(item, "task", pin);
 }

@@ -32,4 +32,6 @@ jv item_message(const char *role, owned_jv content);
 int item_blame(jv item, const struct stream *stream, struct error *err);
 /* Whether an item was rendered from a task, as one that was piped in as a bare prompt was not. */
 bool item_has_task(jv item);
+/* Makes the pin of the item's task name today's revision. */
+void item_move_to_current_revision(jv *item);
 #endif

@@ -11,7 +11,7 @@
 struct rendering {
 	struct stream base;
 	struct stream *items;
-	bool strict, without_digests;
+	bool strict, without_digests, by_current_revision;
 	struct scorer scorer;
 	jv tasks;
 	jv rules;   /* each task's checked `verification`, without its target */
@@ -221,6 +221,8 @@ static int next_item(jv *out, struct stream *base, struct error *err)
 
 	if (got <= 0)
 		return got;
+	if (self->by_current_revision)
+		item_move_to_current_revision(&item);
 	if (!item_is_skipped(item) && render(&item, self, err) < 0) {
 		jv_free(item);
 		return -1;
@@ -257,4 +259,9 @@ struct stream *render_open(struct stream *items, bool strict)
 void render_without_digests(struct stream *rendered)
 {
 	((struct rendering *)rendered)->without_digests = true;
+}
+
+void render_by_current_revision(struct stream *rendered)
+{
+	((struct rendering *)rendered)->by_current_revision = true;
 }

@@ -7,4 +7,6 @@
 struct stream *render_open(struct stream *items, bool strict);
 /* Leaves out each `digest`, for a reader that computes its own. */
 void render_without_digests(struct stream *rendered);
+/* Renders each item by today's rules, whatever revision its task's pin names. */
+void render_by_current_revision(struct stream *rendered);
 #endif
