@@ -30,20 +30,34 @@ static void grow(struct counter *counter)
 	free(old.slots);
 }
 
+/* The key's slot, whose count the caller must not leave at 0. */
+static struct counter_slot *claim(struct counter *counter, uint64_t key)
+{
+	if (counter->used >= counter->capacity / 4 * 3)
+		grow(counter);
+
+	struct counter_slot *slot = find(counter, key);
+
+	counter->used += !slot->count;
+	slot->key = key;
+	return slot;
+}
+
+uint32_t counter_intern(struct counter *counter, uint64_t hash, uint32_t first)
+{
+	struct counter_slot *slot = claim(counter, hash);
+
+	if (!slot->count)
+		slot->count = first;
+	return slot->count;
+}
+
 uint32_t counter_add(struct counter *counter, const struct digest *digest)
 {
 	char start[17] = "";
 
 	memcpy(start, digest->hex, sizeof(start) - 1);
-	if (counter->used >= counter->capacity / 4 * 3)
-		grow(counter);
-
-	uint64_t key = strtoull(start, NULL, 16);
-	struct counter_slot *slot = find(counter, key);
-
-	counter->used += !slot->count;
-	slot->key = key;
-	return slot->count++;
+	return claim(counter, strtoull(start, NULL, 16))->count++;
 }
 
 void counter_release(struct counter *counter)

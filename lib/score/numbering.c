@@ -1,35 +1,6 @@
 #include "score/numbering.h"
 
 #include <sodium/crypto_shorthash.h>
-#include <stdlib.h>
-
-struct numbered {
-	uint64_t hash; /* 0 in a free slot */
-	uint32_t number;
-};
-
-static struct numbered *slot_for(const struct numbering *numbering, uint64_t hash)
-{
-	size_t at = hash & (numbering->capacity - 1);
-
-	while (numbering->slots[at].hash && numbering->slots[at].hash != hash)
-		at = (at + 1) & (numbering->capacity - 1);
-	return &numbering->slots[at];
-}
-
-static void grow(struct numbering *numbering)
-{
-	struct numbered *old = numbering->slots;
-	size_t count = numbering->capacity;
-
-	numbering->capacity = count ? 2 * count : 256;
-	numbering->slots = xalloc(numbering->capacity * sizeof(*old));
-	for (size_t i = 0; i < count; i++) {
-		if (old[i].hash)
-			*slot_for(numbering, old[i].hash) = old[i];
-	}
-	free(old);
-}
 
 static void add_part(struct buf *key, jv value)
 {
@@ -55,17 +26,13 @@ uint32_t numbering_of(struct numbering *numbering, jv scope, jv value)
 	add_part(&numbering->key, scope);
 
 	uint64_t hash = numbering_hash(numbering, value);
+	uint32_t number = counter_intern(&numbering->numbers, hash, numbering->next + 1) - 1;
 
-	if (4 * numbering->used >= 3 * numbering->capacity)
-		grow(numbering);
-
-	struct numbered *slot = slot_for(numbering, hash);
-
-	if (!slot->hash) {
-		*slot = (struct numbered){ hash, numbering->next++ };
+	if (number == numbering->next) {
+		numbering->next++;
 		numbering->used++;
 	}
-	return slot->number;
+	return number;
 }
 
 uint32_t numbering_fresh(struct numbering *numbering)
@@ -75,7 +42,7 @@ uint32_t numbering_fresh(struct numbering *numbering)
 
 void numbering_release(struct numbering *numbering)
 {
-	free(numbering->slots);
+	counter_release(&numbering->numbers);
 	buf_release(&numbering->key);
 	*numbering = (struct numbering){ .next = 0 };
 }

@@ -1,12 +1,11 @@
 #ifndef SCORE_NUMBERING_H
 #define SCORE_NUMBERING_H
-#include "base/json.h"
+#include "base/counter.h"
 
 /* Gives keys the numbers 0, 1, 2 and so on, knowing each by a hash of 64 bits. Starts zeroed. */
 struct numbering {
-	struct numbered *slots;
-	size_t capacity, used;
-	uint32_t next;
+	struct counter numbers; /* each plus 1 */
+	uint32_t next, used;	/* the numbers given, and those of them that keys have */
 	struct buf key;
 };
 
