@@ -1,10 +1,16 @@
 #include <math.h>
+#include <time.h>
 
 #include "evaluation/verbs.h"
-#include "job/control.h"
+#include "job/cluster.h"
 #include "run/history.h"
 #include "run/shard.h"
+#include "run/slurm_queue.h"
+#include "run/workdir.h"
 #include "view/facts.h"
+
+#define POLL_NANOSECONDS 50000000
+#define CLUSTER_POLL_SECONDS 2
 
 static double seconds = INFINITY;
 
@@ -12,6 +18,37 @@ static double seconds = INFINITY;
 	CLI_SETS("timeout-sec", CLI_NUMBER, seconds, "SECONDS",                                    \
 		 "give up waiting after this long"),                                               \
 		.alias = "timeout", .field = { .min = 0, .max = 1e9 }
+
+/* Asks the process that holds the run to stop, as SIGTERM does. Fails if none on this machine holds
+ * it. */
+static int ask_to_stop(const char *directory, struct error *err)
+{
+	if (slurm_is_at_work(directory))
+		return cluster_cancel(directory, err);
+
+	int told = run_stop_holder(directory, err);
+
+	if (told != 0)
+		return told < 0 ? -1 : 0;
+	error_format(err, "the run in '%s' has ended already", directory);
+	return error_hint(err,
+			  "'assay evaluation list --status running' shows those that have not");
+}
+
+/* Waits until no other process is at work on the run, or `seconds` have passed. */
+static void await_release(const char *directory)
+{
+	double end = clock_seconds() + seconds;
+
+	for (;;) {
+		bool on_cluster = slurm_is_at_work(directory);
+		struct timespec pause = { on_cluster ? CLUSTER_POLL_SECONDS : 0, POLL_NANOSECONDS };
+
+		if ((!on_cluster && !run_is_held(directory)) || clock_seconds() >= end)
+			return;
+		nanosleep(&pause, NULL);
+	}
+}
 
 /* Reads verb->run again. The recorded run is preferred, since it has its commit, unless the
  * directory is further on. */
@@ -38,7 +75,7 @@ static int await_run(struct verb *verb, bool must_complete, struct error *err)
 	const char *directory = json_get_text(verb->run, "directory", NULL);
 
 	if (directory) {
-		control_wait(directory, seconds);
+		await_release(directory);
 		if (reload_run(verb, directory, err) < 0)
 			return -1;
 	}
@@ -82,7 +119,7 @@ int cmd_cancel(struct verb *verb, char **args, struct error *err)
 	const char *directory = json_get_text(verb->run, "directory", NULL);
 
 	if (directory)
-		return control_cancel(directory, err) < 0 ? -1 : await_run(verb, false, err);
+		return ask_to_stop(directory, err) < 0 ? -1 : await_run(verb, false, err);
 	error_format(err, "the run has ended already");
 	return error_hint(err,
 			  "'assay evaluation list --status running' shows those that have not");

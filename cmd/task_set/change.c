@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/child.h"
 #include "base/file.h"
-#include "base/foreground.h"
 #include "spec/task_set.h"
 #include "store/describe.h"
 #include "task_set/verbs.h"

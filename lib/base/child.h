@@ -31,4 +31,12 @@ int child_run_in(struct buf *output, owned_jv words, char *const envp[], struct 
 /* This process's environment, less each NAME=VALUE that starts with one of the NULL-terminated
  * prefixes. The caller frees the array alone. */
 char **child_environment_without(const char *const *prefixes);
+
+/*
+ * Runs a program from PATH that may talk to the user, as an editor or ssh does, and waits for it.
+ * Returns its exit status, as a shell would give it. If `output` is not NULL, the program reads
+ * nothing, and what it writes to stdout and stderr is appended there.
+ */
+int foreground_run(struct buf *output, const char *const argv[], char *const envp[],
+		   struct error *err);
 #endif

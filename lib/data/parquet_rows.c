@@ -1,4 +1,5 @@
 /* Rows from Parquet, which the duckdb program turns into JSON Lines as they are read. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
@@ -11,7 +12,6 @@
 #include "base/file.h"
 #include "data/format.h"
 #include "data/image.h"
-#include "data/parquet_names.h"
 #include "spec/dataset.h"
 #include "spec/provider.h"
 
@@ -61,6 +61,94 @@ struct parquet_rows {
 	struct row_reading how;
 	jv names; /* the file's tree of fields, if duckdb renames any */
 };
+
+/* duckdb does not tell names apart by case, so it gives the columns `Answer` and `answer` as
+ * `Answer` and `answer_1`. A tree of {name, type, fields} serves to put the file's own back. */
+struct schema_cursor {
+	jv schema;
+	int at;
+	bool has_clash;
+};
+
+/* Adds the name to a set, and returns whether one like it was there. */
+static bool clashes(jv *seen, const char *name)
+{
+	char *lower = xstrdup(name);
+
+	for (char *c = lower; *c; c++)
+		*c = (char)tolower((uint8_t)*c);
+
+	bool was_there = json_has(*seen, lower);
+
+	json_set(seen, lower, jv_true());
+	free(lower);
+	return was_there;
+}
+
+static jv read_node(struct schema_cursor *cursor, int depth)
+{
+	jv node = jv_copy(json_at(cursor->schema, cursor->at++));
+	jv fields = jv_array(), seen = jv_object();
+	int64_t count = depth < MAX_NESTING ? json_get_count(node, "children") : 0;
+
+	for (int i = 0; i < count && json_is_object(json_at(cursor->schema, cursor->at)); i++) {
+		json_append(&fields, read_node(cursor, depth + 1));
+		cursor->has_clash |= clashes(&seen, json_get_text(json_at(fields, i), "name", ""));
+	}
+	json_set(&node, "fields", fields);
+	jv_free(seen);
+	return node;
+}
+
+/* The tree of a file's fields, from the list of {name, children, type} that its schema is. Absent
+ * if duckdb changes no name. */
+static jv tree_of_names(jv schema)
+{
+	struct schema_cursor cursor = { .schema = schema };
+	jv tree = json_is_object(json_at(schema, 0)) ? read_node(&cursor, 0) : jv_invalid();
+
+	if (!cursor.has_clash)
+		json_replace(&tree, jv_invalid());
+	return tree;
+}
+
+static borrowed_jv field_of(jv node, int index)
+{
+	return json_at(json_get(node, "fields"), index);
+}
+
+/* A list is a group around a repeated group, which is the element or else has it as its one
+ * field. */
+static borrowed_jv element_of(jv node)
+{
+	jv repeated = json_has_text(node, "type", "LIST") ? field_of(node, 0) : node;
+
+	return json_has_text(node, "type", "LIST") && json_length(json_get(repeated, "fields")) == 1
+		       ? field_of(repeated, 0)
+		       : repeated;
+}
+
+/* The value with the names of the tree's fields. */
+static jv restore_names(jv value, jv tree)
+{
+	bool is_map = json_has_text(tree, "type", "MAP");
+	bool is_renamed = json_is_object(value) &&
+			  (is_map || json_length(value) == json_length(json_get(tree, "fields")));
+	jv restored = is_renamed ? jv_object() : jv_copy(value), key, member;
+	int at = 0;
+
+	json_each(value, i, member)
+		restored = jv_array_set(restored, i, restore_names(member, element_of(tree)));
+	json_each_member(is_renamed ? value : jv_invalid(), key, member) {
+		jv field = is_map ? field_of(field_of(tree, 0), 1) : field_of(tree, at++);
+		jv name = json_get(field, "name");
+
+		if (is_map || !json_span(name).len || jv_is_valid(json_get_by(restored, name)))
+			name = key;
+		restored = jv_object_set(restored, jv_copy(name), restore_names(member, field));
+	}
+	return restored;
+}
 
 /* duckdb writes a byte that is not plain ASCII as \xNN. */
 static void add_bytes(struct buf *out, struct span text)
@@ -201,14 +289,14 @@ static int read_heading(struct parquet_rows *self, struct error *err)
 	int got = stream_next(&self->heading, self->lines, err);
 
 	if (got > 0 && format_revision(self->how) >= REVISION_2)
-		self->names = parquet_names_tree(json_get(self->heading, "schema"));
+		self->names = tree_of_names(json_get(self->heading, "schema"));
 	return got;
 }
 
 /* A column keeps duckdb's name too if the task uses that one. */
 static jv with_own_names(const struct parquet_rows *self, owned_jv row)
 {
-	jv restored = parquet_names_restore(row, self->names), name, value;
+	jv restored = restore_names(row, self->names), name, value;
 
 	json_each_member(row, name, value) {
 		if (!jv_is_valid(json_get_by(restored, name)) &&

@@ -56,10 +56,7 @@ struct sandbox *sandbox_new(struct loop *loop, const struct sandbox_limits *limi
  * stopped once they have been made. */
 struct sandbox *sandbox_new_network(struct loop *loop);
 
-/* Returns the descriptor of an archive of those files of a task's folder whose paths start with
- * `prefix`, without that prefix. The files that `scripts` names get Unix line ends. */
-int sandbox_bundle(const char *folder, const char *prefix, jv scripts, struct error *err);
-/* Unpacks an archive from sandbox_bundle into the working directory. The caller closes it. */
+/* Unpacks an archive from sandbox_spec_pack into the working directory. The caller closes it. */
 void sandbox_put(struct sandbox *sandbox, int bundle);
 /* Runs a command. What it leaves running goes on. */
 void sandbox_run(struct sandbox *sandbox, const struct sandbox_command *command);

@@ -77,7 +77,8 @@ static unsigned take_name(struct span *rest, unsigned kinds)
 	return kind;
 }
 
-bool latex_take_command(struct span *rest, const char *name)
+/* Takes the command, unless a longer one starts the text. */
+static bool latex_take_command(struct span *rest, const char *name)
 {
 	if (!span_starts(*rest, name) || isalpha(first_byte(span_after(*rest, strlen(name)))))
 		return false;

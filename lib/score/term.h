@@ -21,6 +21,4 @@ bool term_skip_units(struct span *rest);
 void latex_skip_spaces(struct span *rest);
 /* Takes a group in braces, and sets *inside. Fails if it is not closed within `most` bytes. */
 bool latex_take_group(struct span *inside, struct span *rest, size_t most);
-/* Takes the command, unless a longer one starts the text. */
-bool latex_take_command(struct span *rest, const char *name);
 #endif

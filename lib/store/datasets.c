@@ -5,8 +5,9 @@
 
 #include "spec/folder.h"
 
-const char *const datasets_reading_keys[] = { "encoding",    "columns", "delimiter",
-					      "header_line", "quoted",	NULL };
+/* The keys of dataset.yaml that say how its files are read. */
+static const char *const reading_keys[] = { "encoding",	   "columns", "delimiter",
+					    "header_line", "quoted",  NULL };
 
 static const struct field fields[] = {
 	{ .key = "name" },
@@ -169,7 +170,7 @@ int datasets_locate(jv *out, struct registry *registry, const char *source, jv s
 		json_set(out, "digest", jv_string(digest.hex));
 		json_set(out, "files", jv_copy(files));
 		json_set(out, "names", jv_copy(names));
-		json_set(out, "reading", json_pick(description, datasets_reading_keys));
+		json_set(out, "reading", json_pick(description, reading_keys));
 	}
 	free(reference);
 	jv_free(files);

@@ -25,6 +25,4 @@ int datasets_files(jv *out, jv description, jv split, struct error *err);
  */
 int datasets_locate(jv *out, struct registry *registry, const char *source, jv split,
 		    struct error *err);
-/* The keys of dataset.yaml that make up `reading`; NULL-terminated. */
-extern const char *const datasets_reading_keys[];
 #endif

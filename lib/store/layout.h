@@ -78,10 +78,6 @@ jv registry_entry(const struct ref *ref, bool is_public, const char *from);
 int registry_require(jv *out, struct registry *registry, enum registry_kind kind,
 		     const struct ref *ref, struct error *err);
 
-/* Returns 1 and the entry of a built-in task or set, or 0. */
-int catalogue_find(jv *out, enum registry_kind kind, const struct ref *ref, struct error *err);
-jv catalogue_names(enum registry_kind kind);
-
 /* Changes to a tree. Starts zeroed. */
 struct edits {
 	git_tree_update *list;
