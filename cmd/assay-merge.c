@@ -57,11 +57,7 @@ int main(int argc, char **argv)
 		return cli_refuse(&err);
 	}
 
-	jv directories = jv_array(), run = jv_invalid();
-
-	for (int i = 0; i < count; i++)
-		json_append(&directories, jv_string(argv[i]));
-
+	jv directories = json_from_texts((const char *const *)argv), run = jv_invalid();
 	int result = count ? merge_shards(&run, directories, options.output, options.fresh, &err)
 			   : merge_split(&run, options.output, &err);
 	int status = result < 0 ? cli_refuse(&err) : show(run, &err);

@@ -68,13 +68,11 @@ static bool report_exchange(struct verb *verb, jv remote)
 	if (is_origin && !how.options.fetch_only) {
 		const char *org = json_get_text(remote, "org", "");
 		bool is_named = strcmp(org, DEFAULT_ORG) != 0;
-		char *note = xformat("origin may be public, so nothing is sent there; to share "
-				     "through it, run %s'assay remote add %s origin'",
-				     is_named ? "" : "'git config assay.org ORG' and ",
-				     is_named ? org : "ORG");
 
-		cli_note(note);
-		free(note);
+		cli_note_format("origin may be public, so nothing is sent there; to share "
+				"through it, run %s'assay remote add %s origin'",
+				is_named ? "" : "'git config assay.org ORG' and ",
+				is_named ? org : "ORG");
 	}
 	return true;
 }

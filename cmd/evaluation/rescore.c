@@ -113,7 +113,7 @@ static int finish_unchanged(struct verb *verb, struct error *err)
 			? "the tasks, rows and verdicts are as they were, so nothing is recorded"
 			: "the verdicts are as they were, so nothing is recorded; your edits count "
 			  "only if you name them with --task or --dataset");
-	verb->value = jv_object_set(jv_copy(verb->run), jv_string("flipped"), jv_array());
+	verb->value = json_with(verb->run, "flipped", jv_array());
 	if (verb_print(verb, err) < 0)
 		return -1;
 	verb->status = check_whole(verb->run, NULL);

@@ -183,18 +183,16 @@ static void print_list(struct verb *verb)
 static void explain_nothing(struct verb *verb)
 {
 	const char *shallow = registry_shallow_hint(verb->registry);
-	char *note =
-		how.include_public
-			? xformat("no %s matches", registry_noun(verb->kind))
-			: xformat("no %s of the org '%s' matches; --include-public adds %sother "
-				  "orgs'",
-				  registry_noun(verb->kind), registry_org(verb->registry),
-				  verb->kind == REGISTRY_DATASET ? "" : "the built-in ones and ");
 
-	cli_note(note);
+	if (how.include_public)
+		cli_note_format("no %s matches", registry_noun(verb->kind));
+	else
+		cli_note_format("no %s of the org '%s' matches; --include-public adds %sother "
+				"orgs'",
+				registry_noun(verb->kind), registry_org(verb->registry),
+				verb->kind == REGISTRY_DATASET ? "" : "the built-in ones and ");
 	if (shallow)
 		cli_note(shallow);
-	free(note);
 }
 
 int cmd_registry_list(struct verb *verb, char **args, struct error *err)

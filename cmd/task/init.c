@@ -64,18 +64,6 @@ const struct cli_option task_init_options[] = {
 	CLI_END,
 };
 
-static int check_room(const char *folder, bool force, struct error *err)
-{
-	jv present = directory_names(folder);
-	bool taken = json_length(present) && !force;
-
-	jv_free(present);
-	if (!taken)
-		return 0;
-	error_format(err, "'%s' is there already", folder);
-	return error_hint(err, "choose another name, or pass --force to write over its files");
-}
-
 static int write_dataset_task(const char *name, const char *folder, struct error *err)
 {
 	if (jv_is_valid(how.keys) || jv_is_valid(how.tags) || how.with_verify || how.force) {
@@ -99,8 +87,11 @@ static int write_agent_task(const char *name, const char *folder, struct error *
 		error_format(err, "options such as --input and --split describe a dataset");
 		return error_hint(err, "name it with --dataset");
 	}
-	if (check_room(folder, how.force, err) < 0)
-		return -1;
+	if (!how.force && directory_has_entries(folder)) {
+		error_format(err, "'%s' is there already", folder);
+		return error_hint(err,
+				  "choose another name, or pass --force to write over its files");
+	}
 	if (!jv_is_valid(how.keys))
 		how.keys = jv_object();
 	json_set(&how.keys, "name", jv_string(name));

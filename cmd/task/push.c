@@ -85,7 +85,6 @@ int task_check_for_push(jv *out, const char *folder, bool thorough, struct error
 /* Adds {path, name, version} for each task at or below the path. */
 static int plan(jv *plans, const char *path, struct error *err)
 {
-	static const char *const keys[] = { "name", "version", NULL };
 	jv folders, folder, task;
 	int result = 0;
 
@@ -96,7 +95,7 @@ static int plan(jv *plans, const char *path, struct error *err)
 		if (result < 0)
 			break;
 
-		jv planned = json_pick(task, keys);
+		jv planned = JSON_PICK(task, "name", "version");
 
 		json_set(&planned, "path", jv_copy(folder));
 		if (how.name)

@@ -92,7 +92,7 @@ int cmd_task_pull(struct verb *verb, char **args, struct error *err)
 	if (task_pull_entry(verb, verb->entry, to, how.force, err) < 0)
 		return -1;
 	verb_say(verb, "Pulled %s into %s", json_get_text(verb->entry, "ref", ""), to);
-	verb->value = jv_object_set(jv_copy(verb->entry), jv_string("path"), jv_string(to));
+	verb->value = json_with(verb->entry, "path", jv_string(to));
 	return 0;
 }
 

@@ -294,7 +294,7 @@ int cmd_task_set_pull(struct verb *verb, char **args, struct error *err)
 	}
 	if (result == 0) {
 		verb_say(verb, "Pulled %s into %s", json_get_text(entry, "ref", ""), file);
-		verb->value = jv_object_set(jv_copy(shown), jv_string("path"), jv_string(file));
+		verb->value = json_with(shown, "path", jv_string(file));
 	}
 	buf_release(&text);
 	jv_free(shown);

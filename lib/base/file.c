@@ -259,6 +259,15 @@ jv directory_names(const char *path)
 	return set;
 }
 
+bool directory_has_entries(const char *path)
+{
+	jv names = directory_names(path);
+	bool has_entries = json_length(names);
+
+	jv_free(names);
+	return has_entries;
+}
+
 jv directory_stems(const char *path, const char *suffix)
 {
 	jv names = directory_names(path), stems = jv_array(), name;

@@ -41,6 +41,7 @@ int directory_each(const char *path, int (*visit)(void *, const char *, struct e
 		   void *context, struct error *err);
 /* The directory's names, sorted; none if it cannot be read. */
 jv directory_names(const char *path);
+bool directory_has_entries(const char *path);
 /* Those of the directory's names that end in `suffix`, without it. */
 jv directory_stems(const char *path, const char *suffix);
 /* Removes a file, or a directory with all that is in it. Follows no link. */

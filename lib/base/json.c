@@ -393,6 +393,13 @@ void json_set(jv *object, const char *key, owned_jv value)
 		*object = jv_object_delete(*object, key_of(key));
 }
 
+jv json_with(jv object, const char *key, owned_jv value)
+{
+	object = jv_copy(object);
+	json_set(&object, key, value);
+	return object;
+}
+
 void json_append(jv *list, owned_jv value)
 {
 	*list = jv_array_append(*list, value);

@@ -84,6 +84,9 @@ jv json_take_buf(struct buf *text);
 jv json_sorted_keys(jv object);
 /* A new object with those of the NULL-terminated keys that `object` has. */
 jv json_pick(jv object, const char *const *keys);
+#define JSON_PICK(object, ...) json_pick(object, (const char *[]){ __VA_ARGS__, NULL })
+/* A copy of the object, with one member set as by json_set. */
+jv json_with(jv object, const char *key, owned_jv value);
 
 struct json_member {
 	const char *key;
@@ -141,6 +144,7 @@ void json_print(struct buf *out, jv value, enum json_style style);
 jv json_printed(jv value, enum json_style style);
 /* Appends the value, cut to about 60 columns, for a message. */
 void json_print_brief(struct buf *out, jv value);
+struct excerpt json_excerpt(jv value);
 /* Appends "\n  PATH: was OLD, now NEW" for each difference, up to a handful. */
 void json_describe_changes(struct buf *out, const char *path, jv before, jv after);
 

@@ -157,13 +157,21 @@ void json_print(struct buf *out, jv value, enum json_style style)
 	print_value(out, value, style, 0);
 }
 
-void json_print_brief(struct buf *out, jv value)
+struct excerpt json_excerpt(jv value)
 {
 	struct buf whole = BUF_INIT;
 
 	json_print(&whole, value, JSON_COMPACT);
-	text_add_line(out, span_of_buf(&whole), 60);
+
+	struct excerpt excerpt = text_excerpt(span_of_buf(&whole), 60);
+
 	buf_release(&whole);
+	return excerpt;
+}
+
+void json_print_brief(struct buf *out, jv value)
+{
+	buf_add_text(out, json_excerpt(value).text);
 }
 
 jv json_printed(jv value, enum json_style style)

@@ -19,14 +19,6 @@ struct translation {
 	bool in_class, extended, calls;
 };
 
-static bool take(struct span *text, const char *prefix)
-{
-	bool found = span_starts(*text, prefix);
-
-	*text = span_after(*text, found ? strlen(prefix) : 0);
-	return found;
-}
-
 static void copy(struct translation *self, size_t len)
 {
 	len = len < self->rest.len ? len : self->rest.len;
@@ -47,7 +39,7 @@ static bool take_name(struct span *name, struct span *text, const char *open, co
 {
 	struct span rest = *text;
 
-	if (!take(&rest, open))
+	if (!span_skip(&rest, open))
 		return false;
 
 	size_t sign = span_starts(rest, "-") || span_starts(rest, "+"), len = sign;
@@ -59,7 +51,7 @@ static bool take_name(struct span *name, struct span *text, const char *open, co
 		len++;
 	*name = (struct span){ rest.data, len };
 	rest = span_after(rest, len);
-	if (len == sign || !take(&rest, close))
+	if (len == sign || !span_skip(&rest, close))
 		return false;
 	*text = rest;
 	return true;
@@ -68,7 +60,7 @@ static bool take_name(struct span *name, struct span *text, const char *open, co
 /* The group that a number stands for, which a sign makes relative; -1 for a name. */
 static int numbered_group(const struct translation *self, struct span name)
 {
-	bool back = take(&name, "-"), ahead = !back && take(&name, "+");
+	bool back = span_skip(&name, "-"), ahead = !back && span_skip(&name, "+");
 	int64_t number;
 
 	if (name.len > 5 || !text_to_count(&number, name))
@@ -126,11 +118,11 @@ static void translate_escape(struct translation *self)
 	struct span rest = self->rest, code;
 	int letter = rest.len > 1 ? rest.data[1] : 0, next = rest.len > 2 ? rest.data[2] : 0;
 
-	if (take(&rest, "\\h")) {
+	if (span_skip(&rest, "\\h")) {
 		buf_add_text(self->out, "\\p{Blank}");
-	} else if (take(&rest, "\\H")) {
+	} else if (span_skip(&rest, "\\H")) {
 		buf_add_text(self->out, "\\P{Blank}");
-	} else if (!self->in_class && take(&rest, "\\V")) {
+	} else if (!self->in_class && span_skip(&rest, "\\V")) {
 		buf_add_text(self->out, "[^\\n-\\r\\x{85}\\x{2028}\\x{2029}]");
 	} else if (take_name(&code, &rest, "\\N{U+", "}")) {
 		buf_format(self->out, "\\x{%.*s}", (int)code.len, code.data);
@@ -159,7 +151,7 @@ static void translate_group(struct translation *self)
 		self->numbers =
 			jv_object_set(self->numbers, json_from_span(name), jv_number(self->opened));
 		buf_format(self->out, "(?<%.*s>", (int)name.len, name.data);
-	} else if (take(&self->rest, "(?(DEFINE)")) {
+	} else if (span_skip(&self->rest, "(?(DEFINE)")) {
 		buf_add_text(self->out, "(?:|(?!)");
 	} else if (span_starts(self->rest, "(?#") || span_starts(self->rest, "(?(")) {
 		copy(self, length_through(self->rest, ")"));

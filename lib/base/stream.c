@@ -47,7 +47,8 @@ void stream_free(struct stream *stream)
 {
 	if (!stream)
 		return;
-	stream->release(stream);
+	if (stream->release)
+		stream->release(stream);
 	free(stream);
 }
 
@@ -92,8 +93,7 @@ static int next_line(jv *out, struct stream *base, struct error *err)
 		if (got <= 0)
 			return got < 0 ? stream_blame(base, err) : 0;
 		/* On any line, because files that each have one get joined with cat. */
-		if (span_starts(line, BYTE_ORDER_MARK))
-			line = span_after(line, sizeof(BYTE_ORDER_MARK) - 1);
+		span_skip(&line, BYTE_ORDER_MARK);
 		line = span_trim(line);
 	}
 	if (parse_record(out, line, self->flags, err) < 0) {

@@ -6,7 +6,7 @@
  * embeds this struct as its first member, and does not free its input, which must outlive it. */
 struct stream {
 	int (*next)(jv *out, struct stream *self, struct error *err);
-	void (*release)(struct stream *self); /* frees all but the struct itself */
+	void (*release)(struct stream *self); /* optional: frees all but the struct itself */
 	/* Optional: whether `next` would answer without waiting for another process. */
 	bool (*ready)(const struct stream *self);
 

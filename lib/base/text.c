@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/param.h>
@@ -83,6 +84,14 @@ bool span_starts(struct span text, const char *prefix)
 	size_t len = strlen(prefix);
 
 	return text.len >= len && memcmp(text.data, prefix, len) == 0;
+}
+
+bool span_skip(struct span *text, const char *prefix)
+{
+	bool found = span_starts(*text, prefix);
+
+	*text = span_after(*text, found ? strlen(prefix) : 0);
+	return found;
 }
 
 bool span_take(struct span *text, const char *word)
@@ -225,6 +234,17 @@ size_t text_add_line(struct buf *out, struct span text, size_t columns)
 		}
 	}
 	return width;
+}
+
+struct excerpt text_excerpt(struct span text, size_t columns)
+{
+	struct buf line = BUF_INIT;
+	struct excerpt excerpt;
+
+	text_add_line(&line, text, columns);
+	snprintf(excerpt.text, sizeof(excerpt.text), "%s", buf_text(&line));
+	buf_release(&line);
+	return excerpt;
 }
 
 void text_add_shell_word(struct buf *out, const char *word)

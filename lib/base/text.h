@@ -27,6 +27,8 @@ size_t span_decode(int32_t *out, struct span text);
 struct span span_trim(struct span text);
 bool span_equal(struct span a, struct span b);
 bool span_starts(struct span text, const char *prefix);
+/* Steps past the prefix if the text starts with it. */
+bool span_skip(struct span *text, const char *prefix);
 /* Steps past the word if the text starts with it, in either case. */
 bool span_take(struct span *text, const char *word);
 /* The first occurrence of needle, or NULL. */
@@ -49,6 +51,12 @@ size_t text_valid_utf8(struct span text);
 void text_add_printable(struct buf *out, struct span text);
 /* Appends text as one printable line of at most `columns`. Returns the columns that it took. */
 size_t text_add_line(struct buf *out, struct span text, size_t columns);
+/* Such a line as a value, for a message: text_excerpt(text, 60).text. */
+struct excerpt {
+	char text[2048];
+};
+
+struct excerpt text_excerpt(struct span text, size_t columns);
 /* Appends the word as a shell would read it back, in quotes if it needs them. */
 void text_add_shell_word(struct buf *out, const char *word);
 

@@ -126,20 +126,18 @@ static int take_reply(void *reply, owned_jv record, struct error *err)
 static void report_reply(jv *findings, jv reply)
 {
 	jv error = json_get(reply, "error");
-	struct buf said = BUF_INIT;
+	struct excerpt said = text_excerpt(span_trim(json_span(json_get(reply, "output"))), 40);
 
-	text_add_line(&said, span_trim(json_span(json_get(reply, "output"))), 40);
 	if (json_given(error) || !json_given(reply))
 		add_finding(findings, "call", "fault",
 			    jv_string(json_get_text(error, "message", "it was cancelled")),
 			    "see that the server runs at that address, and knows the model and its "
 			    "settings");
-	else if (!said.len)
+	else if (!*said.text)
 		add_finding(findings, "call", "warning", jv_string("the reply has no text"),
 			    "a model that reasons may need a higher 'max_tokens'");
 	else
-		pass(findings, "call", "it answered: %s", buf_text(&said));
-	buf_release(&said);
+		pass(findings, "call", "it answered: %s", said.text);
 }
 
 /* The call goes the way that a run's would, with the same settings, so it meets the same faults. */

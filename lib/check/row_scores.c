@@ -63,7 +63,6 @@ static void add_texts(struct buf *texts, jv id, jv messages)
 
 static struct row_score new_row(struct row_scores *row_scores, jv item, int32_t task, jv id)
 {
-	static const char *const keys[] = { "messages", "target", "verification", NULL };
 	struct numbering *clusters = &row_scores->clusters;
 	jv cluster = record_row_field(item, json_get(item, "cluster_by"));
 	struct row_score row = {
@@ -79,7 +78,7 @@ static struct row_score new_row(struct row_scores *row_scores, jv item, int32_t 
 
 	add_texts(&row_scores->texts, id, json_get(item, "messages"));
 	if (!row_scores->count)
-		row_scores->first = json_pick(item, keys);
+		row_scores->first = JSON_PICK(item, "messages", "target", "verification");
 	return row;
 }
 

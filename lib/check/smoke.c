@@ -29,8 +29,7 @@ static jv rule_without_judge(jv rule)
 
 	if (!(parts & (OUTCOME_FLAG | OUTCOME_SCRIPT)))
 		return json_given(rule) && !rule_asks(rule) ? jv_copy(rule) : jv_invalid();
-	rule = jv_copy(rule);
-	json_set(&rule, "method", jv_string(parts & OUTCOME_FLAG ? "flag" : "script"));
+	rule = json_with(rule, "method", jv_string(parts & OUTCOME_FLAG ? "flag" : "script"));
 	json_set(&rule, "judge", jv_invalid());
 	return rule;
 }
@@ -120,12 +119,9 @@ static int attempt(jv *out, const struct smoke *self, bool solved, struct error 
 		jv_is_valid(error) ? error_set(err, "%s", json_get_text(error, "message", "")) : 0;
 
 	json_set(&reply, "sandbox", jv_copy(environment_shown(environment)));
-	if (result == 0)
-		*out = jv_object_merge(jv_copy(self->item), jv_copy(reply));
-	jv_free(reply);
 	jv_free(error);
 	environment_free(environment);
-	return result;
+	return json_return(out, jv_object_merge(jv_copy(self->item), reply), result);
 }
 
 static int expect(const struct smoke *self, jv record, bool solved, struct error *err)

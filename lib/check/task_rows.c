@@ -69,13 +69,9 @@ static int narrow_styles(struct row_checker *self, jv row, const char *answer, s
 		jv_free(choices[i]);
 	if (left)
 		return 0;
-
-	struct buf value = BUF_INIT;
-
-	json_print_brief(&value, json_has(row, answer) ? json_get(row, answer) : jv_null());
 	error_format(err, "'%s' is %s, which names none of the options as the rows so far do",
-		     answer, buf_text(&value));
-	buf_release(&value);
+		     answer,
+		     json_excerpt(json_has(row, answer) ? json_get(row, answer) : jv_null()).text);
 	return error_hint(err,
 			  "the answers must all be options' texts, or else letters and numbers "
 			  "that count from 0 or from 1; correct the row");

@@ -57,7 +57,6 @@ static bool claims_own_row(jv item, jv task)
 /* The entry that gave the item, if all that it reads is in the task's folder; else absent. */
 static jv stored_entry(jv item, jv task)
 {
-	static const char *const keys[] = { "ref", "task", NULL };
 	jv recorded = json_get(item, "dataset"), split = json_get(recorded, "split");
 	struct pinning pinning = { .split = json_length(split) == 1 ? json_text(json_at(split, 0))
 								    : json_text(split) };
@@ -73,7 +72,7 @@ static jv stored_entry(jv item, jv task)
 
 	if (pin_task(&pin, &pinning, found, jv_invalid(), ERROR_IGNORED) == 0 &&
 	    same_member(pin, recorded, "sha256")) {
-		entry = json_pick(item, keys);
+		entry = JSON_PICK(item, "ref", "task");
 		json_set(&entry, "dataset", jv_copy(pin));
 	}
 	pinning_release(&pinning);
@@ -260,9 +259,8 @@ int verify_note_edited_rows(struct run *run, struct error *err)
 	if (run_is_shard(run_meta(run)) || !json_has(run_meta(run), "selection"))
 		return 0;
 
-	jv stored = jv_copy(run_meta(run)), checked = jv_object();
+	jv stored = json_with(run_meta(run), "rows_edited", jv_true()), checked = jv_object();
 
-	json_set(&stored, "rows_edited", jv_true());
 	check_rows(&checked, run, stored, ERROR_IGNORED);
 
 	bool is_edited = json_get_count(checked, "rows_differing") > 0;

@@ -12,7 +12,7 @@
 #include "view/facts.h"
 #include "view/summary.h"
 
-const struct job_observer cli_job_observer = { cli_note, cli_progress };
+const struct job_observer cli_job_observer = { cli_note_format, cli_progress };
 
 /* A shard's score is not shown, lest it be taken for the run's. */
 static void describe_shard(struct buf *text, const struct job_result *result)

@@ -81,6 +81,18 @@ void cli_note(const char *message)
 		say("", message, "");
 }
 
+void cli_note_format(const char *format, ...)
+{
+	struct buf message = BUF_INIT;
+	va_list args;
+
+	va_start(args, format);
+	buf_vformat(&message, format, args);
+	va_end(args);
+	cli_note(buf_text(&message));
+	buf_release(&message);
+}
+
 void cli_report(const struct error *err)
 {
 	say("", err->message, err->hint);

@@ -19,6 +19,7 @@ extern bool cli_quiet;
 
 /* These write to stderr. */
 void cli_note(const char *message);
+void cli_note_format(const char *format, ...) PRINTF_LIKE(1, 2);
 void cli_warn(const char *message);
 void cli_report(const struct error *err);
 /* Reports the error, and returns EXIT_REFUSED. */

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <utf8proc.h>
 
 static void print_text(struct buf *out, struct span text)
 {
@@ -14,9 +13,8 @@ static void print_text(struct buf *out, struct span text)
 
 	buf_add_char(out, '"');
 	while (text.len) {
-		utf8proc_int32_t c;
-		utf8proc_ssize_t len = utf8proc_iterate((const uint8_t *)text.data,
-							(utf8proc_ssize_t)text.len, &c);
+		int32_t c;
+		size_t len = span_decode(&c, text);
 		const char *special = c > 0 && c < 0x80 ? strchr(escaped, c) : NULL;
 
 		if (special)
@@ -27,7 +25,7 @@ static void print_text(struct buf *out, struct span text)
 			buf_format(out, "\\u%04x\\u%04x", 0xD7C0 + (c >> 10), 0xDC00 + (c & 0x3FF));
 		else
 			buf_format(out, "\\u%04x", c);
-		text = span_after(text, len > 0 ? (size_t)len : 1);
+		text = span_after(text, len);
 	}
 	buf_add_char(out, '"');
 }

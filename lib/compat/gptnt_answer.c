@@ -109,8 +109,7 @@ const struct reply_format gptnt_reply_format = { "gptnt", gptnt_answer };
 
 static void trim(struct buf *out, struct span text)
 {
-	text = span_trim(text);
-	buf_add_span(out, text);
+	buf_add_span(out, span_trim(text));
 }
 
 static void breaks_to_spaces(struct buf *out, struct span text)

@@ -118,11 +118,8 @@ static int compose(struct composing *self, struct error *err)
 			if (!self->provider)
 				self->provider = json_get_text(entry, "provider", NULL);
 		} else {
-			struct buf shown = BUF_INIT;
-
-			json_print_brief(&shown, entry);
-			error_format(err, "assay cannot follow %s in 'defaults'", buf_text(&shown));
-			buf_release(&shown);
+			error_format(err, "assay cannot follow %s in 'defaults'",
+				     json_excerpt(entry).text);
 			return error_hint(err, "only _self_ and 'provider: NAME' may stand there");
 		}
 	}

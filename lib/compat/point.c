@@ -142,27 +142,19 @@ static int read_frame(struct frame *out, const struct check_context *ctx, struct
 	return read_size(&out->y_max, ctx, "y_max", 1000000, err);
 }
 
-static bool take(struct span *text, char c)
-{
-	bool found = text->len && *text->data == c;
-
-	*text = span_after(*text, found);
-	return found;
-}
-
 /* Reads "x": 12, with or without the quotes. Returns the key, or 0. */
 static int take_member(int64_t *out, struct span *text)
 {
 	take_bytes(text, " \t\r\n,\"'");
 
-	int key = take(text, 'x') ? 'x' : take(text, 'y') ? 'y' : 0;
+	int key = span_skip(text, "x") ? 'x' : span_skip(text, "y") ? 'y' : 0;
 
 	take_bytes(text, " \t\r\n\"'");
-	if (!key || !take(text, ':'))
+	if (!key || !span_skip(text, ":"))
 		return 0;
 	take_bytes(text, " \t\r\n");
 
-	bool negative = take(text, '-');
+	bool negative = span_skip(text, "-");
 	struct span digits = *text;
 
 	take_bytes(text, "0123456789");
@@ -186,7 +178,7 @@ static bool find_point(struct point *out, struct span text)
 		if (one)
 			other = take_member(&second, &text);
 		take_bytes(&text, " \t\r\n,");
-		if (other && other != one && take(&text, '}')) {
+		if (other && other != one && span_skip(&text, "}")) {
 			*out = one == 'x' ? (struct point){ first, second }
 					  : (struct point){ second, first };
 			return true;
@@ -198,10 +190,9 @@ static bool find_point(struct point *out, struct span text)
 /* `manhattan` is NAN where the image's size is not known. */
 static void set_figures(struct check_context *ctx, bool valid, double euclidean, double manhattan)
 {
-	ctx->figures = jv_object();
-	json_set(&ctx->figures, "valid_format", jv_number(valid));
-	json_set(&ctx->figures, "normalized_euclidean_distance", jv_number(euclidean));
-	json_set(&ctx->figures, "absolute_distance", json_from_number(manhattan));
+	ctx->figures = JSON_OBJECT({ "valid_format", jv_number(valid) },
+				   { "normalized_euclidean_distance", jv_number(euclidean) },
+				   { "absolute_distance", json_from_number(manhattan) });
 }
 
 static void measure(struct check_context *ctx, const struct mask *mask, struct point at)

@@ -12,35 +12,26 @@ static jv describe(jv tasks, jv evaluation)
 
 	if (json_length(tasks) != 1)
 		return jv_null();
-
-	jv statics = jv_object();
-
 	if (json_is_list(split) && json_length(split) == 1)
 		split = json_at(split, 0);
-	json_set(&statics, "task_name",
-		 json_or_null(json_given(name) ? name : json_get(task, "name")));
-	json_set(&statics, "hf_repo_id",
-		 json_from_text(text_starts(source, "hf://") ? source + strlen("hf://") : NULL));
-	json_set(&statics, "dataset_split",
-		 span_equal(json_span(split), span_of("all")) ? jv_null() : json_or_null(split));
-	json_set(&statics, "requested_revision",
-		 json_or_null(json_get(dataset, "requested_revision")));
-	json_set(&statics, "resolved_revision",
-		 json_or_null(json_get(dataset, "resolved_revision")));
-	json_set(&statics, "dataset_sha256", json_or_null(json_get(dataset, "sha256")));
-	json_set(&statics, "allow_thinking",
-		 jv_bool(!json_is_false(json_get(evaluation, "thinking"))));
-	return statics;
+	return JSON_OBJECT(
+		{ "task_name", json_or_null(json_given(name) ? name : json_get(task, "name")) },
+		{ "hf_repo_id",
+		  json_from_text(text_starts(source, "hf://") ? source + strlen("hf://") : NULL) },
+		{ "dataset_split",
+		  span_equal(json_span(split), span_of("all")) ? jv_null() : json_or_null(split) },
+		{ "requested_revision", json_or_null(json_get(dataset, "requested_revision")) },
+		{ "resolved_revision", json_or_null(json_get(dataset, "resolved_revision")) },
+		{ "dataset_sha256", json_or_null(json_get(dataset, "sha256")) },
+		{ "allow_thinking", jv_bool(!json_is_false(json_get(evaluation, "thinking"))) });
 }
 
 static jv evaluation_of(jv statics)
 {
-	jv evaluation = jv_object(), name = json_get(statics, "task_name");
+	jv name = json_get(statics, "task_name");
 
-	if (json_is_text(name))
-		json_set(&evaluation, "statics_name", jv_copy(name));
-	json_set(&evaluation, "thinking", jv_copy(json_get(statics, "allow_thinking")));
-	return evaluation;
+	return JSON_OBJECT({ "statics_name", json_is_text(name) ? jv_copy(name) : jv_invalid() },
+			   { "thinking", jv_copy(json_get(statics, "allow_thinking")) });
 }
 
 /* Scripts written for GPTNT's prediction files count on these being there. */

@@ -78,7 +78,7 @@ jv submission_folder(jv manifest)
 
 static void warn_if_mixed(jv meta, jv metrics)
 {
-	jv run = jv_object_set(jv_copy(meta), jv_string("metrics"), jv_copy(metrics));
+	jv run = json_with(meta, "metrics", jv_copy(metrics));
 	jv mixtures = meta_mixtures(run), mixture;
 
 	json_each(mixtures, i, mixture)
@@ -146,19 +146,16 @@ static jv player_of(jv meta)
 {
 	static const char *const keys[] = { "organisation", "is_os_model", "url" };
 	jv capabilities = json_get(meta, "capabilities"), given = json_get(meta, "identity");
-	struct fingerprint fingerprint = capabilities_fingerprint(capabilities);
-	jv player = jv_object(), identity = jv_object();
+	const char *name = json_get_text(given, "display_name",
+					 json_get_text(capabilities, "player_name", ""));
+	jv identity = JSON_OBJECT({ "display_name", jv_string(name) });
 
-	json_set(&identity, "display_name",
-		 jv_string(json_get_text(given, "display_name",
-					 json_get_text(capabilities, "player_name", ""))));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		json_set(&identity, keys[i], json_or_null(json_get(given, keys[i])));
-	json_set(&player, "role", jv_string("defuser"));
-	json_set(&player, "capabilities", jv_copy(capabilities));
-	json_set(&player, "identity", identity);
-	json_set(&player, "fingerprint", jv_string(fingerprint.hex));
-	return player;
+	return JSON_OBJECT(
+		{ "role", jv_string("defuser") }, { "capabilities", jv_copy(capabilities) },
+		{ "identity", identity },
+		{ "fingerprint", jv_string(capabilities_fingerprint(capabilities).hex) });
 }
 
 /* Whether --dataset named a different file that has the same path as the task's own. */
@@ -228,21 +225,17 @@ static jv run_of(jv meta, struct span metrics, struct repo *repo, const char *co
 
 static jv manifest_of(jv meta, owned_jv run)
 {
-	jv manifest = jv_object();
+	jv submitter = JSON_OBJECT({ "name", jv_string("") }, { "contact", jv_string("") },
+				   { "affiliation", jv_null() });
+	jv version =
+		JSON_OBJECT({ "assay_version", json_or_null(json_get(meta, "assay_version")) });
+	jv manifest = JSON_OBJECT(
+		{ "schema_version", jv_number(SUBMISSION_SCHEMA) }, { "submission_id", jv_null() },
+		{ "measured", jv_copy(json_get(meta, "statics")) }, { "submitter", submitter },
+		{ "players", JV_ARRAY(player_of(meta)) },
+		{ "provenance", jv_object_merge(version, jv_copy(json_get(meta, "provenance"))) },
+		{ "run_date", json_or_null(json_get(meta, "run_date")) }, { "run", run });
 
-	json_set(&manifest, "schema_version", jv_number(SUBMISSION_SCHEMA));
-	json_set(&manifest, "submission_id", jv_null());
-	json_set(&manifest, "measured", jv_copy(json_get(meta, "statics")));
-	json_set(&manifest, "submitter",
-		 JSON_OBJECT({ "name", jv_string("") }, { "contact", jv_string("") },
-			     { "affiliation", jv_null() }));
-	json_set(&manifest, "players", JV_ARRAY(player_of(meta)));
-	json_set(&manifest, "provenance",
-		 jv_object_merge(JSON_OBJECT({ "assay_version",
-					       json_or_null(json_get(meta, "assay_version")) }),
-				 jv_copy(json_get(meta, "provenance"))));
-	json_set(&manifest, "run_date", json_or_null(json_get(meta, "run_date")));
-	json_set(&manifest, "run", run);
 	json_set(&manifest, "submission_id", submission_id(manifest));
 	return manifest;
 }
@@ -403,15 +396,14 @@ int submission_write(jv *out, const char *folder, jv manifest, struct span metri
 	struct document earlier = { .name = NULL };
 	struct buf text = BUF_INIT;
 	int result = file_exists(path) ? yaml_load(&earlier, path, path, err) : 0;
-	jv layers[] = { json_get(earlier.value, "submitter"), submitter };
-	jv who = jv_copy(json_get(manifest, "submitter")), whole = jv_copy(manifest);
+	jv who = jv_copy(json_get(manifest, "submitter"));
 
-	for (size_t i = 0; i < ARRAY_SIZE(layers); i++) {
-		if (json_is_object(layers[i]))
-			who = jv_object_merge(who, jv_copy(layers[i]));
-	}
+	who = jv_object_merge(who, json_as_object(json_get(earlier.value, "submitter")));
+	who = jv_object_merge(who, json_as_object(submitter));
+
+	jv whole = json_with(manifest, "submitter", jv_copy(who));
+
 	warn_if_replaced(folder, earlier.value, manifest);
-	json_set(&whole, "submitter", jv_copy(who));
 	buf_add_text(&text,
 		     "# Made by assay, in GPTNT's layout. It is no result of a GPTNT release.\n");
 	yaml_print(&text, whole);

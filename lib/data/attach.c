@@ -29,9 +29,8 @@ static char *from_top(const struct row_source *from, const char *name)
 static int find_on_hub(char **out, const struct row_source *from, const char *path,
 		       struct error *err)
 {
-	static const char *const keys[] = { "source", "resolved_revision", NULL };
 	struct image_reader *self = from->image_reader;
-	jv source = json_pick(from->pin, keys);
+	jv source = JSON_PICK(from->pin, "source", "resolved_revision");
 	char *plain = path_normalize(path);
 	int result = 0;
 
@@ -140,19 +139,16 @@ static int attach_list(jv *out, const struct row_source *from, jv list, struct e
 	}
 
 	jv parts = jv_array();
+	int result = 0;
 
 	json_each(list, i, element) {
-		if (attach_one(&part, from, element, err) < 0) {
-			jv_free(parts);
-			return -1;
-		}
-		if (json_given(part))
+		if (result == 0 && (result = attach_one(&part, from, element, err)) == 0 &&
+		    json_given(part))
 			json_append(&parts, part);
 	}
 	if (!json_length(parts))
 		json_replace(&parts, jv_null());
-	*out = parts;
-	return 0;
+	return json_return(out, parts, result);
 }
 
 static int attach_fields(jv *row, const struct row_source *from, jv fields, struct error *err)

@@ -40,12 +40,8 @@ jv card_settings(jv config)
 
 static int refuse_setting(jv settings, const char *key, const char *advice, struct error *err)
 {
-	struct buf value = BUF_INIT;
-
-	json_print_brief(&value, json_get(settings, key));
 	error_format(err, "the dataset's card reads it with '%s: %s', which assay cannot follow",
-		     key, buf_text(&value));
-	buf_release(&value);
+		     key, json_excerpt(json_get(settings, key)).text);
 	return error_hint(err, "%s",
 			  advice ? advice
 				 : "on the Hub, try the revision refs/convert/parquet; on this "
@@ -67,14 +63,9 @@ static int check_supported(jv settings, enum file_kind kind, struct error *err)
 	return 0;
 }
 
-static const char *first_given(jv settings, const char *key, const char *other)
-{
-	return json_has(settings, key) ? key : other;
-}
-
 static int add_delimiter(jv *made, jv settings, struct error *err)
 {
-	const char *key = first_given(settings, "delimiter", "sep");
+	const char *key = json_has(settings, "delimiter") ? "delimiter" : "sep";
 	const char *delimiter = json_get_text(settings, key, NULL);
 
 	if (!delimiter)
@@ -89,7 +80,7 @@ static int add_delimiter(jv *made, jv settings, struct error *err)
 static int add_header(jv *made, jv settings, struct error *err)
 {
 	static const char advice[] = "set 'columns:' or 'header_line:' in the dataset block";
-	const char *key = first_given(settings, "column_names", "names");
+	const char *key = json_has(settings, "column_names") ? "column_names" : "names";
 	jv names = json_get(settings, key), header = json_get(settings, "header");
 	int64_t skipped = json_get_count(settings, "skiprows");
 	int64_t line = json_get_count(settings, "header");
@@ -129,6 +120,7 @@ int card_apply(jv *out, jv block, jv settings, const char *name, struct error *e
 {
 	enum file_kind kind = file_kind_of(name);
 	const char *field = json_get_text(settings, "field", NULL);
+	const char *encoding = json_get_text(settings, "encoding", NULL);
 	jv made = jv_object();
 
 	if (check_supported(settings, kind, err) < 0 ||
@@ -136,14 +128,10 @@ int card_apply(jv *out, jv block, jv settings, const char *name, struct error *e
 		jv_free(made);
 		return error_prefix(err, "%s", name);
 	}
-	if (json_is_text(json_get(settings, "encoding"))) {
-		const char *encoding = json_get_text(settings, "encoding", "");
-
-		/* Python has its own names for two of them. */
-		if (strcasecmp(encoding, "utf-8-sig") != 0)
-			json_set(&made, "encoding",
-				 jv_string(strcasecmp(encoding, "latin-1") ? encoding : "latin1"));
-	}
+	/* Python has its own names for two of them. */
+	if (encoding && strcasecmp(encoding, "utf-8-sig") != 0)
+		json_set(&made, "encoding",
+			 jv_string(strcasecmp(encoding, "latin-1") ? encoding : "latin1"));
 	/* A `map` that reaches into the field takes the rows out by itself. */
 	if (field && (kind == FILE_JSON || kind == FILE_JSON_LINES) &&
 	    !dataset_map_mentions(block, field))

@@ -48,8 +48,7 @@ static int read_record(struct csv_rows *self, struct error *err)
 			continue;
 		if (!size) {
 			self->base.line = self->lines;
-			if (span_starts(line, BYTE_ORDER_MARK))
-				line = span_after(line, strlen(BYTE_ORDER_MARK));
+			span_skip(&line, BYTE_ORDER_MARK);
 		}
 		size += line.len;
 		if (size > MAX_RECORD_BYTES) {
@@ -179,8 +178,7 @@ static int next_row(jv *out, struct stream *base, struct error *err)
 		return stream_blame(base, err);
 	if (!got && self->total_line)
 		warning("%s: line %lld looks like a row of totals, but is read as a row; remove it "
-			"if "
-			"it is one",
+			"if it is one",
 			base->name, (long long)self->total_line);
 	if (got && cells_extent(self->cells.list) > self->named && !self->warned_of_unnamed) {
 		warning("%s: line %lld has a value after the last column that has a name; see "

@@ -92,7 +92,6 @@ static int add_page(jv *files, const struct hub *hub, jv page, struct error *err
 
 static int fetch_listing(struct hub *hub, jv card, const char *to, struct error *err)
 {
-	static const char *const keys[] = { "configs", NULL };
 	char *place = xformat("/api/datasets/%s/tree/%s?recursive=true", hub->id, hub->commit);
 	jv files = jv_object(), page;
 	int result = 0;
@@ -110,7 +109,7 @@ static int fetch_listing(struct hub *hub, jv card, const char *to, struct error 
 		}
 	}
 	free(place);
-	hub->listing = JSON_OBJECT({ "card", json_pick(card, keys) }, { "files", files });
+	hub->listing = JSON_OBJECT({ "card", JSON_PICK(card, "configs") }, { "files", files });
 	return result < 0 ? -1 : writer_save_json(to, hub->listing, err);
 }
 

@@ -156,16 +156,6 @@ void input_free(struct input *input)
 	free(input);
 }
 
-static int64_t input_count_lines(struct span text)
-{
-	int64_t count = 0;
-
-	for (size_t i = 0; i < text.len; i++)
-		count += text.data[i] == '\r' ||
-			 (text.data[i] == '\n' && (!i || text.data[i - 1] != '\r'));
-	return count;
-}
-
 int input_refuse_encoding(struct error *err)
 {
 	error_format(err, "the text is not UTF-8");
@@ -179,7 +169,9 @@ int input_check_text(int64_t *line, struct span text, struct error *err)
 
 	if (valid == text.len)
 		return 0;
-	*line += input_count_lines((struct span){ text.data, valid });
+	for (size_t i = 0; i < valid; i++)
+		*line += text.data[i] == '\r' ||
+			 (text.data[i] == '\n' && (!i || text.data[i - 1] != '\r'));
 	return input_refuse_encoding(err);
 }
 

@@ -116,14 +116,12 @@ static bool take_separator(struct json_rows *self, char c)
 static int refuse_text(struct json_rows *self, struct error *err)
 {
 	struct span line = input_peek(self->input, 256);
-	struct buf shown = BUF_INIT;
 
 	line.len = input_line_length(line);
 	if (!text_valid_utf8(line))
 		return input_refuse_encoding(err);
-	text_add_line(&shown, span_trim(line), 40);
-	error_format(err, "expected a JSON object, found '%s'", buf_text(&shown));
-	buf_release(&shown);
+	error_format(err, "expected a JSON object, found '%s'",
+		     text_excerpt(span_trim(line), 40).text);
 	return error_hint(err, "write one {\"field\": value} a line, or one array of them");
 }
 

@@ -34,11 +34,6 @@ static const char *const in_name[][2] = { { "**/", EDGE "*" },
 					  { "**/*" EDGE, EDGE "*" },
 					  { NULL } };
 
-static bool holds_rows(const char *path)
-{
-	return file_kind_of(path) <= FILE_YAML;
-}
-
 bool layout_is_image_metadata(const char *path)
 {
 	static const char *const names[] = { "metadata.csv", "metadata.jsonl", "metadata.parquet",
@@ -285,8 +280,8 @@ static int add_declared(jv *set, const struct repository *repository, jv config,
 		enum file_kind kind = file_kind_of(name);
 
 		if (result == 0 &&
-		    (holds_rows(name) ? is_packed(name)
-				      : kind == FILE_TABLE || (says_format && kind != FILE_IMAGE)))
+		    (kind <= FILE_YAML ? is_packed(name)
+				       : kind == FILE_TABLE || (says_format && kind != FILE_IMAGE)))
 			result = refuse_format(name, err);
 	}
 	json_each(files, i, path)

@@ -178,15 +178,13 @@ int local_pin(jv *out, const char *name, const char *path, jv wanted, int revisi
 
 jv local_digest(jv files)
 {
-	static const char *const keys[] = { "sha256", "config", "settings", NULL };
-
 	if (json_length(files) == 1 && !json_has(json_at(files, 0), "settings"))
 		return jv_copy(json_get(json_at(files, 0), "sha256"));
 
 	jv all = jv_array(), file;
 
 	json_each(files, i, file)
-		json_append(&all, json_pick(file, keys));
+		json_append(&all, JSON_PICK(file, "sha256", "config", "settings"));
 
 	struct digest digest = digest_of_json(all);
 

@@ -265,7 +265,6 @@ int parquet_check_program(struct error *err)
 /* Fails unless duckdb ended well, with the first line of what it said. */
 static int finish(struct parquet_rows *self, struct error *err)
 {
-	struct buf said = BUF_INIT;
 	char text[512] = "";
 	int status = 0;
 
@@ -278,9 +277,8 @@ static int finish(struct parquet_rows *self, struct error *err)
 		return error_prefix(err, "%s", self->name);
 	if (pread(self->errors, text, sizeof(text) - 1, 0) <= 0)
 		strcpy(text, "it was stopped");
-	text_add_line(&said, (struct span){ text, strcspn(text, "\n") }, 200);
-	error_format(err, "%s: duckdb cannot read it: %s", self->name, buf_text(&said));
-	buf_release(&said);
+	error_format(err, "%s: duckdb cannot read it: %s", self->name,
+		     text_excerpt((struct span){ text, strcspn(text, "\n") }, 200).text);
 	return error_hint(err, "see whether the file is whole, and there is memory enough");
 }
 

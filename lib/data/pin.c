@@ -233,10 +233,9 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct search_
 		      struct error *err)
 {
 	const char *source = json_get_text(block, "source", NULL);
-	jv pin = jv_object();
+	jv pin = JSON_PICK(block, "source");
 	int result = 0;
 
-	json_set(&pin, "source", jv_copy(json_get(block, "source")));
 	if (!source && json_given(block) && !json_has(block, "rows")) {
 		error_format(err, "'dataset' has neither 'source' nor 'rows'");
 		result = error_hint(err, "add one of them, or pass --dataset FILE");
@@ -268,8 +267,7 @@ static int pin_source(jv *out, struct pinning *pinning, jv block, struct search_
 static int pin_once(jv *out, struct pinning *pinning, jv block, struct search_dirs dirs,
 		    struct error *err)
 {
-	static const char *const keys[] = { "source", "config", "split", "revision", NULL };
-	jv wanted = json_pick(block, keys);
+	jv wanted = JSON_PICK(block, "source", "config", "split", "revision");
 	struct buf key = BUF_INIT;
 	int result = 0;
 
@@ -365,7 +363,7 @@ static int pin_own(jv *pin, struct pinning *pinning, jv task, struct search_dirs
 /* What an entry needs of the pin of its row. */
 static jv pin_of_row(jv rows, jv found)
 {
-	jv pin = jv_copy(rows), local = jv_copy(json_get(rows, "local"));
+	jv local = jv_copy(json_get(rows, "local"));
 
 	if (!json_has(json_get(found, "task"), "images")) {
 		json_replace(&local, jv_invalid());
@@ -374,8 +372,7 @@ static jv pin_of_row(jv rows, jv found)
 		if (!json_has(found, "folder") && !json_has(local, "root"))
 			json_set(&local, "root", jv_copy(json_get(local, "directory")));
 	}
-	json_set(&pin, "local", local);
-	return pin;
+	return json_with(rows, "local", local);
 }
 
 int pin_task(jv *out, struct pinning *pinning, jv found, jv rows, struct error *err)

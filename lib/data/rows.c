@@ -272,9 +272,8 @@ jv rows_recorded_pin(jv pin)
 	if (!json_is_object(pin))
 		return jv_invalid();
 
-	jv recorded = jv_copy(pin);
+	jv recorded = json_with(pin, "local", jv_invalid());
 
-	json_set(&recorded, "local", jv_invalid());
 	json_set(&recorded, "few_shot", rows_recorded_pin(json_get(pin, "few_shot")));
 	if (!json_length(recorded))
 		json_replace(&recorded, jv_invalid());

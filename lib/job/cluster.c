@@ -226,11 +226,11 @@ static int slurm_wait(const char *run_id, struct error *err)
 
 int cluster_start(struct run **run, const struct item_set *item_set,
 		  const struct cluster_options *options, const char *repo, bool record,
-		  void (*note)(const char *message), struct error *err)
+		  void (*note)(const char *format, ...), struct error *err)
 {
 	int64_t items = spool_count(item_set->items), array = 0;
 	char *directory = xstrdup(run_directory(*run));
-	char *id = xstrdup(json_get_text(run_meta(*run), "run_id", ""));
+	char *id = xstrdup(run_id(*run));
 	const struct slurm_run jobs = {
 		.directory = directory,
 		.run_id = id,
@@ -252,14 +252,10 @@ int cluster_start(struct run **run, const struct item_set *item_set,
 		slurm_cancel(id, ERROR_IGNORED);
 		result = -1;
 	}
-	if (result == 0) {
-		char *message = xformat("Slurm job %lld runs %lld shards, and another then merges "
-					"them; their logs are in %s/" SLURM_LOG_FOLDER,
-					(long long)array, (long long)jobs.shards, directory);
-
-		note(message);
-		free(message);
-	}
+	if (result == 0)
+		note("Slurm job %lld runs %lld shards, and another then merges "
+		     "them; their logs are in %s/" SLURM_LOG_FOLDER,
+		     (long long)array, (long long)jobs.shards, directory);
 	free(id);
 	free(directory);
 	return result;

@@ -23,7 +23,7 @@ int cluster_collect(struct run *run, struct error *err);
  * what it did. `repo` is as for repo_open. */
 int cluster_start(struct run **run, const struct item_set *item_set,
 		  const struct cluster_options *options, const char *repo, bool record,
-		  void (*note)(const char *message), struct error *err);
+		  void (*note)(const char *format, ...), struct error *err);
 /* Waits for the jobs of the run with this metadata. */
 int cluster_wait(jv meta, struct error *err);
 

@@ -111,38 +111,26 @@ static void note_elsewhere(const struct working *work)
 		   *id = json_get_text(run, "run_id", "");
 	bool is_partial = strcmp(status, "partial") == 0;
 
-	if (is_partial || (job->options.always_resume && strcmp(status, "completed") == 0)) {
-		char *message = xformat("starting a new run, since the %sfinished one of %.10s is "
-					"not in %s ('assay evaluation %s %.8s' %s it)",
-					is_partial ? "un" : "", json_get_text(run, "run_date", ""),
-					work->directory, is_partial ? "retry" : "get", id,
-					is_partial ? "goes on with" : "shows");
-
-		job->observer.note(message);
-		free(message);
-	}
+	if (is_partial || (job->options.always_resume && strcmp(status, "completed") == 0))
+		job->observer.note("starting a new run, since the %sfinished one of %.10s is "
+				   "not in %s ('assay evaluation %s %.8s' %s it)",
+				   is_partial ? "un" : "", json_get_text(run, "run_date", ""),
+				   work->directory, is_partial ? "retry" : "get", id,
+				   is_partial ? "goes on with" : "shows");
 	jv_free(runs);
 	free(selector);
-}
-
-static int open_new_run(struct working *work, struct error *err)
-{
-	note_elsewhere(work);
-	return open_run(work, err);
 }
 
 static void note_resuming(const struct working *work)
 {
 	const struct job *job = work->job;
 	jv meta = run_meta(work->run);
-	char *message = xformat("resuming the %s of %.19sZ in %s (--fresh starts a new one)",
-				job->shard		     ? "shard"
-				: job->options.always_resume ? "run"
-							     : "unfinished run",
-				json_get_text(meta, "run_date", ""), work->directory);
 
-	job->observer.note(message);
-	free(message);
+	job->observer.note("resuming the %s of %.19sZ in %s (--fresh starts a new one)",
+			   job->shard			? "shard"
+			   : job->options.always_resume ? "run"
+							: "unfinished run",
+			   json_get_text(meta, "run_date", ""), work->directory);
 	if (!json_equal(json_get(meta, "name"), json_get(job->evaluation, "name")))
 		warning("the run keeps its name, '%s'", json_get_text(meta, "name", ""));
 }
@@ -180,7 +168,9 @@ static int begin_run(struct working *work, struct error *err)
 {
 	const struct job *job = work->job;
 
-	if ((!work->run && open_new_run(work, err) < 0) ||
+	if (!work->run)
+		note_elsewhere(work);
+	if ((!work->run && open_run(work, err) < 0) ||
 	    (work->resuming ? restore_tidied(work, err)
 			    : run_record_and_retire(work->repo, work->run, err)) < 0)
 		return -1;
@@ -309,12 +299,10 @@ static int run_on_cluster(struct job_result *out, bool *done, struct working *wo
 	if (result == 0 && !job->options.cluster.detach &&
 	    (cluster_wait(summary, err) < 0 || open_run(work, err) < 0))
 		note_stop(out, err);
-	if (result == 0 && work->run) {
+	if (result == 0 && work->run)
 		*done = finish(out, work, false);
-	} else if (result == 0) {
-		out->run =
-			jv_object_set(jv_copy(summary), jv_string("status"), jv_string("running"));
-	}
+	else if (result == 0)
+		out->run = json_with(summary, "status", jv_string("running"));
 	jv_free(summary);
 	return result;
 }

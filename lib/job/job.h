@@ -20,7 +20,7 @@ struct job_options {
 
 /* How a job tells of its progress. */
 struct job_observer {
-	void (*note)(const char *message);
+	void (*note)(const char *format, ...) PRINTF_LIKE(1, 2);
 	void (*progress)(const struct predict_progress *calls, const struct scoring_tally *scores);
 };
 

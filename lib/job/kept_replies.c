@@ -182,17 +182,18 @@ static int add_flip(void *context, jv verdict, struct error *err)
 	if (got <= 0)
 		return got;
 
-	jv before = json_pick(old, keys), after = json_pick(verdict, keys), flip = jv_object();
+	jv before = json_pick(old, keys), after = json_pick(verdict, keys);
 
-	json_set(&flip, "index", json_from_count(index));
-	json_set(&flip, "was_index", json_from_count(kept->matches[index].row));
-	json_set(&flip, "task", json_or_null(json_get(verdict, "task_name")));
-	json_set(&flip, "row_id", json_or_null(json_get(verdict, "row_id")));
-	json_set(&flip, "before", before);
-	json_set(&flip, "after", after);
 	if (!json_equal(before, after))
-		json_append(&flips->list, jv_copy(flip));
-	jv_free(flip);
+		json_append(&flips->list,
+			    JSON_OBJECT({ "index", json_from_count(index) },
+					{ "was_index", json_from_count(kept->matches[index].row) },
+					{ "task", json_or_null(json_get(verdict, "task_name")) },
+					{ "row_id", json_or_null(json_get(verdict, "row_id")) },
+					{ "before", jv_copy(before) },
+					{ "after", jv_copy(after) }));
+	jv_free(after);
+	jv_free(before);
 	jv_free(old);
 	return 0;
 }
@@ -203,11 +204,8 @@ int kept_replies_flipped(jv *out, const struct kept_replies *kept, jv summary, s
 	struct flips flips = { kept, jv_array() };
 	int result = run_each(run, RUN_VERDICTS, add_flip, &flips, err);
 
-	if (result == 0)
-		*out = jv_copy(flips.list);
-	jv_free(flips.list);
 	run_free(run);
-	return result;
+	return json_return(out, flips.list, result);
 }
 
 void kept_replies_release(struct kept_replies *kept)

@@ -53,14 +53,10 @@ static int check_items(struct spool *items, struct error *err)
 
 static int check_settings(const struct item_set *item_set, struct error *err)
 {
-	jv about = item_set_describe(item_set);
-	struct buf text = BUF_INIT;
+	jv about = item_set_describe(item_set), text = json_printed(about, JSON_COMPACT);
+	const char *variable = credentials_in(json_span(text));
 
-	json_print(&text, about, JSON_COMPACT);
-
-	const char *variable = credentials_in(span_of_buf(&text));
-
-	buf_release(&text);
+	jv_free(text);
 	jv_free(about);
 	return variable ? credentials_refuse(err, variable, "one of the evaluation's settings") : 0;
 }

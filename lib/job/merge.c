@@ -37,8 +37,8 @@ static const char *directory_of(const struct shards *shards, int64_t i)
 /* The shard with this number, from 0. */
 static struct run *open_shard(const struct shards *shards, int64_t i)
 {
-	jv summary = jv_object_set(jv_copy(json_at(shards->metas, (int)i)), jv_string("directory"),
-				   jv_string(directory_of(shards, i)));
+	jv summary = json_with(json_at(shards->metas, (int)i), "directory",
+			       jv_string(directory_of(shards, i)));
 	struct run *run = run_of_summary(NULL, summary);
 
 	jv_free(summary);
@@ -68,12 +68,11 @@ static int read_shard(jv *out, const char *directory, struct error *err)
 /* What all shards of one run have in common, beside the fields that must match in any run. */
 static jv common_part(jv meta)
 {
-	static const char *const keys[] = { "name", "total", "selection", "skipped_members", NULL };
-	jv common = json_pick(meta, keys), selection = jv_copy(json_get(meta, "selection"));
+	jv common = JSON_PICK(meta, "name", "total", "selection", "skipped_members");
 	jv evaluation = extension_evaluation(meta);
 
-	json_set(&selection, "shard", jv_invalid());
-	json_set(&common, "selection", selection);
+	json_set(&common, "selection",
+		 json_with(json_get(meta, "selection"), "shard", jv_invalid()));
 	json_set(&common, "shards", jv_copy(json_get(run_shard(meta), "count")));
 	json_set(&common, "snapshot", jv_copy(json_get(run_shard(meta), "snapshot")));
 	json_set(&common, "thinking", jv_bool(!json_is_false(json_get(evaluation, "thinking"))));
@@ -154,23 +153,20 @@ static int check_none_missing(const struct shards *shards, struct error *err)
 
 static int find_shards(struct shards *shards, jv directories, struct error *err)
 {
+	const char *first_directory = json_text(json_at(directories, 0));
 	jv first = jv_invalid(), directory;
-	int result = 0;
+	int result = read_shard(&first, first_directory, err);
 
+	shards->total = json_get_count(first, "total");
+	shards->count = json_get_count(run_shard(first), "count");
 	json_each(directories, i, directory) {
 		jv meta = jv_invalid();
 
-		if (result == 0 && (result = read_shard(&meta, json_text(directory), err)) == 0) {
-			if (i == 0) {
-				first = jv_copy(meta);
-				shards->total = json_get_count(meta, "total");
-				shards->count = json_get_count(run_shard(meta), "count");
-			}
-			if (check_alike(first, json_text(json_at(directories, 0)), meta,
-					json_text(directory), err) < 0 ||
-			    place_shard(shards, meta, directory, err) < 0)
-				result = -1;
-		}
+		if (result == 0 &&
+		    (read_shard(&meta, json_text(directory), err) < 0 ||
+		     check_alike(first, first_directory, meta, json_text(directory), err) < 0 ||
+		     place_shard(shards, meta, directory, err) < 0))
+			result = -1;
 		jv_free(meta);
 	}
 	jv_free(first);
@@ -252,8 +248,7 @@ static void warn_of_flags(const struct shards *shards, const char *output)
 			continue;
 		warning("'%s' was scored by flags, but the merged run is by its tasks' own rules; "
 			"for the flags' figures: assay evaluation export '%s' | assay score FLAGS "
-			"--output "
-			"'%s'",
+			"--output '%s'",
 			directory_of(shards, i), output, output);
 		return;
 	}
@@ -281,19 +276,17 @@ static jv merged_id(jv ids)
 static jv merged_meta(const struct shards *shards, const struct item_set *item_set)
 {
 	jv meta = jv_copy(json_at(shards->metas, 0)), about = item_set_describe(item_set), shard;
-	jv selection = jv_copy(json_get(meta, "selection")), ids = jv_array(), list = jv_array();
-	static const char *const keys[] = { "run_id", "run_date", NULL };
+	jv ids = jv_array(), list = jv_array();
 
 	json_each(shards->metas, i, shard) {
 		if (strcmp(json_get_text(shard, "run_date", "~"),
 			   json_get_text(meta, "run_date", "")) < 0)
 			json_set(&meta, "run_date", jv_copy(json_get(shard, "run_date")));
 		json_append(&ids, json_or_null(json_get(shard, "run_id")));
-		json_append(&list,
-			    jv_object_merge(json_pick(shard, keys), meta_recorded_fields(shard)));
+		json_append(&list, jv_object_merge(JSON_PICK(shard, "run_id", "run_date"),
+						   meta_recorded_fields(shard)));
 	}
-	json_set(&selection, "shard", jv_null());
-	json_set(&meta, "selection", selection);
+	json_set(&meta, "selection", json_with(json_get(meta, "selection"), "shard", jv_null()));
 	json_set(&meta, "run_id", merged_id(ids));
 	json_set(&meta, "merged_from", list);
 	/* The first shard may have seen only some of the tasks. */

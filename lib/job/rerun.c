@@ -62,25 +62,13 @@ static int release(struct rerun *self, int result)
 	return result;
 }
 
-/* One of the fields of the run in a directory; absent if there is none. */
-static jv field_in(const char *directory, const char *key)
-{
-	jv meta = jv_invalid();
-
-	run_read_meta(&meta, directory, ERROR_IGNORED);
-
-	jv value = jv_copy(json_get(meta, key));
-
-	jv_free(meta);
-	return value;
-}
-
 static bool holds_run(const char *directory, jv run)
 {
-	jv id = field_in(directory, "run_id");
-	bool same = json_equal(id, json_get(run, "run_id"));
+	jv meta = jv_invalid();
+	bool same = run_read_meta(&meta, directory, ERROR_IGNORED) == 0 &&
+		    json_equal(json_get(meta, "run_id"), json_get(run, "run_id"));
 
-	jv_free(id);
+	jv_free(meta);
 	return same;
 }
 
@@ -88,11 +76,13 @@ static bool holds_run(const char *directory, jv run)
  * No other unfinished run may be taken for it. */
 static bool holds_replay(const struct rerun *self)
 {
-	jv of = field_in(self->directory, "replay_of");
-	bool found = json_given(of) && (json_equal(of, json_get(self->run, "run_id")) ||
-					holds_run(self->directory, self->run));
+	jv meta = jv_invalid(), id = json_get(self->run, "run_id");
+	bool found = run_read_meta(&meta, self->directory, ERROR_IGNORED) == 0 &&
+		     json_has(meta, "replay_of") &&
+		     (json_equal(json_get(meta, "replay_of"), id) ||
+		      json_equal(json_get(meta, "run_id"), id));
 
-	jv_free(of);
+	jv_free(meta);
 	return found;
 }
 
@@ -164,13 +154,9 @@ static int begun(void *context, struct run *run, struct repo *repo, struct error
 		return error_set(err, "another run has just begun in '%s'", run_directory(run));
 	if (self->asked->failed && drop_failed(run, repo, err) < 0)
 		return -1;
-
-	char *note = xformat("retrying the %s of the run of %.19sZ in %s",
-			     self->asked->failed ? "errors and wrong answers" : "errors",
-			     json_get_text(run_meta(run), "run_date", ""), run_directory(run));
-
-	self->job.observer.note(note);
-	free(note);
+	self->job.observer.note("retrying the %s of the run of %.19sZ in %s",
+				self->asked->failed ? "errors and wrong answers" : "errors",
+				json_get_text(run_meta(run), "run_date", ""), run_directory(run));
 	return 0;
 }
 
@@ -195,12 +181,7 @@ static int place(struct rerun *self, struct error *err)
 	self->job.options.output = self->directory;
 	if (holds_run(self->directory, self->run))
 		return 0;
-
-	jv present = directory_names(self->directory);
-	bool taken = json_length(present);
-
-	jv_free(present);
-	if (!is_working && !taken)
+	if (!is_working && !directory_has_entries(self->directory))
 		return run_copy_to(self->stored, self->directory, err);
 	error_format(err, "'%s' does not hold that run", self->directory);
 	return error_hint(err, is_working ? "leave --output out" : "pass an --output that is new");

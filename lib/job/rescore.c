@@ -48,8 +48,7 @@ static int check_run(jv run, struct error *err)
 
 static int make_evaluation(struct working *work, struct error *err)
 {
-	jv given = work->asked->args.flags;
-	jv flags = json_as_object(given);
+	jv flags = json_as_object(work->asked->args.flags);
 	struct buf changes = BUF_INIT;
 
 	/* A model that is not called need not be vouched for. */
@@ -95,10 +94,10 @@ static int check_changed(const struct working *work, struct error *err)
 static jv new_meta(const struct working *work)
 {
 	static const char *const dropped[] = { "format", "run_id", "assay_version" };
-	static const char *const renewed[] = { "judge", "total", "tasks", "provenance", NULL };
 	const struct kept_replies *kept = &work->kept;
-	jv about = item_set_describe(&kept->item_set), rescore = jv_object();
-	jv meta = jv_object_merge(jv_copy(run_meta(work->stored)), json_pick(about, renewed));
+	jv about = item_set_describe(&kept->item_set);
+	jv meta = jv_object_merge(jv_copy(run_meta(work->stored)),
+				  JSON_PICK(about, "judge", "total", "tasks", "provenance"));
 
 	for (size_t i = 0; i < ARRAY_SIZE(dropped); i++)
 		json_set(&meta, dropped[i], jv_invalid());
@@ -106,12 +105,11 @@ static jv new_meta(const struct working *work)
 	if (meta_has_passed_gate(meta))
 		json_set(&meta, "gate", jv_invalid());
 	revision_set(&meta, REVISION_CURRENT);
-	json_set(&rescore, "of", jv_copy(json_get(work->old, "run_id")));
-	json_set(&rescore, "date", meta_date_now());
-	json_set(&rescore, "kept", json_from_count(kept->count));
-	json_set(&rescore, "changed", json_from_count(kept->changed));
-	json_set(&rescore, "dropped", json_from_count(kept->dropped));
-	json_set(&meta, "rescore", rescore);
+	json_set(&meta, "rescore",
+		 JSON_OBJECT({ "of", jv_copy(json_get(work->old, "run_id")) },
+			     { "date", meta_date_now() }, { "kept", json_from_count(kept->count) },
+			     { "changed", json_from_count(kept->changed) },
+			     { "dropped", json_from_count(kept->dropped) }));
 	jv_free(about);
 	return meta;
 }
@@ -164,13 +162,11 @@ static int predict_rest(struct job_result *out, struct working *work, struct job
 
 static bool is_unchanged(const struct working *work, jv metrics)
 {
-	static const char *const keys[] = { "tasks", "judge" };
-	bool same = json_equal(metrics, json_get(work->old, "metrics"));
+	jv meta = run_meta(work->run);
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		same = same && json_equal(json_get(run_meta(work->run), keys[i]),
-					  json_get(work->old, keys[i]));
-	return same && work->kept.same_items;
+	return work->kept.same_items && json_equal(metrics, json_get(work->old, "metrics")) &&
+	       json_equal(json_get(meta, "tasks"), json_get(work->old, "tasks")) &&
+	       json_equal(json_get(meta, "judge"), json_get(work->old, "judge"));
 }
 
 static int push(void *scores, jv record, struct error *err)

@@ -97,15 +97,11 @@ int restore_evaluation(jv *out, jv run, jv flags, struct error *err)
 		result = refuse_program(judge, "--judge-model", err);
 	if (result < 0 || restore_model(&evaluation, &rest, run, err) < 0 ||
 	    player_apply(&evaluation, rest, NULL, err) < 0 ||
-	    (json_is_object(set) && task_set_pin(&pin, set, err) < 0)) {
-		jv_free(evaluation);
+	    (json_is_object(set) && task_set_pin(&pin, set, err) < 0))
 		result = -1;
-	} else {
-		json_set(&evaluation, "task_set", pin);
-		*out = evaluation;
-	}
+	json_set(&evaluation, "task_set", pin);
 	jv_free(rest);
-	return result;
+	return json_return(out, evaluation, result);
 }
 
 static bool has_its_images(jv item)

@@ -64,17 +64,14 @@ static jv divide_limits(jv whole, const struct spending *spending, struct shard 
 /* What a shard's records share, and a snapshot leaves out. */
 static jv shared_fields(const struct run *run, jv evaluation, struct shard shard)
 {
-	jv fields = jv_object(), selection = jv_copy(json_get(run_meta(run), "selection")),
-	   place = jv_object();
+	jv meta = run_meta(run);
+	jv place = JSON_OBJECT({ "index", json_from_count(shard.index) },
+			       { "count", json_from_count(shard.count) },
+			       { "snapshot", jv_copy(json_get(meta, "run_id")) });
 
-	json_set(&place, "index", json_from_count(shard.index));
-	json_set(&place, "count", json_from_count(shard.count));
-	json_set(&place, "snapshot", jv_copy(json_get(run_meta(run), "run_id")));
-	json_set(&selection, "shard", place);
-	json_set(&fields, "selection", selection);
-	json_set(&fields, "total", jv_copy(json_get(run_meta(run), "total")));
-	json_set(&fields, "evaluation", jv_copy(evaluation));
-	return fields;
+	return JSON_OBJECT({ "selection", json_with(json_get(meta, "selection"), "shard", place) },
+			   { "total", jv_copy(json_get(meta, "total")) },
+			   { "evaluation", jv_copy(evaluation) });
 }
 
 /* Writes the shard's records to `path`, and puts its items on `share`. */
@@ -105,11 +102,10 @@ static int write_records(const char *path, struct spool *share, const struct ite
 static int hand_over(const struct run *run, const char *directory, struct spool *share, jv fields,
 		     struct error *err)
 {
-	jv meta = jv_copy(run_meta(run));
+	jv meta = json_with(run_meta(run), "run_id", jv_invalid());
 	struct run *part = NULL;
 	int result = 0;
 
-	json_set(&meta, "run_id", jv_invalid());
 	json_set(&meta, "selection", jv_copy(json_get(fields, "selection")));
 	if (run_open(&part, directory, RUN_PREDICTING, err) < 0 ||
 	    run_begin(part, meta, share, err) < 0 ||

@@ -57,11 +57,6 @@ static int next_reread(jv *out, struct stream *base, struct error *err)
 	return 1;
 }
 
-static void release_reread(struct stream *base)
-{
-	(void)base; /* it owns nothing */
-}
-
 static int read_first_row(jv *out, struct stream *rows, const char *name, struct error *err)
 {
 	int got = stream_next(out, rows, err);
@@ -207,10 +202,10 @@ static jv task_of(const struct task_draft *task_draft, const char *input, jv row
 	const char *target = task_draft->target;
 	bool has_chat = is_chat(json_get(row, input)),
 	     has_choices = json_length(task_draft->choices);
-	jv task = jv_object(), dataset = dataset_of(&input, &target, task_draft, row);
+	jv dataset = dataset_of(&input, &target, task_draft, row);
+	jv task = JSON_OBJECT({ "name", jv_string(task_draft->name) },
+			      { "version", jv_string("1.0.0") });
 
-	json_set(&task, "name", jv_string(task_draft->name));
-	json_set(&task, "version", jv_string("1.0.0"));
 	if (has_chat)
 		json_set(&task, "messages", jv_string(input));
 	if (!has_chat)
@@ -242,7 +237,7 @@ static int make_task(jv *out, const struct task_draft *task_draft, struct stream
 	struct reread *reread = xalloc(sizeof(*reread));
 	struct stream *tried = &reread->base;
 
-	*reread = (struct reread){ .base = { .next = next_reread, .release = release_reread },
+	*reread = (struct reread){ .base.next = next_reread,
 				   .rows = rows,
 				   .first = first,
 				   .required = json_get(block, "requires") };
@@ -255,11 +250,8 @@ static int make_task(jv *out, const struct task_draft *task_draft, struct stream
 			(int)json_get_count(task_draft->numbering, "count_from"), err);
 		stream_free(tried);
 	}
-	if (result == 0)
-		*out = jv_copy(task);
 	jv_free(block);
-	jv_free(task);
-	return result;
+	return json_return(out, task, result);
 }
 
 static int refuse_existing(const char *path, struct error *err)
@@ -311,20 +303,15 @@ static int place_rows(char **source, const struct task_draft *task_draft, jv pin
 static int write_task(const struct task_draft *task_draft, const char *path, jv pin, jv *task,
 		      struct error *err)
 {
-	struct buf text = BUF_INIT;
 	char *source = NULL;
 	int result = -1;
 
 	if (directory_make(task_draft->folder, err) == 0 &&
 	    place_rows(&source, task_draft, pin, err) == 0) {
-		jv dataset = jv_copy(json_get(*task, "dataset"));
-
-		json_set(&dataset, "source", jv_string(source));
-		json_set(task, "dataset", dataset);
-		yaml_print(&text, *task);
-		result = writer_save(path, span_of_buf(&text), false, err);
+		json_set(task, "dataset",
+			 json_with(json_get(*task, "dataset"), "source", jv_string(source)));
+		result = yaml_save(path, *task, err);
 	}
-	buf_release(&text);
 	free(source);
 	return result;
 }

@@ -16,10 +16,8 @@
 /* What makes two pins of a task the same one, wherever its files lay. */
 static jv pin_digest_fields(jv task)
 {
-	static const char *const keys[] = {
-		"name", "org", "version", "digest", "provenance", NULL
-	};
-	jv fields = json_pick(task, keys), dataset = jv_copy(json_get(task, "dataset"));
+	jv fields = JSON_PICK(task, "name", "org", "version", "digest", "provenance"),
+	   dataset = jv_copy(json_get(task, "dataset"));
 
 	if (json_is_object(dataset))
 		json_set(&dataset, "source", jv_invalid());
@@ -166,18 +164,14 @@ static int save(struct run *run, owned_jv meta, struct spool *items, struct erro
 
 static int start(struct run *run, jv wanted, struct spool *items, struct error *err)
 {
-	jv meta = jv_object();
-
-	json_set(&meta, "format", jv_number(RUN_FORMAT));
-	json_set(&meta, "run_id", random_uuid());
-	json_set(&meta, "run_date", meta_date_now());
-	json_set(&meta, "assay_version", jv_string(ASSAY_VERSION));
-	meta = jv_object_merge(meta, jv_copy(wanted));
-	if (run_file_remove(run->directory, RUN_TASKS_FOLDER, err) < 0) {
-		jv_free(meta);
+	if (run_file_remove(run->directory, RUN_TASKS_FOLDER, err) < 0)
 		return -1;
-	}
-	return save(run, meta, items, err);
+
+	jv meta = JSON_OBJECT({ "format", jv_number(RUN_FORMAT) }, { "run_id", random_uuid() },
+			      { "run_date", meta_date_now() },
+			      { "assay_version", jv_string(ASSAY_VERSION) });
+
+	return save(run, jv_object_merge(meta, jv_copy(wanted)), items, err);
 }
 
 static jv resumed_meta(jv stored, jv wanted, int64_t count)

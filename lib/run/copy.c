@@ -185,10 +185,7 @@ int run_export(struct repo *repo, jv summary, const char *to, struct error *err)
 {
 	const char *commit = json_get_text(summary, "commit", NULL);
 	const char *directory = json_get_text(summary, "directory", "");
-	jv names = directory_names(to);
-	bool taken = json_length(names) || (file_exists(to) && !file_is_directory(to));
 
-	jv_free(names);
 	if (!commit && !file_exists_in(directory, RUN_SNAPSHOT_FILE)) {
 		error_format(err, "'%s' is an exported run already", directory);
 		return error_hint(err, "copy it with cp -R");
@@ -197,7 +194,7 @@ int run_export(struct repo *repo, jv summary, const char *to, struct error *err)
 		error_format(err, "the run in '%s' is not recorded as it stands", directory);
 		return error_hint(err, "run 'assay record %s' first", directory);
 	}
-	if (taken) {
+	if (directory_has_entries(to) || (file_exists(to) && !file_is_directory(to))) {
 		error_format(err, "'%s' is there already", to);
 		return error_hint(err, "pass an --output that is empty or new");
 	}

@@ -131,16 +131,12 @@ int items_find(jv *out, struct repo *repo, jv summary, const char *id, struct er
 		jv_free(item);
 	}
 	stream_free(items);
-	if (got >= 0 && jv_is_valid(found)) {
-		*out = found;
-		return 0;
+	if (got >= 0 && !jv_is_valid(found)) {
+		error_format(err, "the run has no item '%s'", id);
+		return error_hint(err, "give an index from 0 to %lld, or a row_id",
+				  (long long)json_get_count(summary, "total") - 1);
 	}
-	jv_free(found);
-	if (got < 0)
-		return -1;
-	error_format(err, "the run has no item '%s'", id);
-	return error_hint(err, "give an index from 0 to %lld, or a row_id",
-			  (long long)json_get_count(summary, "total") - 1);
+	return json_return(out, found, got < 0 ? -1 : 0);
 }
 
 int items_total(jv *out, const struct run *run, struct run *save_in, struct error *err)

@@ -99,8 +99,8 @@ static jv sources_by_date(jv runs)
 	return sources;
 }
 
-/* Consumes both, and returns the values by their keys, the greatest first. */
-static jv descending(jv values, jv keys)
+/* The values by their keys, the greatest first. */
+static jv descending(owned_jv values, owned_jv keys)
 {
 	jv ascending = jv_sort(values, keys), sorted = jv_array();
 

@@ -6,7 +6,7 @@
  * The order of runs: by their dates, unless the times of a branch's commits go backwards. Then a
  * clock was wrong, and the branch gives the order. A rescored run comes right after its source.
  * `runs` and `places` are objects by run_id, of runs as in run/history.h and of places as from
- * runs_list, in its order. Everything here borrows.
+ * runs_list, in its order.
  */
 
 /* A list of the runs, the latest first. */

@@ -213,10 +213,7 @@ int run_update_meta(struct run *run, owned_jv meta, struct error *err)
 
 int run_set_meta(struct run *run, const char *key, owned_jv value, struct error *err)
 {
-	jv meta = jv_copy(run->meta);
-
-	json_set(&meta, key, value);
-	return run_update_meta(run, meta, err);
+	return run_update_meta(run, json_with(run->meta, key, value), err);
 }
 
 /* metrics.json goes first and comes back last, so it never stands beside other verdicts. */

@@ -58,10 +58,8 @@ static jv state_of(const struct run *run)
 
 void stat_cache_write(const struct run *run, jv commit)
 {
-	jv cache = jv_object();
+	jv cache = JSON_OBJECT({ "state", state_of(run) }, { "commit", jv_copy(commit) });
 
-	json_set(&cache, "state", state_of(run));
-	json_set(&cache, "commit", jv_copy(commit));
 	run_file_save(run->directory, STAT_CACHE_FILE, cache, ERROR_IGNORED);
 	jv_free(cache);
 }

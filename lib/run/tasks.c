@@ -101,15 +101,13 @@ int run_store_tasks(jv *meta, const struct run *run, struct error *err)
 		bool taken = strcmp(json_get_text(owners, slug, digest), digest) != 0;
 		char *name = taken ? xformat("%s-%.12s", slug, digest) : xstrdup(slug);
 		char *path = xformat("%s/" RUN_TASKS_FOLDER "/%s", run->directory, name);
-		jv kept = jv_copy(task);
 
 		if (result == 0 && !file_exists(path))
 			result = folder_cached(&cached, digest, err) < 0
 					 ? -1
 					 : folder_copy(cached, path, err);
 		json_set(&owners, name, jv_string(digest));
-		json_set(&kept, "folder", jv_string(name));
-		json_append(&tasks, kept);
+		json_append(&tasks, json_with(task, "folder", jv_string(name)));
 		free(path);
 		free(name);
 		free(cached);

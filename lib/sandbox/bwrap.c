@@ -31,17 +31,13 @@ struct launch {
 	size_t file_count;
 };
 
-static void add_word(struct launch *launch, const char *word)
-{
-	launch->argv = xgrow((void *)launch->argv, &launch->capacity, launch->count + 1,
-			     sizeof(*launch->argv));
-	launch->argv[launch->count++] = xstrdup(word);
-}
-
 static void add_words(struct launch *launch, const char *const *words)
 {
-	while (*words)
-		add_word(launch, *words++);
+	for (; *words; words++) {
+		launch->argv = xgrow((void *)launch->argv, &launch->capacity, launch->count + 1,
+				     sizeof(*launch->argv));
+		launch->argv[launch->count++] = xstrdup(*words);
+	}
 }
 #define add(launch, ...) add_words(launch, (const char *const[]){ __VA_ARGS__, NULL })
 
@@ -50,7 +46,7 @@ static void add_number(struct launch *launch, uint64_t number)
 	char text[24];
 
 	snprintf(text, sizeof(text), "%llu", (unsigned long long)number);
-	add_word(launch, text);
+	add(launch, text);
 }
 
 static int add_file(struct launch *launch, int fd, const char *mode, const char *path)

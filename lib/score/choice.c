@@ -51,13 +51,10 @@ static int target_of(const struct check_context *ctx)
 
 static int check_item(struct check_context *ctx, struct error *err)
 {
-	struct buf shown = BUF_INIT;
-
 	if (target_of(ctx))
 		return 0;
-	text_add_line(&shown, ctx->target, 60);
-	error_format(err, "the target '%s' is not an option's letter", buf_text(&shown));
-	buf_release(&shown);
+	error_format(err, "the target '%s' is not an option's letter",
+		     text_excerpt(ctx->target, 60).text);
 	return error_hint(err, "with 'answer_index' or 'answer_text' under 'options', "
 			       "'{{letter}}' gives it");
 }

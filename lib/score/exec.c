@@ -5,8 +5,8 @@
 
 static struct request request_of(const struct check_context *ctx, jv model)
 {
-	static const char *const keys[] = { "messages", "row", "target", "output", NULL };
-	jv input = jv_copy(ctx->record), fields = json_pick(ctx->record, keys);
+	jv input = jv_copy(ctx->record),
+	   fields = JSON_PICK(ctx->record, "messages", "row", "target", "output");
 	struct buf line = BUF_INIT;
 
 	json_set(&input, "judgements", jv_invalid());

@@ -15,12 +15,9 @@ static double seconds_of(jv check)
 
 static int blame(jv check, struct error *err)
 {
-	struct buf shown = BUF_INIT;
-
-	text_add_line(&shown, span_trim(json_span(json_get(check, "filter"))), 100);
-	error_format_prefix(err, "the filter '%s'", buf_text(&shown));
-	buf_release(&shown);
-	return -1;
+	return error_prefix(
+		err, "the filter '%s'",
+		text_excerpt(span_trim(json_span(json_get(check, "filter"))), 100).text);
 }
 
 static int check_rule(struct scorer *scorer, jv check, struct error *err)

@@ -256,12 +256,8 @@ static int check_item(struct check_context *ctx, struct error *err)
 		jv value = value_of(target);
 
 		if (!jv_is_valid(value)) {
-			struct buf shown = BUF_INIT;
-
-			json_print_brief(&shown, target);
-			error_format(err, "the target %s is not JSON", buf_text(&shown));
+			error_format(err, "the target %s is not JSON", json_excerpt(target).text);
 			result = error_hint(err, "give a mapping, a list, or text that is JSON");
-			buf_release(&shown);
 		}
 		jv_free(value);
 	}

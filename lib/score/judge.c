@@ -99,11 +99,7 @@ static jv prompt_text(jv record)
 				   json_get_text(message, "role", ""));
 		content_add_text(&text, json_get(message, "content"));
 	}
-
-	jv made = json_from_span(span_of_buf(&text));
-
-	buf_release(&text);
-	return made;
+	return json_take_buf(&text);
 }
 
 static void add_section(struct buf *out, const char *name, const char *fence, jv value)
@@ -116,14 +112,6 @@ static void add_section(struct buf *out, const char *name, const char *fence, jv
 	else
 		json_print(out, value, JSON_CANONICAL);
 	buf_format(out, "\n</%s-%s>\n", name, fence);
-}
-
-static jv message_of(const char *role, struct buf *text)
-{
-	jv message = item_message(role, json_from_span(span_of_buf(text)));
-
-	buf_release(text);
-	return message;
 }
 
 static jv messages_of(const struct check_context *ctx, struct span rubric, const char *noun,
@@ -148,7 +136,8 @@ static jv messages_of(const struct check_context *ctx, struct span rubric, const
 	add_section(&user, noun, fence.hex, json_at(parts, 2));
 	buf_format(&user, "\n" VERDICT_RULE, noun);
 	jv_free(parts);
-	return JV_ARRAY(message_of("system", &system), message_of("user", &user));
+	return JV_ARRAY(item_message("system", json_take_buf(&system)),
+			item_message("user", json_take_buf(&user)));
 }
 
 /* The work that a judge was asked about, and whose rules its reply is read by. */
@@ -174,12 +163,9 @@ static bool has_verdict(jv reply, const void *asked)
 
 static int refuse_reply(struct check_context *ctx, jv reply, struct error *err)
 {
-	struct buf shown = BUF_INIT;
-
 	ctx->error_kind = "no_verdict";
-	json_print_brief(&shown, json_get(reply, "output"));
-	error_format(err, "its reply has no verdict of its own: %s", buf_text(&shown));
-	buf_release(&shown);
+	error_format(err, "its reply has no verdict of its own: %s",
+		     json_excerpt(json_get(reply, "output")).text);
 	if (json_has_text(reply, "finish", "length"))
 		return error_hint(err, "it was cut off, so raise max_tokens in 'model_params'");
 	return -1;

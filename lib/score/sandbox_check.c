@@ -81,7 +81,6 @@ static int grade_script(struct check_context *ctx, struct error *err)
 /* One JSON object a line, so that no message can pose as another. Reasoning is left out. */
 static void describe_work(struct buf *out, jv record)
 {
-	static const char *const keys[] = { "role", "content", "tool_calls", "tool_call_id", NULL };
 	jv transcript = json_get(record, "transcript"), message;
 	jv messages = json_length(transcript)
 			      ? jv_copy(transcript)
@@ -89,7 +88,7 @@ static void describe_work(struct buf *out, jv record)
 						      json_or_null(json_get(record, "output"))));
 
 	json_each(messages, i, message) {
-		jv part = json_pick(message, keys);
+		jv part = JSON_PICK(message, "role", "content", "tool_calls", "tool_call_id");
 
 		if (json_is_list(json_get(part, "content")))
 			json_set(&part, "content", content_text(json_get(part, "content")));

@@ -58,9 +58,8 @@ void script_failures_warn(jv tasks)
 	json_each_member(tasks, name, alike) {
 		if (json_get_count(alike, "count") > 1)
 			warning("the task '%s': the verification script failed all %lld items "
-				"alike: "
-				"%s; if the fault is the script's, their score of 0 means nothing "
-				"(see 'error_exit_code' in 'man assay-task')",
+				"alike: %s; if the fault is the script's, their score of 0 means "
+				"nothing (see 'error_exit_code' in 'man assay-task')",
 				json_text(name), (long long)json_get_count(alike, "count"),
 				json_get_text(alike, "ending", ""));
 	}

@@ -253,8 +253,7 @@ static void gather(jv *places, jv *positions, struct attempts *self)
 		bool is_first = !jv_is_valid(earlier);
 
 		json_set(positions, id,
-			 jv_array_append(is_first ? jv_array() : jv_copy(earlier),
-					 json_from_count((int64_t)at)));
+			 jv_array_append(json_as_list(earlier), json_from_count((int64_t)at)));
 		if (!is_first)
 			continue;
 		json_set(places, id,

@@ -465,9 +465,7 @@ int registry_publish(jv *out, struct registry *registry, enum registry_kind kind
 		     const char *const *references, bool is_public, const char *reason,
 		     struct error *err)
 {
-	struct change change = {
-		.registry = registry, .kind = kind, .reason = reason, .entry = jv_invalid()
-	};
+	struct change change = { .registry = registry, .kind = kind, .reason = reason };
 	jv entries = jv_array(), changed = jv_object();
 	struct buf subject = BUF_INIT;
 	int result = registry_lock(registry, err);

@@ -29,12 +29,11 @@ static int note_change(const char *relative, unsigned status, void *context)
 static jv describe(git_repository *git)
 {
 	const git_status_options options = { .version = GIT_STATUS_OPTIONS_VERSION };
-	struct changes changes = { git_repository_workdir(git), jv_invalid() };
 
-	if (!changes.top)
+	if (!git_repository_workdir(git))
 		return jv_null();
-	changes.files = jv_object();
 
+	struct changes changes = { git_repository_workdir(git), jv_object() };
 	git_oid head;
 	bool is_known = git_status_foreach_ext(git, &options, note_change, &changes) == 0;
 	bool has_head = git_reference_name_to_id(&head, git, "HEAD") == 0;

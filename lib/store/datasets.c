@@ -5,10 +5,6 @@
 
 #include "spec/folder.h"
 
-/* The keys of dataset.yaml that say how its files are read. */
-static const char *const reading_keys[] = { "encoding",	   "columns", "delimiter",
-					    "header_line", "quoted",  NULL };
-
 static const struct field fields[] = {
 	{ .key = "name" },
 	{ .key = "version" },
@@ -161,17 +157,15 @@ int datasets_locate(jv *out, struct registry *registry, const char *source, jv s
 	    datasets_describe(&description, registry, entry, err) == 0 &&
 	    datasets_files(&names, description, split, err) == 0 &&
 	    registry_cache(&digest, registry, entry, err) == 0 &&
-	    (result = place_files(&files, names, digest.hex, err)) == 0) {
-		*out = jv_object();
-		json_set(out, "ref",
-			 jv_string_fmt(DATASET_SCHEME "%s/%s:%s", json_get_text(entry, "org", ""),
-				       json_get_text(entry, "name", ""),
-				       json_get_text(entry, "version", "")));
-		json_set(out, "digest", jv_string(digest.hex));
-		json_set(out, "files", jv_copy(files));
-		json_set(out, "names", jv_copy(names));
-		json_set(out, "reading", json_pick(description, reading_keys));
-	}
+	    (result = place_files(&files, names, digest.hex, err)) == 0)
+		*out = JSON_OBJECT({ "ref", jv_string_fmt(DATASET_SCHEME "%s/%s:%s",
+							  json_get_text(entry, "org", ""),
+							  json_get_text(entry, "name", ""),
+							  json_get_text(entry, "version", "")) },
+				   { "digest", jv_string(digest.hex) }, { "files", jv_copy(files) },
+				   { "names", jv_copy(names) },
+				   { "reading", JSON_PICK(description, "encoding", "columns",
+							  "delimiter", "header_line", "quoted") });
 	free(reference);
 	jv_free(files);
 	jv_free(names);

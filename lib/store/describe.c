@@ -60,14 +60,6 @@ static int find_datasets(jv *hidden, struct registry *registry, jv task, struct 
 	return got;
 }
 
-static jv shown_entry(jv entry)
-{
-	static const char *const keys[] = { "ref",	 "org",	 "name", "version",
-					    "is_public", "from", NULL };
-
-	return json_pick(entry, keys);
-}
-
 static jv text_or_null(jv value)
 {
 	jv text = json_scalar_text(value);
@@ -101,7 +93,7 @@ int describe_task(jv *out, struct registry *registry, jv entry, struct error *er
 
 	jv author = json_get(task, json_has(task, "author") ? "author" : "author_name");
 
-	*out = shown_entry(entry);
+	*out = JSON_PICK(entry, "ref", "org", "name", "version", "is_public", "from");
 	json_set(out, "versions", versions);
 	json_set(out, "resolution", jv_string(resolution_of(task)));
 	json_set(out, "private_dataset", hidden);
@@ -132,19 +124,17 @@ static jv shown_member(jv member, const struct ref *ref, jv entry, const char *r
 {
 	bool scored = strcmp(resolution, "resolved") == 0;
 	bool is_public = json_is_true(json_get(entry, "is_public"));
-	jv shown = jv_object(), version = json_or_null(json_get(entry, "version"));
+	jv version = json_get(entry, "version");
 
-	json_set(&shown, "ref", jv_copy(json_get(member, "ref")));
-	json_set(&shown, "resolution", jv_string(resolution));
-	json_set(&shown, "version", jv_copy(version));
-	json_set(&shown, "notes", json_or_null(json_get(member, "notes")));
-	json_set(&shown, "publicly_runnable", jv_bool(scored && is_public));
-	json_set(&shown, "task_name", jv_string_fmt("%s/%s", ref->org, ref->name));
-	json_set(&shown, "task_version_pinned",
-		 json_from_text(*ref->version ? ref->version : NULL));
-	json_set(&shown, "task_version_resolved", version);
-	json_set(&shown, "unresolvable_reason", json_from_text(scored ? NULL : resolution));
-	return shown;
+	return JSON_OBJECT(
+		{ "ref", jv_copy(json_get(member, "ref")) },
+		{ "resolution", jv_string(resolution) }, { "version", json_or_null(version) },
+		{ "notes", json_or_null(json_get(member, "notes")) },
+		{ "publicly_runnable", jv_bool(scored && is_public) },
+		{ "task_name", jv_string_fmt("%s/%s", ref->org, ref->name) },
+		{ "task_version_pinned", json_from_text(*ref->version ? ref->version : NULL) },
+		{ "task_version_resolved", json_or_null(version) },
+		{ "unresolvable_reason", json_from_text(scored ? NULL : resolution) });
 }
 
 static int resolve_member(jv *out, struct registry *registry, jv member, struct error *err)
@@ -198,8 +188,7 @@ int describe_set(jv *out, struct registry *registry, jv entry, struct error *err
 		json_append(&members, shown);
 	}
 	if (result == 0) {
-		*out = shown_entry(entry);
-		json_set(out, "version", jv_invalid());
+		*out = JSON_PICK(entry, "ref", "org", "name", "is_public", "from");
 		json_set(out, "description", json_or_null(json_get(set, "description")));
 		json_set(out, "source", json_or_null(json_get(set, "source")));
 		json_set(out, "tags", tags_of(set));

@@ -46,11 +46,8 @@ int registry_read(struct buf *out, struct registry *registry, jv entry, const ch
 int registry_export(struct registry *registry, jv entry, const char *to, struct error *err)
 {
 	const char *built_in = json_get_text(entry, "path", NULL);
-	jv present = directory_names(to);
-	bool taken = json_length(present) || (file_exists(to) && !file_is_directory(to));
 
-	jv_free(present);
-	if (taken) {
+	if (directory_has_entries(to) || (file_exists(to) && !file_is_directory(to))) {
 		error_format(err, "'%s' is there already", to);
 		return error_hint(err, "move it away, or name a new folder with --output");
 	}

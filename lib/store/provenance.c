@@ -11,14 +11,9 @@
 #define TAG_PREFIX "refs/tags/"
 #define RELEASE_HINT "commit the task, and tag that commit: git tag -a v1.0.0 -m v1.0.0"
 
-static jv verified_by(const char *means)
-{
-	return JSON_OBJECT({ "verified_by", jv_string(means) });
-}
-
 jv provenance_of_registry(void)
 {
-	return verified_by("registry");
+	return JSON_OBJECT({ "verified_by", jv_string("registry") });
 }
 
 /* Takes the file out of *sums, if it is listed there as it is. */
@@ -59,7 +54,7 @@ int provenance_of_catalogue(jv *out, const char *name, const char *copy, struct 
 	free(prefix);
 	if (result < 0)
 		return error_hint(err, "install assay again, or run a copy as a task of your own");
-	*out = verified_by("catalogue");
+	*out = JSON_OBJECT({ "verified_by", jv_string("catalogue") });
 	return 0;
 }
 
@@ -232,9 +227,9 @@ int provenance_of_path(jv *out, const char *folder, const char *copy, struct err
 	} else if (result < 0) {
 		git_failure_format(err, "cannot open its repository");
 	} else if ((result = compare_release(&release, copy, err)) == 0) {
-		*out = verified_by("tag");
-		json_set(out, "release_tag", jv_string(release.tag));
-		json_set(out, "release_commit", oid_text(&release.commit));
+		*out = JSON_OBJECT({ "verified_by", jv_string("tag") },
+				   { "release_tag", jv_string(release.tag) },
+				   { "release_commit", oid_text(&release.commit) });
 	}
 	free(release.tag);
 	git_object_free(release.tree);

@@ -257,12 +257,10 @@ int remotes_remove(jv *out, struct registry *registry, const char *org, struct e
 		result = git_failure(err, "cannot remove the remote");
 	} else {
 		git_config_delete_entry(config, by_key);
-		*out = jv_copy(remote);
 	}
 	shared_end(registry->repo);
-	jv_free(remote);
 	git_config_free(config);
 	free(by_key);
 	free(url_key);
-	return result;
+	return json_return(out, remote, result);
 }

@@ -167,16 +167,13 @@ int runs_list(jv *out, struct repo *repo, const char *name, struct error *err)
 	struct attempts *attempts = attempts_new(repo);
 	bool failed = read_branches(attempts, repo, ORIGIN, slug, err) < 0 ||
 		      read_branches(attempts, repo, HEADS, slug, err) < 0;
-	jv places = attempts_finish(attempts), id, place;
+	jv places = attempts_finish(attempts), list = jv_array(), id, place;
 
-	if (!failed) {
-		*out = jv_array();
-		json_each_member(places, id, place)
-			json_append(out, jv_copy(place));
-	}
+	json_each_member(places, id, place)
+		json_append(&list, jv_copy(place));
 	jv_free(places);
 	free(slug);
-	return failed ? -1 : 0;
+	return json_return(out, list, failed ? -1 : 0);
 }
 
 /* Sets *whole to the directory's absolute path. The caller frees both. */
