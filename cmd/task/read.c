@@ -36,18 +36,16 @@ static int replace(struct verb *verb, jv entry, const char *to, struct error *er
 
 	char *parent = path_directory(whole);
 	char *fresh = writer_draft_path(parent), *old = writer_draft_path(parent);
-	int result = 0;
+	bool failed = directory_each(to, refuse_irreplaceable, (void *)to, err) < 0 ||
+		      registry_export(verb->registry, entry, fresh, err) < 0 ||
+		      file_rename(whole, old, err) < 0 || file_rename(fresh, whole, err) < 0 ||
+		      directory_remove(old, err) < 0;
 
-	if (directory_each(to, refuse_irreplaceable, (void *)to, err) < 0 ||
-	    registry_export(verb->registry, entry, fresh, err) < 0 ||
-	    file_rename(whole, old, err) < 0 || file_rename(fresh, whole, err) < 0 ||
-	    directory_remove(old, err) < 0)
-		result = -1;
 	free(old);
 	free(fresh);
 	free(parent);
 	free(whole);
-	return result;
+	return failed ? -1 : 0;
 }
 
 int task_pull_entry(struct verb *verb, jv entry, const char *to, bool force, struct error *err)

@@ -6,30 +6,22 @@ static void print_set(struct verb *verb)
 {
 	static const char *const keys[] = { "description", "source", "tags", NULL };
 	jv rows = table_new("MEMBER", "RESOLUTION", "VERSION", "NOTES"), member;
+	const char *shallow = NULL;
 
 	json_each(json_get(verb->value, "members"), i, member) {
 		json_append(&rows, JV_ARRAY(cell_of(json_get(member, "ref")),
 					    cell_of(json_get(member, "resolution")),
 					    cell_of(json_get(member, "version")),
 					    jv_string(json_get_text(member, "notes", ""))));
+		if (!json_has(member, "version"))
+			shallow = registry_shallow_hint(verb->registry);
 	}
+	if (shallow)
+		cli_note(shallow);
 	verb_show(verb, verb->value, keys);
 	buf_add_char(&verb->text, '\n');
 	table_print(&verb->text, rows, "");
 	jv_free(rows);
-}
-
-static void suggest_fetching(const struct verb *verb)
-{
-	const char *shallow = registry_shallow_hint(verb->registry);
-	jv member;
-
-	json_each(json_get(verb->value, "members"), i, member) {
-		if (shallow && !json_has(member, "version")) {
-			cli_note(shallow);
-			return;
-		}
-	}
 }
 
 int cmd_task_set_info(struct verb *verb, char **args, struct error *err)
@@ -38,6 +30,5 @@ int cmd_task_set_info(struct verb *verb, char **args, struct error *err)
 	    describe_set(&verb->value, verb->registry, verb->entry, err) < 0)
 		return -1;
 	print_set(verb);
-	suggest_fetching(verb);
 	return 0;
 }

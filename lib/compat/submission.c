@@ -292,24 +292,14 @@ static bool is_run_of(const char *directory, const char *task, const char *playe
 int submission_find(jv *runs, const char *root, const char *task, const char *player,
 		    struct error *err)
 {
-	jv groups = directory_names(root), group, name;
+	jv directories = history_directories(root), directory;
 	int before = json_length(*runs);
 
-	json_each(groups, i, group) {
-		char *parent = path_join(root, json_text(group));
-		jv names = text_ends(parent, "_predictions") ? directory_names(parent) : jv_array();
-
-		json_each(names, j, name) {
-			char *directory = path_join(parent, json_text(name));
-
-			if (is_run_of(directory, task, player))
-				json_append(runs, jv_string(directory));
-			free(directory);
-		}
-		jv_free(names);
-		free(parent);
+	json_each(directories, i, directory) {
+		if (is_run_of(json_text(directory), task, player))
+			json_append(runs, jv_copy(directory));
 	}
-	jv_free(groups);
+	jv_free(directories);
 	if (json_length(*runs) > before)
 		return 0;
 	error_format(err, "there is no run of '%s'%s%s in '%s'", task,
@@ -343,24 +333,22 @@ static int find_recorded(jv *out, struct repo *repo, jv run, struct error *err)
 {
 	const char *directory = json_get_text(run, "directory", NULL);
 	jv commit = json_or_null(json_get(run, "commit")), recorded;
-	int same = 1;
 
 	if (!json_is_text(commit) &&
 	    history_find(&recorded, repo, json_get_text(run, "run_id", ""), err) == 0) {
 		json_replace(&commit, json_or_null(json_get(recorded, "commit")));
 		jv_free(recorded);
 	}
-	if (json_is_text(commit) && directory)
+
+	int same = json_is_text(commit);
+
+	if (same && directory)
 		same = is_recorded(repo, json_text(commit), directory, err);
-	if (json_is_text(commit) && same > 0) {
-		*out = commit;
-		return 0;
+	if (!same) {
+		error_format(err, "it is not recorded as it stands, and a bundle names a commit");
+		error_format_hint(err, "run the same command again, without --no-record");
 	}
-	jv_free(commit);
-	if (same < 0)
-		return -1;
-	error_format(err, "it is not recorded as it stands, and a bundle names a commit");
-	return error_hint(err, "run the same command again, without --no-record");
+	return json_return(out, commit, same > 0 ? 0 : -1);
 }
 
 int submission_commit(jv *out, struct repo *repo, const char *run, struct error *err)

@@ -1,5 +1,4 @@
 /* Rows from CSV and TSV. Every cell stays text. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "data/cells.h"

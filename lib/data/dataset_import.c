@@ -121,13 +121,12 @@ int dataset_import(char **out, const struct dataset_import *import, struct error
 	struct pinning pinning = { .source = NULL };
 	jv block = block_of(import), pin = jv_invalid();
 	char *folder = NULL;
-	int result = 0;
+	bool failed = pin_block(&pin, &pinning, block, ".", err) < 0 ||
+		      dataset_scratch(&folder, err) < 0 ||
+		      save_rows(folder, block, pin, import, err) < 0 ||
+		      save_description(folder, block, pin, err) < 0;
 
-	if (pin_block(&pin, &pinning, block, ".", err) < 0 || dataset_scratch(&folder, err) < 0 ||
-	    save_rows(folder, block, pin, import, err) < 0 ||
-	    save_description(folder, block, pin, err) < 0)
-		result = -1;
-	if (result == 0)
+	if (!failed)
 		*out = xstrdup(folder);
 	else if (folder)
 		directory_remove(folder, ERROR_IGNORED);
@@ -135,5 +134,5 @@ int dataset_import(char **out, const struct dataset_import *import, struct error
 	pinning_release(&pinning);
 	jv_free(pin);
 	jv_free(block);
-	return result;
+	return failed ? -1 : 0;
 }

@@ -1,6 +1,5 @@
 #include "data/format.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 

@@ -1,6 +1,5 @@
 /* Rows from JSON Lines, from one JSON array, or from objects that are spread over lines. The text
  * is cut into objects as it comes, so that an array of any size is never held whole. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/json_words.h"

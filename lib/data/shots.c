@@ -5,8 +5,6 @@
  */
 #include "data/shots.h"
 
-#include <stdlib.h>
-
 #include "base/digest.h"
 #include "data/attach.h"
 #include "data/draw.h"
@@ -179,9 +177,8 @@ int shots_gather(jv *out, jv task, jv pin, struct error *err)
 		error_format_hint(err, "let 'assay resolve' make the entries");
 	} else if (rows_open_for(&rows, task, block, pin, "few_shot.rows", err) == 0 &&
 		   read_groups(&groups, task, rows, err) == 0 &&
-		   finish_groups(&finished, groups, task, pin, err) == 0) {
+		   (result = finish_groups(&finished, groups, task, pin, err)) == 0) {
 		*out = JSON_OBJECT({ "task", jv_copy(task) }, { "groups", jv_copy(finished) });
-		result = 0;
 	}
 	stream_free(rows);
 	jv_free(finished);

@@ -106,15 +106,12 @@ static int submit(int64_t *out, const struct slurm_run *run, const char *body, o
 		  struct error *err)
 {
 	char *logs = path_join(run->directory, SLURM_LOG_FOLDER), *whole = realpath(logs, NULL);
-	jv words = JV_ARRAY(jv_string("sbatch"), jv_string("--requeue"), jv_string("--export=ALL")),
-	   option;
+	jv words = JSON_TEXTS("sbatch", "--requeue", "--export=ALL");
 	struct buf script = BUF_INIT, said = BUF_INIT;
 	int result = begin_script(&script, run, err);
 
-	json_each(run->options, i, option)
-		json_append(&words, jv_copy(option));
-	json_append(&words, jv_string("--parsable"));
-	json_append(&words, jv_string("--open-mode=append"));
+	words = jv_array_concat(words, json_as_list(run->options));
+	words = jv_array_concat(words, JSON_TEXTS("--parsable", "--open-mode=append"));
 	json_append(&words, jv_string_fmt("--chdir=%s", whole ? whole : logs));
 	words = jv_array_concat(words, own);
 	buf_add_text(&script, body);
@@ -196,34 +193,6 @@ static int slurm_submit(int64_t *out, const struct slurm_run *run, struct error 
 	return -1;
 }
 
-/*
- * Waits for all the jobs to end. A first SIGINT or SIGTERM cancels the shards. It fails at a
- * second, and at a SIGHUP, which leaves the jobs alone.
- */
-static int slurm_wait(const char *run_id, struct error *err)
-{
-	double pause = FIRST_POLL_SECONDS, heard = clock_seconds();
-	bool cancelled = false;
-	int got;
-
-	interrupt_catch();
-	while ((got = slurm_is_queued(run_id, err)) != 0) {
-		if (got > 0)
-			heard = clock_seconds();
-		if (clock_seconds() - heard > SILENCE_SECONDS)
-			return -1;
-		if (interrupt_signal() == SIGHUP || interrupt_count() > 1)
-			return error_set(err, "no longer waiting for Slurm");
-		if (interrupt_count() && !cancelled) {
-			cancelled = slurm_cancel(run_id, err) == 0;
-			pause = FIRST_POLL_SECONDS;
-		}
-		nanosleep(&(struct timespec){ (time_t)pause, (long)(fmod(pause, 1) * 1e9) }, NULL);
-		pause = fmin(pause * 1.1, LAST_POLL_SECONDS);
-	}
-	return 0;
-}
-
 int cluster_start(struct run **run, const struct item_set *item_set,
 		  const struct cluster_options *options, const char *repo, bool record,
 		  void (*note)(const char *format, ...), struct error *err)
@@ -263,9 +232,29 @@ int cluster_start(struct run **run, const struct item_set *item_set,
 
 int cluster_wait(jv meta, struct error *err)
 {
-	if (slurm_wait(json_get_text(meta, "run_id", ""), err) == 0)
-		return 0;
-	return error_hint(err, "the jobs go on, and the last of them records the run");
+	const char *id = json_get_text(meta, "run_id", "");
+	double pause = FIRST_POLL_SECONDS, heard = clock_seconds();
+	bool cancelled = false;
+	int got;
+
+	interrupt_catch();
+	while ((got = slurm_is_queued(id, err)) != 0) {
+		if (got > 0)
+			heard = clock_seconds();
+		if (clock_seconds() - heard > SILENCE_SECONDS)
+			break;
+		if (interrupt_signal() == SIGHUP || interrupt_count() > 1) {
+			error_format(err, "no longer waiting for Slurm");
+			break;
+		}
+		if (interrupt_count() && !cancelled) {
+			cancelled = slurm_cancel(id, err) == 0;
+			pause = FIRST_POLL_SECONDS;
+		}
+		nanosleep(&(struct timespec){ (time_t)pause, (long)(fmod(pause, 1) * 1e9) }, NULL);
+		pause = fmin(pause * 1.1, LAST_POLL_SECONDS);
+	}
+	return got ? error_hint(err, "the jobs go on, and the last of them records the run") : 0;
 }
 
 int cluster_cancel(const char *directory, struct error *err)

@@ -24,7 +24,8 @@ int cluster_collect(struct run *run, struct error *err);
 int cluster_start(struct run **run, const struct item_set *item_set,
 		  const struct cluster_options *options, const char *repo, bool record,
 		  void (*note)(const char *format, ...), struct error *err);
-/* Waits for the jobs of the run with this metadata. */
+/* Waits for the jobs of the run with this metadata. A first SIGINT or SIGTERM cancels the shards.
+ * It fails at a second, and at a SIGHUP, which leaves the jobs alone. */
 int cluster_wait(jv meta, struct error *err);
 
 /* Cancels the shards of the run in a directory. */

@@ -1,6 +1,5 @@
 #include "job/merge.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -23,26 +22,21 @@
 /* The shards in their order, which is also a stream of all their items in theirs. */
 struct shards {
 	struct stream base;
-	jv directories, metas; /* by shard, from 0; null where none was given */
-	jv parameters;	       /* by task digest: what the player and the flags gave its prompts */
+	jv metas;      /* by shard, from 0, each with its `directory`; null where none was given */
+	jv parameters; /* by task digest: what the player and the flags gave its prompts */
 	int64_t total, count, next;
 	struct spool *items;
 };
 
 static const char *directory_of(const struct shards *shards, int64_t i)
 {
-	return json_text(json_at(shards->directories, (int)i));
+	return json_get_text(json_at(shards->metas, (int)i), "directory", NULL);
 }
 
 /* The shard with this number, from 0. */
 static struct run *open_shard(const struct shards *shards, int64_t i)
 {
-	jv summary = json_with(json_at(shards->metas, (int)i), "directory",
-			       jv_string(directory_of(shards, i)));
-	struct run *run = run_of_summary(NULL, summary);
-
-	jv_free(summary);
-	return run;
+	return run_of_summary(NULL, json_at(shards->metas, (int)i));
 }
 
 static int read_shard(jv *out, const char *directory, struct error *err)
@@ -125,8 +119,8 @@ static int place_shard(struct shards *shards, jv meta, jv directory, struct erro
 			     json_text(directory));
 		return error_hint(err, "name only one of the two");
 	}
-	shards->directories = jv_array_set(shards->directories, i, jv_copy(directory));
-	shards->metas = jv_array_set(shards->metas, i, jv_copy(meta));
+	shards->metas =
+		jv_array_set(shards->metas, i, json_with(meta, "directory", jv_copy(directory)));
 	return 0;
 }
 
@@ -243,7 +237,7 @@ static bool was_scored_by_flags(const struct shards *shards, int i)
 
 static void warn_of_flags(const struct shards *shards, const char *output)
 {
-	for (int i = 0; i < json_length(shards->directories); i++) {
+	for (int i = 0; i < json_length(shards->metas); i++) {
 		if (!was_scored_by_flags(shards, i))
 			continue;
 		warning("'%s' was scored by flags, but the merged run is by its tasks' own rules; "
@@ -275,8 +269,8 @@ static jv merged_id(jv ids)
 
 static jv merged_meta(const struct shards *shards, const struct item_set *item_set)
 {
-	jv meta = jv_copy(json_at(shards->metas, 0)), about = item_set_describe(item_set), shard;
-	jv ids = jv_array(), list = jv_array();
+	jv meta = json_with(json_at(shards->metas, 0), "directory", jv_invalid());
+	jv about = item_set_describe(item_set), ids = jv_array(), list = jv_array(), shard;
 
 	json_each(shards->metas, i, shard) {
 		if (strcmp(json_get_text(shard, "run_date", "~"),
@@ -339,7 +333,7 @@ static int fill(struct run *run, struct shards *shards, bool fresh, struct error
 	if (make_room(run, meta, fresh, err) < 0 || run_begin(run, meta, shards->items, err) < 0 ||
 	    run_invalidate(run, err) < 0 || verify_note_edited_rows(run, err) < 0)
 		result = -1;
-	for (int i = 0; result == 0 && i < json_length(shards->directories); i++) {
+	for (int i = 0; result == 0 && i < json_length(shards->metas); i++) {
 		struct run *shard = open_shard(shards, i);
 
 		result = shard_collect_one(run, shard, shards->items, err);
@@ -351,17 +345,14 @@ static int fill(struct run *run, struct shards *shards, bool fresh, struct error
 
 int merge_shards(jv *out, jv directories, const char *output, bool fresh, struct error *err)
 {
-	struct shards shards = {
-		.base = { .next = next_item },
-		.directories = jv_array(),
-		.metas = jv_array(),
-		.parameters = jv_object(),
-	};
+	struct shards shards = { .base.next = next_item,
+				 .metas = jv_array(),
+				 .parameters = jv_object() };
 	struct run *run = NULL;
 	int result =
 		find_shards(&shards, directories, err) < 0 ? -1 : spool_new(&shards.items, err);
 
-	for (int i = 0; result == 0 && i < json_length(shards.directories); i++)
+	for (int i = 0; result == 0 && i < json_length(shards.metas); i++)
 		result = read_items(&shards, i, err);
 	if (result == 0 && (run_open(&run, output, RUN_BOTH_LOCKS, err) < 0 ||
 			    fill(run, &shards, fresh, err) < 0 || finish(out, run, err) < 0))
@@ -370,7 +361,6 @@ int merge_shards(jv *out, jv directories, const char *output, bool fresh, struct
 		warn_of_flags(&shards, output);
 	run_free(run);
 	spool_free(shards.items);
-	jv_free(shards.directories);
 	jv_free(shards.metas);
 	jv_free(shards.parameters);
 	return result;

@@ -1,7 +1,6 @@
 #include "job/rescore.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/interrupt.h"
 #include "job/finish.h"

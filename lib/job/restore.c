@@ -240,12 +240,11 @@ int restore_item_set(struct item_set *out, const struct run *run, jv evaluation,
 				   .run = run_meta(run),
 				   .evaluation = evaluation,
 				   .tasks_seen = jv_object() };
-	int result = 0;
+	bool failed = run_cache_tasks(run, err) < 0 ||
+		      run_part(&records.snapshot, run, RUN_ITEMS, err) < 0 ||
+		      item_set_read(out, &records.base, jv_invalid(), err) < 0;
 
-	if (run_cache_tasks(run, err) < 0 || run_part(&records.snapshot, run, RUN_ITEMS, err) < 0 ||
-	    item_set_read(out, &records.base, jv_invalid(), err) < 0)
-		result = -1;
 	jv_free(records.tasks_seen);
 	stream_free(records.snapshot);
-	return result;
+	return failed ? -1 : 0;
 }

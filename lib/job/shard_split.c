@@ -125,17 +125,15 @@ static int split_one(const struct run *run, const struct item_set *item_set, jv 
 	char *records = xformat("%s.jsonl", directory);
 	jv fields = shared_fields(run, evaluation, shard);
 	struct spool *share = NULL;
-	int result = 0;
+	bool failed = directory_make(directory, err) < 0 || spool_new(&share, err) < 0 ||
+		      write_records(records, share, item_set, shard, fields, err) < 0 ||
+		      hand_over(run, directory, share, fields, err) < 0;
 
-	if (directory_make(directory, err) < 0 || spool_new(&share, err) < 0 ||
-	    write_records(records, share, item_set, shard, fields, err) < 0 ||
-	    hand_over(run, directory, share, fields, err) < 0)
-		result = -1;
 	spool_free(share);
 	jv_free(fields);
 	free(records);
 	free(directory);
-	return result;
+	return failed ? -1 : 0;
 }
 
 int shards_split(const struct run *run, const struct item_set *item_set, int64_t count,

@@ -27,6 +27,24 @@ char *history_directory(jv about, const char *kind)
 	return directory;
 }
 
+jv history_directories(const char *root)
+{
+	jv names = directory_names(root), directories = jv_array(), name, model;
+
+	json_each(names, i, name) {
+		char *parent = path_join(root, json_text(name));
+		jv models =
+			text_ends(parent, "_predictions") ? directory_names(parent) : jv_array();
+
+		json_each(models, j, model)
+			json_append(&directories, jv_string_fmt("%s/%s", parent, json_text(model)));
+		jv_free(models);
+		free(parent);
+	}
+	jv_free(names);
+	return directories;
+}
+
 int history_summarize(jv *out, const struct run *run, struct error *err)
 {
 	const char *directory = run_directory(run);
@@ -178,26 +196,11 @@ static void add_directory(struct listing *listing, const char *directory)
 static void add_directories(struct listing *listing)
 {
 	jv noted = listing->repo ? runs_noted_directories(listing->repo) : jv_array();
-	jv names = directory_names(RUNS_OUTPUT), name, model;
+	jv all = jv_array_concat(noted, history_directories(RUNS_OUTPUT)), directory;
 
-	json_each(noted, i, name)
-		add_directory(listing, json_text(name));
-	json_each(names, i, name) {
-		char *parent = path_join(RUNS_OUTPUT, json_text(name));
-		jv models =
-			text_ends(parent, "_predictions") ? directory_names(parent) : jv_array();
-
-		json_each(models, j, model) {
-			char *directory = path_join(parent, json_text(model));
-
-			add_directory(listing, directory);
-			free(directory);
-		}
-		jv_free(models);
-		free(parent);
-	}
-	jv_free(names);
-	jv_free(noted);
+	json_each(all, i, directory)
+		add_directory(listing, json_text(directory));
+	jv_free(all);
 }
 
 /* Sets *out to the runs that were read to find the latest `count`, the latest first. The caller

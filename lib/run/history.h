@@ -12,6 +12,8 @@
  * `kind` is "predictions" or "rescored". */
 char *history_directory(jv about, const char *kind);
 
+/* A list of the paths below `root` that have the form of such a directory of predictions. */
+jv history_directories(const char *root);
 /* Sets *out to a list of runs, the latest first. `selector` is NULL, NAME or NAME/MODEL. */
 int history_list(jv *out, struct repo *repo, const char *selector, struct error *err);
 /* Lists only the latest `count`, which spares reading the others, and warns of a wrong clock. */

@@ -1,7 +1,5 @@
 #include "run/items.h"
 
-#include <stdlib.h>
-
 #include "base/file.h"
 #include "run/files.h"
 #include "run/parts.h"

@@ -1,7 +1,5 @@
 #include "score/judge.h"
 
-#include <string.h>
-
 #include "base/digest.h"
 #include "model/message.h"
 #include "score/judge_verdict.h"

@@ -1,7 +1,5 @@
 #include "score/number_text.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <utf8proc.h>
 
 #include "score/characters.h"

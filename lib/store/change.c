@@ -174,14 +174,12 @@ static int store_folder(git_oid *out, struct repo *repo, const char *folder, jv 
 			struct error *err)
 {
 	struct tree *tree = tree_new(repo);
-	int result = 0;
-
 	/* What is pushed must be what others accept. */
-	if (folder_each_except(folder, omitted, add_file, tree, err) < 0 ||
-	    tree_write(out, tree, err) < 0 || tree_check(repo, out, folder, err) < 0)
-		result = -1;
+	bool failed = folder_each_except(folder, omitted, add_file, tree, err) < 0 ||
+		      tree_write(out, tree, err) < 0 || tree_check(repo, out, folder, err) < 0;
+
 	tree_free(tree);
-	return result;
+	return failed ? -1 : 0;
 }
 
 static const char *difference_of(const git_diff_delta *delta)

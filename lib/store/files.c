@@ -70,12 +70,11 @@ int registry_cache(struct digest *out, struct registry *registry, jv entry, stru
 		return -1;
 
 	char *folder = writer_draft_path(scratch);
-	int result = 0;
+	bool failed = registry_export(registry, entry, folder, err) < 0 ||
+		      folder_cache(out, folder, err) < 0;
 
-	if (registry_export(registry, entry, folder, err) < 0 || folder_cache(out, folder, err) < 0)
-		result = -1;
 	directory_remove(folder, ERROR_IGNORED);
 	free(folder);
 	free(scratch);
-	return result;
+	return failed ? -1 : 0;
 }
