@@ -365,3 +365,8 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)' \
 	same "$(jq -c '[.total, .mean]' m.json)" '[100000,0.25]'
 	[ "$(cat peak)" -lt 65536 ]
 }
+
+@test "--output takes a directory that holds no run" {
+	echo '{"output": "a", "target": "a"}' | assay score --method exact --output totals
+	same "$(jq .mean totals/metrics.json)" 1
+}

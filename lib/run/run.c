@@ -162,7 +162,7 @@ int run_metrics(jv *out, const struct run *run, struct error *err)
 jv run_summary(const struct run *run, jv metrics)
 {
 	bool complete = json_is_true(json_get(metrics, "complete"));
-	jv summary = jv_copy(run->meta);
+	jv summary = json_as_object(run->meta);
 
 	json_set(&summary, "status", jv_string(complete ? "completed" : "partial"));
 	json_set(&summary, "commit", json_from_text(run->commit));
