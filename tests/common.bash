@@ -37,6 +37,7 @@ common_setup() {
 	export OPENAI_BASE_URL=none://no-stand-in HF_ENDPOINT=none://no-stand-in
 	# A sanitizer's report fails the test even where the program was meant to fail.
 	export ASAN_OPTIONS=log_path=$SCRATCH/sanitizer UBSAN_OPTIONS=log_path=$SCRATCH/sanitizer
+	export TSAN_OPTIONS=log_path=$SCRATCH/sanitizer
 	export LSAN_OPTIONS=suppressions=$ROOT/tests/leaks.supp:print_suppressions=0
 	mkdir "$HOME" "$SCRATCH/work"
 	cd "$SCRATCH/work" || return
@@ -53,7 +54,7 @@ stop_started() {
 common_teardown() {
 	stop_started
 	if compgen -G "$SCRATCH/sanitizer.*" >/dev/null; then
-		! grep -h -A 30 -E 'ERROR: |runtime error' "$SCRATCH"/sanitizer.*
+		! grep -h -A 30 -E 'ERROR: |WARNING: Thread|runtime error' "$SCRATCH"/sanitizer.*
 	fi
 }
 
@@ -133,7 +134,7 @@ need_sandbox() {
 	sandbox_works || skip 'bubblewrap cannot make namespaces here'
 }
 # For tests that cap or measure memory, which a sanitizer multiplies.
-need_plain_build() { ! grep -q __asan_init "$ASSAY_BUILD/bin/assay" || skip 'built with a sanitizer'; }
+need_plain_build() { ! grep -q '__[at]san_init' "$ASSAY_BUILD/bin/assay" || skip 'built with a sanitizer'; }
 
 # Assertions that say what they saw.
 same() { [ "$1" = "$2" ] || mismatch "$1" 'exactly' "$2"; }
