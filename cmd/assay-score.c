@@ -153,7 +153,6 @@ static int take(struct work *work, owned_jv record, struct error *err)
 
 static int score_all(struct work *work, struct error *err)
 {
-	struct error later;
 	jv record;
 	int got = 0;
 
@@ -161,9 +160,9 @@ static int score_all(struct work *work, struct error *err)
 	while (got == 0 && (got = await_input(work, err)) == 0 && !interrupt_signal() &&
 	       (got = stream_next(&record, work->records, err)) > 0)
 		got = take(work, record, err);
-	if (score_stage_wait(work->scores, true, got < 0 ? &later : err) < 0)
+	if (score_stage_wait(work->scores, true, got < 0 ? ERROR_IGNORED : err) < 0)
 		got = -1;
-	return writer_flush(work->out, got < 0 ? &later : err) < 0 ? -1 : got;
+	return writer_flush(work->out, got < 0 ? ERROR_IGNORED : err) < 0 ? -1 : got;
 }
 
 static int write_totals(struct work *work, struct error *err)
@@ -207,7 +206,7 @@ static int check_whole(const struct work *work)
 
 static int score(struct work *work)
 {
-	struct error err = ERROR_INIT, ignored;
+	struct error err = ERROR_INIT;
 	int result = score_all(work, &err);
 	struct scoring_tally tally = scoring_tally(score_stage_scoring(work->scores));
 
@@ -220,7 +219,7 @@ static int score(struct work *work)
 	if (result < 0) {
 		/* An earlier stage died in mid-line. The totals then say that items are missing. */
 		if (work->records->torn && tally.total > tally.seen)
-			write_totals(work, &ignored);
+			write_totals(work, ERROR_IGNORED);
 		return err.system_code == EPIPE ? EXIT_SIGNALLED + SIGPIPE : cli_refuse(&err);
 	}
 	if (!tally.seen) {

@@ -106,7 +106,7 @@ static bool has_member(jv set, const char *wanted)
 		const char *name = json_get_text(member, "task_name", "");
 		char *resolved = xformat("%s@%s", name, json_get_text(member, "version", ""));
 		bool found = strcmp(wanted, name) == 0 || strcmp(wanted, resolved) == 0 ||
-			     strcmp(wanted, json_get_text(member, "ref", "")) == 0;
+			     json_has_text(member, "ref", wanted);
 
 		free(resolved);
 		if (found)

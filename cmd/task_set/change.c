@@ -258,13 +258,12 @@ int cmd_task_set_clone(struct verb *verb, char **args, struct error *err)
 		return -1;
 
 	const char *name = args[1] ? args[1] : json_get_text(verb->entry, "name", "");
-	struct error absent;
 	jv other;
 
 	if (name_check("task set name", name, err) < 0 || verb_open(verb, err) < 0 ||
 	    registry_lock(verb->registry, err) < 0)
 		return -1;
-	if (registry_get_own(&other, verb->registry, REGISTRY_SET, name, &absent) == 0) {
+	if (registry_get_own(&other, verb->registry, REGISTRY_SET, name, ERROR_IGNORED) == 0) {
 		error_format(err, "there is a task set '%s' already",
 			     json_get_text(other, "ref", ""));
 		jv_free(other);

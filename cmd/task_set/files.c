@@ -176,11 +176,10 @@ static int push_file(struct verb *verb, jv *set, const char *file, struct error 
 		json_set(set, "name", jv_string(how.name));
 
 	const char *name = json_get_text(*set, "name", "");
-	struct error absent;
 
 	/* It is hidden first, so that the new members never reach assay/public. */
 	if (how.unpublish &&
-	    registry_get_own(&hidden, verb->registry, REGISTRY_SET, name, &absent) == 0) {
+	    registry_get_own(&hidden, verb->registry, REGISTRY_SET, name, ERROR_IGNORED) == 0) {
 		bool is_public = json_is_true(json_get(hidden, "is_public"));
 
 		json_replace(&hidden, jv_invalid());

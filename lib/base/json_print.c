@@ -141,14 +141,10 @@ static void print_value(struct buf *out, jv value, enum json_style style, int de
 	case JV_KIND_OBJECT:
 		print_container(out, value, style, depth);
 		break;
-	case JV_KIND_TRUE:
-		buf_add_text(out, "true");
-		break;
-	case JV_KIND_FALSE:
-		buf_add_text(out, "false");
-		break;
 	default:
-		buf_add_text(out, "null");
+		buf_add_text(out, !json_given(value)	? "null"
+				  : json_is_true(value) ? "true"
+							: "false");
 	}
 }
 

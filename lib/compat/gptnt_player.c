@@ -285,8 +285,7 @@ static int read_connection(struct composing *self, struct error *err)
 	if (json_has(connection, "base_url")) {
 		json_set(&connection, "protocol", jv_string(self->class->protocol));
 		if (!json_has(connection, "key_env")) {
-			json_set(&connection, "key_env",
-				 JV_ARRAY(jv_string(self->class->key_variable)));
+			json_set(&connection, "key_env", JSON_TEXTS(self->class->key_variable));
 			json_set(&connection, "key_optional", jv_true());
 		}
 	}

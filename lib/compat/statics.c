@@ -102,7 +102,7 @@ static int prepare(struct statics *self, struct error *err)
 				  "a player is a file, configs/player/NAME.yaml, which may be the "
 				  "one line 'model: openai/gpt-4.1-mini'");
 	}
-	json_replace(&args->tasks, JV_ARRAY(jv_string(self->task)));
+	json_replace(&args->tasks, JSON_TEXTS(self->task));
 	if (self->no_thinking)
 		json_set(&args->flags, "thinking", jv_false());
 	self->creation.job.always_resume = true;

@@ -169,7 +169,7 @@ static bool is_other_file(jv dataset, const char *folder, struct repo *repo, con
 
 	buf_release(&bytes);
 	free(path);
-	return kept && strcmp(digest.hex, json_get_text(dataset, "sha256", "")) != 0;
+	return kept && !json_has_text(dataset, "sha256", digest.hex);
 }
 
 /* Whether a flag chose another split. One that has its own task name, as in state recognition, does

@@ -40,7 +40,7 @@ static int note_file(void *files, const char *relative, const char *path, bool e
 static int list_files(jv *description, const char *path, struct error *err)
 {
 	if (!file_is_directory(path)) {
-		json_set(description, "files", JV_ARRAY(jv_string(path_name(path))));
+		json_set(description, "files", JSON_TEXTS(path_name(path)));
 		return 0;
 	}
 	if (json_length(json_get(*description, "splits"))) {

@@ -60,7 +60,7 @@ static int save_rows(const char *folder, jv block, jv pin, const struct dataset_
 	char *path = path_join(folder, ROWS_FILE);
 	struct stream *rows = NULL;
 	struct writer *file = NULL;
-	int got = rows_open(&rows, block, pin, import->repository, err) < 0
+	int got = rows_open_for(&rows, jv_invalid(), block, pin, import->repository, err) < 0
 			  ? -1
 			  : writer_create(&file, path, err);
 	jv row;

@@ -238,7 +238,7 @@ jv layout_splits(const struct repository *repository, jv config)
 	if (!json_length(splits))
 		add_by_keyword(&splits, files, config, in_name);
 	if (!json_length(splits))
-		json_append(&splits, split_of(jv_invalid(), JV_ARRAY(jv_string("**"))));
+		json_append(&splits, split_of(jv_invalid(), JSON_TEXTS("**")));
 	jv_free(files);
 	return splits;
 }
@@ -297,13 +297,13 @@ static enum file_kind format_of(enum file_kind kind)
 	return kind == FILE_JSON ? FILE_JSON_LINES : kind;
 }
 
-/* Returns those files of the set that are in the commonest format, since the same rows are often
+/* Lists those files of the set that are in the commonest format, since the same rows are often
  * there in two. An image folder's metadata counts only where there is nothing else, or nothing but
  * JSON beside its images. */
 static jv in_commonest_format(owned_jv set, bool has_images)
 {
 	int counts[2][FILE_OTHER + 1] = { { 0 } }, others = 0, metadata = 0;
-	jv kept = jv_object(), path, unused;
+	jv kept = jv_array(), path, unused;
 	enum file_kind best = FILE_PARQUET;
 
 	json_each_member(set, path, unused) {
@@ -326,7 +326,7 @@ static jv in_commonest_format(owned_jv set, bool has_images)
 		if (format_of(file_kind_of(name)) == format_of(best) &&
 		    (!only_metadata || layout_is_image_metadata(name)) &&
 		    !(is_packed(name) && json_given(json_get_by(set, unpacked))))
-			kept = jv_object_set(kept, jv_copy(path), jv_true());
+			json_append(&kept, jv_copy(path));
 		jv_free(unpacked);
 	}
 	jv_free(set);
@@ -394,18 +394,16 @@ static int inferred_files(jv *out, const struct repository *repository, jv confi
 			  jv split, struct error *err)
 {
 	jv all = fitting(repository->paths, config, "**"), rows = row_files(jv_copy(all)), path;
-	jv set = in_commonest_format(fitting_split(rows, config, split),
-				     count_kinds(all, FILE_IMAGE, FILE_IMAGE));
 	int result = 0;
 
-	*out = jv_keys_unsorted(jv_copy(set));
+	*out = in_commonest_format(fitting_split(rows, config, split),
+				   count_kinds(all, FILE_IMAGE, FILE_IMAGE));
 	json_each(*out, i, path) {
 		if (result == 0 && is_packed(json_text(path)))
 			result = refuse_format(json_text(path), err);
 	}
 	if (result == 0 && json_length(*out))
 		result = check_inferred_files(repository, all, config, splits, *out, err);
-	jv_free(set);
 	jv_free(rows);
 	jv_free(all);
 	return result;

@@ -209,7 +209,7 @@ int local_open(jv file, struct error *err)
 		return fd;
 	if (digest_of_descriptor(&digest, fd, name, err) == 0) {
 		lseek(fd, 0, SEEK_SET);
-		if (strcmp(digest.hex, json_get_text(file, "sha256", "")) == 0)
+		if (json_has_text(file, "sha256", digest.hex))
 			return fd;
 		error_format(err, "'%s' has changed since it was pinned", name);
 		error_format_hint(err, "run 'assay resolve' again");

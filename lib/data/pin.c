@@ -298,7 +298,7 @@ static jv with_flags(const struct pinning *pinning, jv block, struct search_dirs
 	if (pinning->revision)
 		json_set(&block, "revision", jv_string(pinning->revision));
 	if (pinning->split)
-		json_set(&block, "split", JV_ARRAY(jv_string(pinning->split)));
+		json_set(&block, "split", JSON_TEXTS(pinning->split));
 	return block;
 }
 

@@ -240,11 +240,6 @@ static int find_files(struct source_rows *self, jv pin, const char *name, struct
 	return error_hint(err, "run 'assay resolve' again");
 }
 
-int rows_open(struct stream **out, jv block, jv pin, const char *name, struct error *err)
-{
-	return rows_open_for(out, jv_invalid(), block, pin, name, err);
-}
-
 int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *name,
 		  struct error *err)
 {

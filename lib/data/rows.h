@@ -4,9 +4,8 @@
 
 /* Opens the rows of a `dataset` block, after its `map`: those of the pinned source, which must not
  * have changed, or the block's own if the pin has no source. The stream says where each row came
- * from; `name` is what it calls the block's own. */
-int rows_open(struct stream **out, jv block, jv pin, const char *name, struct error *err);
-/* Opens the rows for a task, which decides the revision of the rules and which images are read. */
+ * from; `name` is what it calls the block's own. The task, which may be absent, decides the
+ * revision of the rules and which images are read. */
 int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *name,
 		  struct error *err);
 /*

@@ -64,7 +64,6 @@ static int finish_once(jv *summary, jv *gate, struct run *run, const struct fini
 		       struct error *err)
 {
 	jv metrics = jv_invalid(), comparison = jv_invalid(), commit = jv_invalid();
-	struct error later;
 	int totalled = total(&metrics, run, how, err), committed = 0;
 	bool may_commit = how->repo && totalled >= 0;
 
@@ -76,7 +75,7 @@ static int finish_once(jv *summary, jv *gate, struct run *run, const struct fini
 
 	if (may_commit)
 		committed = run_commit(&commit, how->repo, run, metrics, how->scores != NULL,
-				       failed ? &later : err);
+				       failed ? ERROR_IGNORED : err);
 	if (committed < 0 && !failed && !how->keeps_totals)
 		error_format_prefix(err, "the run is kept in '%s', but not recorded",
 				    run_directory(run));

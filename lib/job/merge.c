@@ -74,19 +74,6 @@ static jv common_part(jv meta)
 	return common;
 }
 
-/* Appends a line for each member in which two objects differ. */
-static void describe_members(struct buf *changes, owned_jv before, owned_jv after)
-{
-	jv keys = jv_object_merge(jv_copy(before), jv_copy(after)), key, value;
-
-	json_each_member(keys, key, value)
-		json_describe_changes(changes, json_text(key), json_get_by(before, key),
-				      json_get_by(after, key));
-	jv_free(keys);
-	jv_free(after);
-	jv_free(before);
-}
-
 /* Fails if there are any changes, and releases them. */
 static int refuse_changes(struct buf *changes, const char *first_directory, const char *directory,
 			  struct error *err)
@@ -102,10 +89,13 @@ static int refuse_changes(struct buf *changes, const char *first_directory, cons
 static int check_alike(jv first, const char *first_directory, jv meta, const char *directory,
 		       struct error *err)
 {
+	jv before = common_part(first), after = common_part(meta);
 	struct buf changes = BUF_INIT;
 
 	meta_describe_conflicts(&changes, first, meta);
-	describe_members(&changes, common_part(first), common_part(meta));
+	json_describe_changes(&changes, "", before, after);
+	jv_free(after);
+	jv_free(before);
 	return refuse_changes(&changes, first_directory, directory, err);
 }
 
@@ -179,7 +169,7 @@ static int check_parameters(struct shards *shards, jv item, const char *director
 	if (json_given(first)) {
 		struct buf changes = BUF_INIT;
 
-		describe_members(&changes, jv_copy(json_at(first, 0)), jv_copy(own));
+		json_describe_changes(&changes, "", json_at(first, 0), own);
 		return refuse_changes(&changes, json_text(json_at(first, 1)), directory, err);
 	}
 	json_set(&shards->parameters, task, JV_ARRAY(jv_copy(own), jv_string(directory)));

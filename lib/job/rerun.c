@@ -1,7 +1,6 @@
 #include "job/rerun.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "job/finish.h"
@@ -201,7 +200,7 @@ static int check_retry(const struct rerun *self, struct error *err)
 	const struct rerun_options *asked = self->asked;
 	const char *model = json_get_text(self->job.evaluation, "model", "");
 
-	if (strcmp(model, json_get_text(self->run, "model", "")) != 0) {
+	if (!json_has_text(self->run, "model", model)) {
 		error_format(err, "a retry keeps the run's model, '%s'",
 			     json_get_text(self->run, "model", ""));
 		return error_hint(err, "'assay evaluation replay' puts its items to '%s'", model);

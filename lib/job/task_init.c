@@ -140,7 +140,7 @@ static jv dataset_of(const char **input, const char **target, const struct task_
 		     jv row)
 {
 	jv dataset = JSON_OBJECT({ "source", jv_string(task_draft->dataset) });
-	jv required = JV_ARRAY(jv_string(*input)), column = json_at(task_draft->choices, 0);
+	jv required = JSON_TEXTS(*input), column = json_at(task_draft->choices, 0);
 	const char *filter = json_length(task_draft->choices) == 1
 				     ? options_filter(json_get_by(row, column))
 				     : NULL;
@@ -267,8 +267,7 @@ static int copy_rows(jv file, const char *to, struct error *err)
 
 	if (!file_exists(to))
 		return writer_copy(json_get_text(file, "path", ""), to, err);
-	if (digest_of_file(&digest, to, err) == 0 &&
-	    strcmp(digest.hex, json_get_text(file, "sha256", "")) == 0)
+	if (digest_of_file(&digest, to, err) == 0 && json_has_text(file, "sha256", digest.hex))
 		return 0;
 	return refuse_existing(to, err);
 }
@@ -369,7 +368,7 @@ int task_init(const struct task_draft *task_draft, struct error *err)
 	if (file_exists(path)) {
 		refuse_existing(path, err);
 	} else if (pin_block(&pin, &pinning, block, NULL, err) == 0 &&
-		   rows_open(&rows, block, pin, task_draft->dataset, err) == 0 &&
+		   rows_open_for(&rows, jv_invalid(), block, pin, task_draft->dataset, err) == 0 &&
 		   read_first_row(&row, rows, task_draft->dataset, err) == 0 &&
 		   make_task(&task, task_draft, rows, row, err) == 0) {
 		result = write_task(task_draft, path, pin, &task, err);

@@ -1,7 +1,6 @@
 #include "run/catch_up.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "run/commit.h"
@@ -145,7 +144,7 @@ static int read_sides(struct catching_up *self, const char *directory, struct er
 	    history_summarize(&self->standing_summary, self->standing, err) < 0 ||
 	    history_summarize(&self->own_summary, self->own, err) < 0)
 		return -1;
-	return strcmp(json_get_text(self->own_summary, "status", ""), "running") != 0;
+	return !json_has_text(self->own_summary, "status", "running");
 }
 
 int catch_up(const char *repo_path, const char *directory, struct error *err)

@@ -84,9 +84,9 @@ struct listing {
 
 static bool is_selected(const struct listing *listing, jv meta)
 {
-	if (listing->name && strcmp(listing->name, json_get_text(meta, "name", "")) != 0)
+	if (listing->name && !json_has_text(meta, "name", listing->name))
 		return false;
-	if (!listing->model || strcmp(listing->model, json_get_text(meta, "model", "")) == 0)
+	if (!listing->model || json_has_text(meta, "model", listing->model))
 		return true;
 
 	char *slug = name_slug(json_get_text(meta, "model", ""));
@@ -203,8 +203,8 @@ static void add_directories(struct listing *listing)
 	jv_free(all);
 }
 
-/* Sets *out to the runs that were read to find the latest `count`, the latest first. The caller
- * frees *places, which is as in struct listing, in any case. */
+/* Sets *out to the runs that were read to find the latest `count`, the latest first. On success
+ * the caller frees *places too, which is as in struct listing. */
 static int list(jv *out, jv *places, struct repo *repo, const char *selector, int64_t count,
 		struct error *err)
 {
@@ -223,29 +223,27 @@ static int list(jv *out, jv *places, struct repo *repo, const char *selector, in
 		add_directories(&listing);
 		*out = order_latest_first(listing.runs, listing.places);
 	}
-	*places = listing.places;
 	jv_free(listing.runs);
 	free(listing.name);
-	return result;
+	return json_return(places, listing.places, result);
 }
 
 int history_latest(jv *out, struct repo *repo, const char *selector, int64_t count,
 		   struct error *err)
 {
 	jv places;
-	int result = list(out, &places, repo, selector, count, err);
 
-	if (result == 0) {
-		*out = jv_array_slice(*out, 0, count < INT_MAX ? (int)count : INT_MAX);
-		order_warn_of_clocks(*out, places);
-	}
+	if (list(out, &places, repo, selector, count, err) < 0)
+		return -1;
+	*out = jv_array_slice(*out, 0, count < INT_MAX ? (int)count : INT_MAX);
+	order_warn_of_clocks(*out, places);
 	jv_free(places);
-	return result;
+	return 0;
 }
 
 int history_list(jv *out, struct repo *repo, const char *selector, struct error *err)
 {
-	jv places;
+	jv places = jv_invalid();
 	int result = list(out, &places, repo, selector, INT_MAX, err);
 
 	jv_free(places);
@@ -305,7 +303,7 @@ static int by_name(jv *out, struct repo *repo, const char *text, struct error *e
 
 	char *selector =
 		xformat("%.*s", (int)(tilde ? (size_t)(tilde - text) : strlen(text)), text);
-	jv runs = jv_invalid(), places;
+	jv runs = jv_invalid(), places = jv_invalid();
 	/* One more than is needed, whose date may disagree with the order. */
 	int got = list(&runs, &places, repo, selector, back < INT_MAX ? back + 2 : back, err);
 
@@ -346,10 +344,8 @@ static int by_id(jv *out, struct repo *repo, const char *text, struct error *err
 	jv runs, places, run, found = jv_invalid();
 	int matches = 0, result = 0;
 
-	if (list(&runs, &places, repo, NULL, INT_MAX, err) < 0) {
-		jv_free(places);
+	if (list(&runs, &places, repo, NULL, INT_MAX, err) < 0)
 		return -1;
-	}
 
 	jv commit = repo ? repo_commit_of(repo, text) : jv_invalid();
 

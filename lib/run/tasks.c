@@ -33,7 +33,7 @@ static int check_pin(jv pin, const char *folder, const char *shown, struct error
 		return error_set(err, "the run lacks the task folder %s", shown);
 	if (folder_cache(&digest, folder, err) < 0)
 		return -1;
-	if (strcmp(digest.hex, json_get_text(pin, "digest", "")) != 0) {
+	if (!json_has_text(pin, "digest", digest.hex)) {
 		error_format(err,
 			     "the files in %s are not those of the task that ran: their digest is "
 			     "%.12s, and " RUN_META_FILE " has %.12s",

@@ -137,7 +137,7 @@ static const struct normal_form *find_form(jv check)
 {
 	const struct normal_form *const *form = forms;
 
-	while (*form && strcmp((*form)->name, json_get_text(check, "normalize", "")) != 0)
+	while (*form && !json_has_text(check, "normalize", (*form)->name))
 		form++;
 	return *form;
 }
