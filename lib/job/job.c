@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "job/finish.h"
+#include "job/leaks.h"
 #include "model/model.h"
 #include "run/begin.h"
 #include "run/catch_up.h"
@@ -14,8 +15,6 @@
 #include "run/shard.h"
 #include "run/stat_cache.h"
 #include "run/workdir.h"
-#include "spec/credentials.h"
-#include "spec/folder.h"
 #include "stage/selection.h"
 #include "store/runs.h"
 
@@ -145,81 +144,6 @@ static int restore_tidied(const struct working *work, struct error *err)
 	return run_restore_removed(work->repo, work->run, err);
 }
 
-static int scan_file(void *task, const char *relative, const char *path, bool executable,
-		     struct error *err)
-{
-	const char *variable = credentials_in_file(path);
-
-	(void)executable;
-	return variable ? credentials_refuse(err, variable, "'%s' of the task '%s'", relative,
-					     (const char *)task)
-			: 0;
-}
-
-static int scan_tasks(jv tasks, struct error *err)
-{
-	int result = 0;
-	jv task;
-
-	json_each(tasks, i, task) {
-		char *folder = NULL;
-
-		if (result == 0 &&
-		    (result = folder_cached(&folder, json_get_text(task, "digest", ""), err)) == 0)
-			result = folder_each(folder, scan_file,
-					     (void *)json_get_text(task, "name", ""), err);
-		free(folder);
-	}
-	return result;
-}
-
-static int scan_items(struct spool *items, struct error *err)
-{
-	struct span line;
-
-	for (int64_t index = 0; index < spool_end(items); index++) {
-		if (!spool_has(items, index))
-			continue;
-		if (spool_line(&line, items, index, err) < 0)
-			return -1;
-
-		const char *variable = credentials_in(line);
-
-		if (variable)
-			return credentials_refuse(err, variable, "item %lld", (long long)index);
-	}
-	return 0;
-}
-
-static int scan_settings(const struct item_set *item_set, struct error *err)
-{
-	jv about = item_set_describe(item_set), text = json_printed(about, JSON_COMPACT);
-	const char *variable = credentials_in(json_span(text));
-
-	jv_free(text);
-	jv_free(about);
-	return variable ? credentials_refuse(err, variable, "one of the evaluation's settings") : 0;
-}
-
-/*
- * Fails if a run of the batch would hold a key or a secret, in its tasks, items or settings, and so
- * could not be committed. A run that `has_begun` has replies to keep, and only gets a warning.
- */
-static int check_no_secrets(const struct item_set *item_set, bool has_begun, struct error *err)
-{
-	credentials_load(json_get(item_set->evaluation, "secrets"));
-	if (credentials_are_none() ||
-	    (scan_tasks(item_set->tasks, err) == 0 && scan_settings(item_set, err) == 0 &&
-	     scan_items(item_set->items, err) == 0))
-		return 0;
-	if (!has_begun || err->system_code != ERROR_HOLDS_SECRET)
-		return -1;
-	warning("%s, so this run cannot be recorded. Once it is finished, 'assay evaluation "
-		"rescore DIR --task TASK' records its replies with the task as it is then",
-		err->message);
-	return 0;
-}
-
 /* Does all that can refuse the job. A directory is opened only if it holds a run. */
 static int check_job(struct working *work, struct error *err)
 {
@@ -234,7 +158,7 @@ static int check_job(struct working *work, struct error *err)
 	    predict_new(&work->predicting, work->dispatcher, &work->item_set, err) < 0)
 		return -1;
 	if (open_repo(work, err) < 0 ||
-	    (work->repo && check_no_secrets(&work->item_set, work->resuming, err) < 0))
+	    (work->repo && leaks_check(&work->item_set, work->resuming, err) < 0))
 		return -1;
 	return open_scoring(work, err);
 }
