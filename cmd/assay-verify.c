@@ -72,9 +72,6 @@ static void describe(struct buf *out, jv run, jv checked)
 
 static int verify(struct verb *verb, char **args, struct error *err)
 {
-	static const char *const keys[] = {
-		"run_id", "name", "model", "commit", "directory", NULL
-	};
 	struct error difference = ERROR_INIT;
 	jv checked = jv_invalid();
 
@@ -87,8 +84,9 @@ static int verify(struct verb *verb, char **args, struct error *err)
 		*err = difference;
 		return -1;
 	}
-	verb->value = jv_object_merge(JSON_OBJECT({ "verified", jv_bool(verified) }),
-				      json_pick(verb->run, keys));
+	verb->value = jv_object_merge(
+		JSON_OBJECT({ "verified", jv_bool(verified) }),
+		JSON_PICK(verb->run, "run_id", "name", "model", "commit", "directory"));
 	json_set(&verb->value, "checked", json_or_null(checked));
 	json_set(&verb->value, "difference", json_from_text(verified ? NULL : difference.message));
 	if (verified && !cli_quiet)

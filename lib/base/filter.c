@@ -144,22 +144,16 @@ static int report_death(struct filter *filter, struct error *err)
 
 static int report_failure(owned_jv message, struct error *err)
 {
-	struct buf text = BUF_INIT;
-
-	if (json_is_text(message))
-		buf_add_text(&text, json_text(message));
-	else
-		json_print_brief(&text, message);
-
+	const struct excerpt brief = json_excerpt(message);
 	/* A compiler message goes on to quote the program, prelude and all. */
-	const char *start = buf_text(&text), *end = strstr(start, " (Unix shell quoting");
+	const char *start = json_is_text(message) ? json_text(message) : brief.text;
+	const char *end = strstr(start, " (Unix shell quoting");
 
 	if (!end)
 		end = strstr(start, " at <top-level>");
 	if (text_starts(start, "jq: error: "))
 		start += strlen("jq: error: ");
 	error_format(err, "%.*s", end && end > start ? (int)(end - start) : 500, start);
-	buf_release(&text);
 	jv_free(message);
 	return -1;
 }

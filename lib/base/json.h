@@ -142,9 +142,10 @@ enum json_style {
 void json_print(struct buf *out, jv value, enum json_style style);
 /* The printed value, as a string. */
 jv json_printed(jv value, enum json_style style);
-/* Appends the value, cut to about 60 columns, for a message. */
-void json_print_brief(struct buf *out, jv value);
+/* The value, cut to about 60 columns, for a message. */
 struct excerpt json_excerpt(jv value);
+/* The same; of two texts, from a little before where they part. */
+struct excerpt json_excerpt_beside(jv value, jv other);
 /* Appends "\n  PATH: was OLD, now NEW" for each difference, up to a handful. */
 void json_describe_changes(struct buf *out, const char *path, jv before, jv after);
 

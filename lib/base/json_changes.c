@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/json.h"
@@ -21,18 +22,16 @@ static size_t quote_from(struct span a, struct span b)
 	return same;
 }
 
-static void add_side(struct buf *out, jv value, size_t from)
+struct excerpt json_excerpt_beside(jv value, jv other)
 {
-	if (!json_given(value)) {
-		buf_add_text(out, "unset");
-		return;
-	}
+	size_t from = quote_from(json_span(value), json_span(other));
+	jv rest = from ? json_from_span(span_after(json_span(value), from)) : jv_copy(value);
+	struct excerpt shown;
 
-	jv shown = from ? json_from_span(span_after(json_span(value), from)) : jv_copy(value);
-
-	buf_add_text(out, from ? "..." : "");
-	json_print_brief(out, shown);
-	jv_free(shown);
+	snprintf(shown.text, sizeof(shown.text), "%s%.2000s", from ? "..." : "",
+		 json_excerpt(rest).text);
+	jv_free(rest);
+	return shown;
 }
 
 static void describe_members(struct buf *out, const char *path, jv before, jv after)
@@ -66,11 +65,8 @@ void json_describe_changes(struct buf *out, const char *path, jv before, jv afte
 			free(inner);
 		}
 	} else {
-		size_t from = quote_from(json_span(before), json_span(after));
-
-		buf_format(out, "\n  %s: was ", path);
-		add_side(out, before, from);
-		buf_add_text(out, ", now ");
-		add_side(out, after, from);
+		buf_format(out, "\n  %s: was %s, now %s", path,
+			   json_given(before) ? json_excerpt_beside(before, after).text : "unset",
+			   json_given(after) ? json_excerpt_beside(after, before).text : "unset");
 	}
 }

@@ -165,11 +165,6 @@ struct excerpt json_excerpt(jv value)
 	return excerpt;
 }
 
-void json_print_brief(struct buf *out, jv value)
-{
-	buf_add_text(out, json_excerpt(value).text);
-}
-
 jv json_printed(jv value, enum json_style style)
 {
 	struct buf text = BUF_INIT;

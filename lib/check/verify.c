@@ -70,29 +70,8 @@ static bool is_close(jv a, jv b)
 	       fabs(json_number(a) - json_number(b)) <= TOLERANCE * fabs(json_number(b));
 }
 
-/* Quotes two texts from a little before where they part. */
-static void quote(struct buf *out, jv value, jv other)
-{
-	struct span text = json_span(value), rest = json_span(other);
-	size_t from = 0;
-
-	while (from < text.len && from < rest.len && text.data[from] == rest.data[from])
-		from++;
-	from = from > 30 ? from - 20 : 0;
-	while (from && ((uint8_t)text.data[from] & 0xc0) == 0x80)
-		from--;
-
-	jv shown = from ? json_from_span(span_after(text, from)) : jv_copy(value);
-
-	buf_add_text(out, from ? "..." : "");
-	json_print_brief(out, shown);
-	jv_free(shown);
-}
-
 static int compare(const char *path, jv stored, jv fresh, struct error *err)
 {
-	struct buf text = BUF_INIT;
-
 	if (json_equal(stored, fresh) || is_close(stored, fresh))
 		return 0;
 	if (json_is_object(stored) && json_is_object(fresh))
@@ -100,16 +79,11 @@ static int compare(const char *path, jv stored, jv fresh, struct error *err)
 	if (json_is_list(stored) && json_is_list(fresh) &&
 	    json_length(stored) == json_length(fresh))
 		return compare_elements(path, stored, fresh, err);
-	buf_add_text(&text, jv_is_valid(stored) ? "stored as " : "not stored");
-	if (jv_is_valid(stored))
-		quote(&text, stored, fresh);
-	buf_add_text(&text, jv_is_valid(fresh) ? ", but comes out as "
-					       : ", but nothing of that name comes out");
-	if (jv_is_valid(fresh))
-		quote(&text, fresh, stored);
-	error_format(err, "'%s' is %s", path, buf_text(&text));
-	buf_release(&text);
-	return -1;
+	return error_set(err, "'%s' is %s%s, but %s%s", path,
+			 jv_is_valid(stored) ? "stored as " : "not stored",
+			 jv_is_valid(stored) ? json_excerpt_beside(stored, fresh).text : "",
+			 jv_is_valid(fresh) ? "comes out as " : "nothing of that name comes out",
+			 jv_is_valid(fresh) ? json_excerpt_beside(fresh, stored).text : "");
 }
 
 /* `kind` is as for fields_as_stored. */
@@ -223,25 +197,20 @@ static void keep_wording(jv *verdict, jv stored)
 	   said = json_get(json_get(stored, "error"), "message");
 
 	if (json_is_object(error) && json_is_text(said))
-		json_set(verdict, "error",
-			 jv_object_set(jv_copy(error), jv_string("message"), jv_copy(said)));
+		json_set(verdict, "error", json_with(error, "message", jv_copy(said)));
 }
 
 /* Counts the record, which has been scored, if today's rules give it another verdict. One that they
  * cannot score without a call is left out. */
 static void try_today(struct verifying *self, jv record)
 {
-	static const char *const keys[] = { "status", "score", NULL };
 	jv again = jv_copy(record);
 
 	if (self->today && scoring_add(&again, self->today, ERROR_IGNORED) == 0 &&
-	    !status_is_error(json_get_text(again, "status", ""))) {
-		jv before = json_pick(record, keys), after = json_pick(again, keys);
-
-		self->would_change += !json_equal(before, after);
-		jv_free(after);
-		jv_free(before);
-	}
+	    !status_is_error(json_get_text(again, "status", "")))
+		self->would_change +=
+			!json_equal(json_get(record, "status"), json_get(again, "status")) ||
+			!json_equal(json_get(record, "score"), json_get(again, "score"));
 	jv_free(again);
 }
 

@@ -43,13 +43,10 @@ static jv shown_names(jv run, const char *name)
 static int no_place_for(jv run, const char *name, int matches, struct error *err)
 {
 	jv all = shown_names(run, NULL);
-	struct buf text = BUF_INIT;
 
-	json_print_brief(&text, all);
 	error_format(err, "the run has %s task named '%s' to mend",
 		     matches ? "more than one" : "no", name);
-	error_format_hint(err, "its tasks are %s", buf_text(&text));
-	buf_release(&text);
+	error_format_hint(err, "its tasks are %s", json_excerpt(all).text);
 	jv_free(all);
 	return -1;
 }

@@ -70,9 +70,8 @@ static jv convert_part(jv part)
 {
 	if (!json_has_text(part, "type", "image") || !json_has(part, "data"))
 		return jv_copy(part);
-	return JSON_OBJECT(
-		{ "type", jv_string("image") },
-		{ "source", jv_object_set(jv_copy(part), jv_string("type"), jv_string("base64")) });
+	return JSON_OBJECT({ "type", jv_string("image") },
+			   { "source", json_with(part, "type", jv_string("base64")) });
 }
 
 static jv tool_result(jv message)

@@ -35,22 +35,18 @@ static bool shapes_only_reply(const char *field)
 
 void extra_body_warn_of_judge(jv model_params)
 {
-	struct buf fields = BUF_INIT, shown = BUF_INIT;
+	struct buf fields = BUF_INIT;
 	jv key, value;
 
 	json_each_member(json_get(model_params, "extra_body"), key, value) {
 		if (!shapes_only_reply(json_text(key)))
 			buf_format(&fields, "%s'%s'", fields.len ? ", " : "", json_text(key));
 	}
-	text_add_line(&shown, span_of_buf(&fields), SHOWN_COLUMNS);
 	if (fields.len)
 		warning("the task's 'judge.model_params.extra_body' sends %s to the judge's "
-			"provider, "
-			"with your key; such fields can switch on its own tools, such as web "
-			"search, "
-			"which cost more and can pass the answers on, so read them if the task is "
-			"not yours",
-			buf_text(&shown));
-	buf_release(&shown);
+			"provider, with your key; such fields can switch on its own tools, such as "
+			"web search, which cost more and can pass the answers on, so read them if "
+			"the task is not yours",
+			text_excerpt(span_of_buf(&fields), SHOWN_COLUMNS).text);
 	buf_release(&fields);
 }

@@ -46,18 +46,16 @@ void tool_calls_add_withheld(jv *calls, jv attempt, jv reason)
 
 jv tool_calls_for_record(jv calls)
 {
-	static const char *const keys[] = { "name", "arguments", NULL };
 	jv kept = jv_array(), call;
 
 	json_each(calls, i, call)
-		json_append(&kept, json_pick(call, keys));
+		json_append(&kept, JSON_PICK(call, "name", "arguments"));
 	return kept;
 }
 
 static jv shell_call(jv call)
 {
-	static const char *const keys[] = { "id", "error", NULL };
-	jv made = json_pick(call, keys);
+	jv made = JSON_PICK(call, "id", "error");
 	jv command = json_get(json_get(call, "arguments"), SHELL_ARGUMENT);
 
 	if (json_has(call, "error"))

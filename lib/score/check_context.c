@@ -66,13 +66,7 @@ int check_take_result(struct check_context *ctx, jv result, struct error *err)
 			json_set(&ctx->details, "reason", jv_copy(json_get(result, "reason")));
 		return 0;
 	}
-
-	struct buf shown = BUF_INIT;
-
-	json_print_brief(&shown, result);
-	error_format(err, "it gave %s, not true, false or a number", buf_text(&shown));
-	buf_release(&shown);
-	return -1;
+	return error_set(err, "it gave %s, not true, false or a number", json_excerpt(result).text);
 }
 
 int check_ask(borrowed_jv *out, struct check_context *ctx, const struct request *request,

@@ -5,16 +5,9 @@
 #include "score/choice_text.h"
 #include "score/method.h"
 
-#define ALPHABET "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-
-static const char *letters_of(jv check)
-{
-	return json_get_text(check, "letters", ALPHABET);
-}
-
 static int check_rule(struct scorer *scorer, jv check, struct error *err)
 {
-	const char *letters = letters_of(check);
+	const char *letters = json_get_text(check, "letters", ALPHABET);
 
 	(void)scorer;
 	if (*letters && !letters[strspn(letters, ALPHABET)])
@@ -23,22 +16,10 @@ static int check_rule(struct scorer *scorer, jv check, struct error *err)
 	return error_hint(err, "list the options' letters in capitals, as in ABCD");
 }
 
-/* Those of the item's own options, unless the check names others. */
-static const char *item_letters(char room[static sizeof(ALPHABET)], const struct check_context *ctx)
-{
-	size_t count = (size_t)json_length(json_get(ctx->record, "options"));
-
-	if (!count || count >= sizeof(ALPHABET) || json_has(ctx->check, "letters"))
-		return letters_of(ctx->check);
-	memcpy(room, ALPHABET, count);
-	room[count] = '\0';
-	return room;
-}
-
 static int target_of(const struct check_context *ctx)
 {
 	char room[sizeof(ALPHABET)];
-	struct options options = { .letters = item_letters(room, ctx) };
+	struct options options = { .letters = choice_letters(room, ctx->check, ctx->record) };
 	struct buf plain = BUF_INIT;
 	struct span target = span_trim(choice_text(&plain, ctx->target));
 	int letter = 0;
@@ -51,18 +32,14 @@ static int target_of(const struct check_context *ctx)
 
 static int check_item(struct check_context *ctx, struct error *err)
 {
-	if (target_of(ctx))
-		return 0;
-	error_format(err, "the target '%s' is not an option's letter",
-		     text_excerpt(ctx->target, 60).text);
-	return error_hint(err, "with 'answer_index' or 'answer_text' under 'options', "
-			       "'{{letter}}' gives it");
+	return target_of(ctx) ? 0 : choice_refuse_target(ctx->target, err);
 }
 
 static int grade(struct check_context *ctx, struct error *err)
 {
 	char room[sizeof(ALPHABET)];
-	struct options options = { item_letters(room, ctx), json_get(ctx->record, "options") };
+	struct options options = { choice_letters(room, ctx->check, ctx->record),
+				   json_get(ctx->record, "options") };
 	struct buf plain = BUF_INIT;
 	int letter = choice_read(choice_text(&plain, ctx->answer), &options);
 

@@ -368,3 +368,22 @@ enum label label_read(int *letter, struct span text, const struct options *optio
 		return take_any(&mention.after, claims) ? LABEL_PLAIN : LABEL_NONE;
 	return mention.letter == HEDGED ? LABEL_PLAIN : judge_label(mention.after);
 }
+
+const char *choice_letters(char room[static sizeof(ALPHABET)], jv check, jv record)
+{
+	size_t count = (size_t)json_length(json_get(record, "options"));
+
+	if (!count || count >= sizeof(ALPHABET) || json_has(check, "letters"))
+		return json_get_text(check, "letters", ALPHABET);
+	memcpy(room, ALPHABET, count);
+	room[count] = '\0';
+	return room;
+}
+
+int choice_refuse_target(struct span target, struct error *err)
+{
+	error_format(err, "the target '%s' is not an option's letter",
+		     text_excerpt(target, 60).text);
+	return error_hint(err, "with 'answer_index' or 'answer_text' under 'options', "
+			       "'{{letter}}' gives it");
+}

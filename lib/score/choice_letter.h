@@ -5,6 +5,7 @@
 /* An option's letter in a reply, and what the words right after it make of it. All text here is as
  * choice_text leaves it. */
 
+#define ALPHABET "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 /* What several letters give that are offered together. */
 #define HEDGED '?'
 
@@ -22,7 +23,12 @@ struct mention {
 	struct span after; /* the rest of the reply, after the option's own text if that follows */
 };
 
-/* Reads one from the start of the text, with its decoration and a word such as "option". */
+/* The letters of the record's own options, unless the check names others. */
+const char *choice_letters(char room[static sizeof(ALPHABET)], jv check, jv record);
+/* Says that a target is no letter. Always -1. */
+int choice_refuse_target(struct span target, struct error *err);
+
+/* Reads a mention from the start of the text, with its decoration and a word such as "option". */
 bool mention_read(struct mention *out, struct span text, const struct options *options);
 /* Whether "is wrong" or the like comes next. */
 bool mention_is_rejected(const struct mention *mention);

@@ -2,11 +2,9 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "score/choice_letter.h"
 #include "score/method.h"
 
-#define ALPHABET "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-/* What a statement gives where it names several letters. */
-#define HEDGED '?'
 /* Without a bound, a reply that repeats \boxed{ for ever would take quadratic time. */
 #define MOST_DECORATIONS 40
 
@@ -208,49 +206,25 @@ static int unstated(struct span text, const char *letters)
 	return alone && lone == 1 ? letter : found;
 }
 
-static const char *letters_of(jv check)
-{
-	return json_get_text(check, "letters", ALPHABET);
-}
-
-/* Those of the item's own options, unless the check names others. */
-static const char *item_letters(char room[static sizeof(ALPHABET)], const struct check_context *ctx)
-{
-	size_t count = (size_t)json_length(json_get(ctx->record, "options"));
-
-	if (!count || count >= sizeof(ALPHABET) || json_has(ctx->check, "letters"))
-		return letters_of(ctx->check);
-	memcpy(room, ALPHABET, count);
-	room[count] = '\0';
-	return room;
-}
-
 static int target_of(const struct check_context *ctx)
 {
 	char room[sizeof(ALPHABET)];
 	bool alone;
-	int letter = line_choice(ctx->target, item_letters(room, ctx), &alone);
+	int letter =
+		line_choice(ctx->target, choice_letters(room, ctx->check, ctx->record), &alone);
 
 	return alone && letter != HEDGED ? letter : 0;
 }
 
 static int check_item(struct check_context *ctx, struct error *err)
 {
-	struct buf shown = BUF_INIT;
-
-	if (target_of(ctx))
-		return 0;
-	text_add_line(&shown, ctx->target, 60);
-	error_format(err, "the target '%s' is not an option's letter", buf_text(&shown));
-	buf_release(&shown);
-	return error_hint(err, "with 'answer_index' or 'answer_text' under 'options', "
-			       "'{{letter}}' gives it");
+	return target_of(ctx) ? 0 : choice_refuse_target(ctx->target, err);
 }
 
 static int grade(struct check_context *ctx, struct error *err)
 {
 	char room[sizeof(ALPHABET)];
-	const char *letters = item_letters(room, ctx);
+	const char *letters = choice_letters(room, ctx->check, ctx->record);
 	struct span answer = span_trim(ctx->answer);
 	int letter = last_stated(answer, letters);
 

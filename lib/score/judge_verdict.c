@@ -6,8 +6,6 @@
 #include "score/scan.h"
 #include "score/words.h"
 
-/* A reply that shares more than this with the end of the work is quoting it. */
-#define LONGEST_VERDICT 40
 #define MOST_DECORATIONS 64
 
 static const char *const emphasis[] = { " ",   "\t",   "\r",	   "*",		"_", "`",
@@ -202,16 +200,6 @@ static bool holds_verdict(struct span text)
 			return true;
 	}
 	return false;
-}
-
-static bool ends_in_quotation(struct span said, struct span work)
-{
-	size_t same = 0;
-
-	while (same < said.len && same < work.len &&
-	       said.data[said.len - 1 - same] == work.data[work.len - 1 - same])
-		same++;
-	return same == work.len || same > LONGEST_VERDICT;
 }
 
 static int verdict_of(struct span said, struct span work)

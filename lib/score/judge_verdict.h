@@ -5,4 +5,6 @@
 /* A judge's own verdict on the work: 1 for a pass, 0 for a fail, and -1 if its reply has none. */
 int judge_verdict(struct span reply, struct span work);
 int judge_verdict_v1(struct span reply, struct span work);
+/* Whether the reply ends as the work does, for longer than a verdict takes. */
+bool ends_in_quotation(struct span said, struct span work);
 #endif

@@ -63,8 +63,7 @@ static struct verdicts find_verdicts(struct span text)
 	return found;
 }
 
-/* Whether the reply ends as the work does, for longer than a verdict takes. */
-static bool ends_in_quotation(struct span said, struct span work)
+bool ends_in_quotation(struct span said, struct span work)
 {
 	size_t same = 0;
 

@@ -215,15 +215,12 @@ static int check_item(struct check_context *ctx, struct error *err)
 {
 	struct number target = { .negative = false };
 	size_t count = find_last(&target, ctx->target);
-	struct buf shown = BUF_INIT;
 
 	release(&target);
 	if (count == 1)
 		return 0;
-	text_add_line(&shown, ctx->target, 60);
-	error_format(err, "the target '%s' %s", buf_text(&shown),
+	error_format(err, "the target '%s' %s", text_excerpt(ctx->target, 60).text,
 		     count ? "holds more than one number" : "is not a number");
-	buf_release(&shown);
 	return error_hint(err,
 			  "give the number alone ('map' can cut it out), or use another method");
 }

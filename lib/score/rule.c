@@ -195,8 +195,7 @@ static jv with_judge(jv check, const char *model)
 
 	check = jv_copy(check);
 	if (json_is_object(judge) && check_method(check) != &method_exec)
-		json_set(&check, "judge",
-			 jv_object_set(jv_copy(judge), jv_string("model"), jv_string(model)));
+		json_set(&check, "judge", json_with(judge, "model", jv_string(model)));
 	return check;
 }
 

@@ -103,8 +103,6 @@ bool item_has_task(jv item)
 
 void item_move_to_current_revision(jv *item)
 {
-	jv pin = jv_copy(json_get(*item, "task"));
-
-	revision_set(&pin, REVISION_CURRENT);
-	json_set(item, "task", pin);
+	json_set(item, "task",
+		 json_with(json_get(*item, "task"), "revision", jv_number(REVISION_CURRENT)));
 }

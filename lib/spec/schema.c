@@ -43,12 +43,7 @@ jv schema_as_of(jv mapping, const struct field *fields, int revision)
 
 static int mismatch(const char *wanted, jv value, struct error *err)
 {
-	struct buf found = BUF_INIT;
-
-	json_print_brief(&found, value);
-	error_format(err, "expected %s, found %s", wanted, buf_text(&found));
-	buf_release(&found);
-	return -1;
+	return error_set(err, "expected %s, found %s", wanted, json_excerpt(value).text);
 }
 
 static int read_text(jv *out, jv value, struct error *err)

@@ -175,9 +175,6 @@ static int read_set(jv *set, const struct document *document, bool warn, struct 
 
 int task_set_parse(jv *out, struct span text, const char *name, bool warn, struct error *err)
 {
-	static const char *const keys[] = {
-		"name", "description", "source", "tags", "members", NULL
-	};
 	struct document document;
 	jv set = jv_invalid();
 
@@ -187,7 +184,7 @@ int task_set_parse(jv *out, struct span text, const char *name, bool warn, struc
 	int result = read_set(&set, &document, warn, err);
 
 	if (result == 0)
-		*out = json_pick(set, keys);
+		*out = JSON_PICK(set, "name", "description", "source", "tags", "members");
 	jv_free(set);
 	document_release(&document);
 	return result;

@@ -30,7 +30,6 @@ static int from_run(jv *out, struct lookup *lookup, const struct ref *wanted, st
 
 static int from_registry(jv *out, struct lookup *lookup, const char *reference, struct error *err)
 {
-	static const char *const keys[] = { "ref", "resolution", "version", NULL };
 	jv entry = jv_invalid(), set = jv_invalid(), member;
 	struct registry *registry;
 	int result = -1;
@@ -41,7 +40,7 @@ static int from_registry(jv *out, struct lookup *lookup, const char *reference, 
 		jv members = jv_array();
 
 		json_each(json_get(set, "members"), i, member)
-			json_append(&members, json_pick(member, keys));
+			json_append(&members, JSON_PICK(member, "ref", "resolution", "version"));
 		*out = JSON_OBJECT({ "ref", jv_copy(json_get(set, "ref")) },
 				   { "members", members });
 		result = 0;

@@ -152,8 +152,7 @@ static void note_error(struct score_stage *self, jv record)
 
 static int store_judgements(const struct score_stage *self, jv record, struct error *err)
 {
-	static const char *const keys[] = { "index", "judgements", NULL };
-	jv line = json_pick(record, keys);
+	jv line = JSON_PICK(record, "index", "judgements");
 	int result = self->run ? run_put_paid(self->run, RUN_JUDGEMENTS, line, err) : 0;
 
 	jv_free(line);
