@@ -72,3 +72,10 @@ calls_to() { requests .body.model | grep -cx "$1"; }
 	run -3 create -m exec/cat --budget 3
 	same "$(calls_to judge)" 3
 }
+
+@test "the tested model waits for a slow judge, so that the budget buys verdicts" {
+	rules '{"sent":"It is right.","delay":0.2,"content":"VERDICT: PASS","usage":{"prompt_tokens":1,"completion_tokens":1}}' '{}'
+	run -3 create --budget 3
+	[ "$(calls_to m)" -le 6 ]
+	same "$(jq .passed run/metrics.json)" 3
+}

@@ -63,7 +63,7 @@ seconds_spanned() { jq -s "map(.time) | max - min >= $1" "$SCRATCH/requests"; }
 @test "a budget that cannot be kept is refused, or stops the run" {
 	serve
 	refused 'needs the prices' ask openai/m --max-cost 1 < <(prompts a)
-	refused 'needs token counts' ask exec/cat --max-tokens-total 9 < <(prompts a)
+	refused 'need token counts' ask exec/cat --max-tokens-total 9 < <(prompts a)
 	rules '{"usage":null}'
 	run -3 ask openai/m --max-tokens-total 9 -j 1 < <(prompts a b)
 	has "$output" 'the budget cannot be kept'

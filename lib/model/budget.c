@@ -8,7 +8,7 @@
 #define ROUNDING 1e-9
 #define PRICES_HINT                                                                                \
 	"add 'prices: {input: 0.4, output: 1.6}', for a million tokens, to a player's file, or "   \
-	"under the model's name in its provider's 'prices'; or use --max-tokens-total"
+	"under the model's name in its provider's 'prices'"
 
 struct budget budget_new(const char *flag, double max_cost, double max_tokens)
 {
@@ -20,8 +20,10 @@ struct budget budget_new(const char *flag, double max_cost, double max_tokens)
 int budget_admit(const struct budget *budget, const struct model *model, struct error *err)
 {
 	if (model->program && isfinite(fmin(budget->max_cost, budget->max_tokens))) {
-		error_format(err, "a budget needs token counts, and '%s' gives none",
-			     model->full_name);
+		error_format(
+			err,
+			"--max-cost and --max-tokens-total need token counts, and '%s' gives none",
+			model->full_name);
 		return error_hint(err, "use --limit-instances in its place");
 	}
 	if (isfinite(budget->max_cost) && !json_given(model->prices) &&

@@ -169,6 +169,11 @@ bool client_has_room(const struct client *client)
 	return !client->queued.count && takes_new_call(client);
 }
 
+bool client_has_queue(const struct client *client)
+{
+	return client->queued.count > 0;
+}
+
 void client_hold_places(struct client *client, size_t count)
 {
 	client->held = count;

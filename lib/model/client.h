@@ -20,6 +20,8 @@ int client_new(struct client **out, const struct model *model, jv limits, struct
 	       struct budget *shared, const double *clock, struct error *err);
 /* Whether it would start another call now. */
 bool client_has_room(const struct client *client);
+/* Whether a request waits for room. */
+bool client_has_queue(const struct client *client);
 /* Takes over a request from request_copy, whose reply goes to `owner`. Without room it waits its
  * turn. After client_stop its reply is reply_unsent. */
 void client_start(struct client *client, struct request request, struct calls *owner);

@@ -151,6 +151,11 @@ void dispatcher_send(struct dispatcher *self, struct calls *calls)
 
 bool dispatcher_has_room(const struct dispatcher *self)
 {
+	/* Otherwise the budget would go on replies for which no verdict can then be paid. */
+	for (const struct route *route = self->routes; route; route = route->next) {
+		if (isfinite(self->budget.max_cost) && client_has_queue(route->client))
+			return false;
+	}
 	return !dispatcher_is_stopping(self) && client_has_room(self->tested);
 }
 
