@@ -66,7 +66,7 @@ on_small_disk() {
 	create --no-record --quiet --output run
 	cp -R run good
 	sed -i s/q1/q7/ run/prediction_1.json
-	refused "item 1 in 'run' has been changed since it was scored" assay record run
+	refused "item 1 in 'run' is not the one that was scored" assay record run
 	rm run/prediction_1.json
 	refused "item 1 in 'run' has been removed" assay record run
 	commit=$(assay record good)

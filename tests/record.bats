@@ -161,3 +161,12 @@ create() { assay evaluation create --task ./t --model exec/cat --quiet "$@"; }
 	same "$(ulimit -d 100000 && assay evaluation get-sample "$commit" 149 --json | jq -r .output)" q149
 	assay verify "$commit"
 }
+
+@test "totals by a rule given to score stand, even if a filter kept some replies from it" {
+	echo_task t 4
+	assay resolve --task ./t -m exec/cat | assay expand | assay render | assay predict -o run |
+		jq -c 'select(.index < 2)' | assay score -o run --filter false >/dev/null || true
+	run -0 assay record run
+	has "$output" 'will not verify'
+	same "$(jq -c '[.scored, .mean, .complete]' run/metrics.json)" '[2,0,false]'
+}

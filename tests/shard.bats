@@ -162,3 +162,11 @@ shards() { for i in 1 2 3; do create --quiet --shard "$i/3" --output "s$i"; done
 		--model openai/m --on slurm --shards 2
 	[ ! -e output ]
 }
+
+@test "shards of different revisions are not merged" {
+	echo_task t 4
+	for i in 1 2; do assay evaluation create --task ./t -m exec/cat --shard $i/2 -o s$i -q; done
+	jq 'del(.revision)' s1/run_meta.json >meta
+	mv meta s1/run_meta.json
+	refused 'revision: was 1, now 2' assay merge s1 s2 -o all
+}

@@ -4,6 +4,7 @@
 
 #include "run/commit.h"
 #include "run/items.h"
+#include "run/parts.h"
 #include "run/shard.h"
 #include "run/workdir.h"
 #include "spec/credentials.h"
@@ -15,13 +16,20 @@ static int stored_totals(jv *out, const struct run *run, struct error *err)
 
 	if (got < 0 || !jv_is_valid(*out) || (got = run_check_verdicts(run, err)) == 0)
 		return got;
+	/* Scoring again would put the task's rule in the place of the user's. */
+	if (got > 0 && run_was_scored_by_flags(run)) {
+		warning("some of the replies in '%s' have no verdict, so the run will not verify",
+			run_directory(run));
+		return 0;
+	}
 	json_replace(out, jv_invalid());
 	if (got > 0)
 		warning("some of the replies in '%s' have no verdict, so all are scored again",
 			run_directory(run));
 	else if (!err->system_code)
-		error_format_hint(err, "undo that; or remove " RUN_METRICS_FILE
-				       " there, to have the replies scored as they are now");
+		error_format_hint(
+			err, "undo the change, in the file or the pipe; or remove " RUN_METRICS_FILE
+			     " there, to have the replies scored as they are now");
 	return got < 0 ? -1 : 0;
 }
 

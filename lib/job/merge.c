@@ -15,6 +15,7 @@
 #include "run/tasks.h"
 #include "run/workdir.h"
 #include "spec/folder.h"
+#include "spec/revision.h"
 #include "stage/item_set.h"
 
 #define NAMED_AT_MOST 10
@@ -67,6 +68,7 @@ static jv common_part(jv meta)
 
 	json_set(&common, "selection",
 		 json_with(json_get(meta, "selection"), "shard", jv_invalid()));
+	json_set(&common, "revision", jv_number(revision_of(meta)));
 	json_set(&common, "shards", jv_copy(json_get(run_shard(meta), "count")));
 	json_set(&common, "snapshot", jv_copy(json_get(run_shard(meta), "snapshot")));
 	json_set(&common, "thinking", jv_bool(!json_is_false(json_get(evaluation, "thinking"))));
@@ -83,7 +85,8 @@ static int refuse_changes(struct buf *changes, const char *first_directory, cons
 	error_format(err, "'%s' and '%s' are not shards of one run, because these differ:%s",
 		     first_directory, directory, buf_text(changes));
 	buf_release(changes);
-	return error_hint(err, "give every shard the same tasks, data, model and options");
+	return error_hint(
+		err, "give every shard the same tasks, data, model, options and release of assay");
 }
 
 static int check_alike(jv first, const char *first_directory, jv meta, const char *directory,
@@ -205,30 +208,14 @@ static int read_items(struct shards *shards, int64_t i, struct error *err)
 	return got;
 }
 
-static int has_flags(void *judge, jv verdict, struct error *err)
-{
-	jv own = json_get(verdict, "judge_model");
-
-	(void)err;
-	return json_has(verdict, "verification") ||
-	       (json_given(own) && !json_equal(own, *(jv *)judge));
-}
-
-/* The flags of a pipe's `score` leave their trace in its verdicts alone. */
-static bool was_scored_by_flags(const struct shards *shards, int i)
-{
-	struct run *shard = open_shard(shards, i);
-	jv judge = json_get(json_get(run_meta(shard), "judge"), "model");
-	bool flags = run_each(shard, RUN_VERDICTS, has_flags, &judge, ERROR_IGNORED) > 0;
-
-	run_free(shard);
-	return flags;
-}
-
 static void warn_of_flags(const struct shards *shards, const char *output)
 {
 	for (int i = 0; i < json_length(shards->metas); i++) {
-		if (!was_scored_by_flags(shards, i))
+		struct run *shard = open_shard(shards, i);
+		bool has_flags = run_was_scored_by_flags(shard);
+
+		run_free(shard);
+		if (!has_flags)
 			continue;
 		warning("'%s' was scored by flags, but the merged run is by its tasks' own rules; "
 			"for the flags' figures: assay evaluation export '%s' | assay score FLAGS "

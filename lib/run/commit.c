@@ -252,7 +252,7 @@ static const char *mismatch_of(jv reply, jv verdict, const char *directory)
 		json_equal(json_get(fresh, "reply_digest"), json_get(verdict, "reply_digest"));
 
 	jv_free(fresh);
-	return is_same ? NULL : "has been changed since it was scored";
+	return is_same ? NULL : "is not the one that was scored";
 }
 
 static int check_verdicts(struct stream *verdicts, struct stream *replies, const char *directory,

@@ -241,3 +241,19 @@ void run_join_release(struct run_join *join)
 	run_cursor_release(&join->verdicts);
 	clear_entry(&join->entry);
 }
+
+static int has_flags(void *judge, jv verdict, struct error *err)
+{
+	jv own = json_get(verdict, "judge_model");
+
+	(void)err;
+	return json_has(verdict, "verification") ||
+	       (json_given(own) && !json_equal(own, *(jv *)judge));
+}
+
+bool run_was_scored_by_flags(const struct run *run)
+{
+	jv judge = json_get(json_get(run_meta(run), "judge"), "model");
+
+	return run_each(run, RUN_VERDICTS, has_flags, &judge, ERROR_IGNORED) > 0;
+}

@@ -19,6 +19,8 @@ int run_each(const struct run *run, enum run_part part, stream_visitor *visit, v
 	     struct error *err);
 /* Sets *out to a new spool with the part's records, by index. */
 int run_spool(struct spool **out, const struct run *run, enum run_part part, struct error *err);
+/* Whether a pipe's `score` was given a rule or a judge, which only the verdicts show. */
+bool run_was_scored_by_flags(const struct run *run);
 /* The items that were rendered from a task, as they were before that. */
 int run_unrendered(struct stream **out, const struct run *run, struct error *err);
 
