@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ASSAY_VERSION "0.1.0"
+#define ASSAY_VERSION "0.2.0"
 
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 #define PRINTF_LIKE(spec, first) __attribute__((format(printf, spec, first)))
