@@ -1,8 +1,7 @@
 #include "cli/gate.h"
 
 const struct cli_option cli_gate_options[] = {
-	{ CLI_OPTION("baseline", CLI_TEXT, struct gate, baseline, "RUN",
-		     "compare with it; a NAME is its latest good run"),
+	{ CLI_OPTION("baseline", CLI_TEXT, struct gate, baseline, "RUN", "the run to compare with"),
 	  .heading = "Gates for CI" },
 	{ CLI_OPTION("max-drop", CLI_TEXT, struct gate, max_drop, "X",
 		     "exit 1 if the score fell by more than X") },

@@ -32,7 +32,7 @@ const struct cli_option cli_model_options[] = {
 	  .heading = "Budgets and rate limits" },
 	{ MEMBER("max-cost", "AMOUNT", "stop when the tested model's calls have cost this much"),
 	  NUMBER("max_cost", 0, 1e12) },
-	{ MEMBER("max-tokens-total", "N", "stop once the run has used this many tokens"),
+	{ MEMBER("max-tokens-total", "N", "stop when the tested model has used this many tokens"),
 	  WHOLE("max_tokens_total", 0, 1e15) },
 	{ MEMBER("rpm", "N", "the most requests a minute"), NUMBER("rpm", 0.001, 1e9) },
 	{ MEMBER("tpm", "N", "the most tokens a minute"), NUMBER("tpm", 1, 1e12) },
