@@ -40,6 +40,8 @@ static void add_revision(struct buf *out, jv checked)
 		   "verdict%s%s\n",
 		   "revision", revision_of(checked), REVISION_CURRENT, count, count == 1 ? "" : "s",
 		   count ? " ('assay evaluation rescore' applies it)" : "");
+	add_count(out, checked, "prompts_would_change", "prompts",
+		  "would be rendered otherwise today ('man assay-revisions' says why)");
 }
 
 static void describe(struct buf *out, jv run, jv checked)
@@ -70,9 +72,6 @@ static void describe(struct buf *out, jv run, jv checked)
 
 static int verify(struct verb *verb, char **args, struct error *err)
 {
-	static const char *const keys[] = {
-		"run_id", "name", "model", "commit", "directory", NULL
-	};
 	struct error difference = ERROR_INIT;
 	jv checked = jv_invalid();
 
@@ -85,8 +84,9 @@ static int verify(struct verb *verb, char **args, struct error *err)
 		*err = difference;
 		return -1;
 	}
-	verb->value = jv_object_merge(JSON_OBJECT({ "verified", jv_bool(verified) }),
-				      json_pick(verb->run, keys));
+	verb->value = jv_object_merge(
+		JSON_OBJECT({ "verified", jv_bool(verified) }),
+		JSON_PICK(verb->run, "run_id", "name", "model", "commit", "directory"));
 	json_set(&verb->value, "checked", json_or_null(checked));
 	json_set(&verb->value, "difference", json_from_text(verified ? NULL : difference.message));
 	if (verified && !cli_quiet)

@@ -141,14 +141,10 @@ static void print_value(struct buf *out, jv value, enum json_style style, int de
 	case JV_KIND_OBJECT:
 		print_container(out, value, style, depth);
 		break;
-	case JV_KIND_TRUE:
-		buf_add_text(out, "true");
-		break;
-	case JV_KIND_FALSE:
-		buf_add_text(out, "false");
-		break;
 	default:
-		buf_add_text(out, "null");
+		buf_add_text(out, !json_given(value)	? "null"
+				  : json_is_true(value) ? "true"
+							: "false");
 	}
 }
 
@@ -157,13 +153,16 @@ void json_print(struct buf *out, jv value, enum json_style style)
 	print_value(out, value, style, 0);
 }
 
-void json_print_brief(struct buf *out, jv value)
+struct excerpt json_excerpt(jv value)
 {
 	struct buf whole = BUF_INIT;
 
 	json_print(&whole, value, JSON_COMPACT);
-	text_add_line(out, span_of_buf(&whole), 60);
+
+	struct excerpt excerpt = text_excerpt(span_of_buf(&whole), 60);
+
 	buf_release(&whole);
+	return excerpt;
 }
 
 jv json_printed(jv value, enum json_style style)

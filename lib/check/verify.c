@@ -24,9 +24,11 @@ struct verifying {
 	struct run_join join;
 	struct stream *unrendered, *rendered;
 	struct scoring *scoring;
-	struct scoring *today; /* for a run of an earlier revision */
+	/* For a run of an earlier revision. */
+	struct scoring *today;
+	struct stream *unrendered_again, *rendered_today;
 	int64_t last_index;
-	int64_t items, from_tasks, answered, judged, other_rule, would_change;
+	int64_t items, from_tasks, answered, judged, other_rule, would_change, prompts_would_change;
 };
 
 /* Sets the error to the first place where two values differ, if there is one. */
@@ -68,29 +70,8 @@ static bool is_close(jv a, jv b)
 	       fabs(json_number(a) - json_number(b)) <= TOLERANCE * fabs(json_number(b));
 }
 
-/* Quotes two texts from a little before where they part. */
-static void quote(struct buf *out, jv value, jv other)
-{
-	struct span text = json_span(value), rest = json_span(other);
-	size_t from = 0;
-
-	while (from < text.len && from < rest.len && text.data[from] == rest.data[from])
-		from++;
-	from = from > 30 ? from - 20 : 0;
-	while (from && ((uint8_t)text.data[from] & 0xc0) == 0x80)
-		from--;
-
-	jv shown = from ? json_from_span(span_after(text, from)) : jv_copy(value);
-
-	buf_add_text(out, from ? "..." : "");
-	json_print_brief(out, shown);
-	jv_free(shown);
-}
-
 static int compare(const char *path, jv stored, jv fresh, struct error *err)
 {
-	struct buf text = BUF_INIT;
-
 	if (json_equal(stored, fresh) || is_close(stored, fresh))
 		return 0;
 	if (json_is_object(stored) && json_is_object(fresh))
@@ -98,16 +79,11 @@ static int compare(const char *path, jv stored, jv fresh, struct error *err)
 	if (json_is_list(stored) && json_is_list(fresh) &&
 	    json_length(stored) == json_length(fresh))
 		return compare_elements(path, stored, fresh, err);
-	buf_add_text(&text, jv_is_valid(stored) ? "stored as " : "not stored");
-	if (jv_is_valid(stored))
-		quote(&text, stored, fresh);
-	buf_add_text(&text, jv_is_valid(fresh) ? ", but comes out as "
-					       : ", but nothing of that name comes out");
-	if (jv_is_valid(fresh))
-		quote(&text, fresh, stored);
-	error_format(err, "'%s' is %s", path, buf_text(&text));
-	buf_release(&text);
-	return -1;
+	return error_set(err, "'%s' is %s%s, but %s%s", path,
+			 jv_is_valid(stored) ? "stored as " : "not stored",
+			 jv_is_valid(stored) ? json_excerpt_beside(stored, fresh).text : "",
+			 jv_is_valid(fresh) ? "comes out as " : "nothing of that name comes out",
+			 jv_is_valid(fresh) ? json_excerpt_beside(fresh, stored).text : "");
 }
 
 /* `kind` is as for fields_as_stored. */
@@ -136,6 +112,19 @@ static int check_place(struct verifying *self, int64_t index, struct error *err)
 	return 0;
 }
 
+/* Counts the item if today's rules give it another prompt, or refuse it. */
+static void render_today(struct verifying *self, jv item)
+{
+	jv fresh = jv_invalid();
+
+	if (!self->rendered_today)
+		return;
+	stream_next(&fresh, self->rendered_today, ERROR_IGNORED);
+	self->prompts_would_change +=
+		!json_equal(json_get(item, "messages"), json_get(fresh, "messages"));
+	jv_free(fresh);
+}
+
 static int check_rendering(struct verifying *self, jv item, struct error *err)
 {
 	static const char *const keys[] = { "name", "version", NULL };
@@ -157,6 +146,7 @@ static int check_rendering(struct verifying *self, jv item, struct error *err)
 	got = compare_known("item", item, fresh, err);
 	jv_free(fresh);
 	self->from_tasks++;
+	render_today(self, item);
 	return got < 0 ? error_prefix(err, "it does not follow from its task and row") : 0;
 }
 
@@ -207,25 +197,20 @@ static void keep_wording(jv *verdict, jv stored)
 	   said = json_get(json_get(stored, "error"), "message");
 
 	if (json_is_object(error) && json_is_text(said))
-		json_set(verdict, "error",
-			 jv_object_set(jv_copy(error), jv_string("message"), jv_copy(said)));
+		json_set(verdict, "error", json_with(error, "message", jv_copy(said)));
 }
 
 /* Counts the record, which has been scored, if today's rules give it another verdict. One that they
  * cannot score without a call is left out. */
 static void try_today(struct verifying *self, jv record)
 {
-	static const char *const keys[] = { "status", "score", NULL };
 	jv again = jv_copy(record);
 
 	if (self->today && scoring_add(&again, self->today, ERROR_IGNORED) == 0 &&
-	    !status_is_error(json_get_text(again, "status", ""))) {
-		jv before = json_pick(record, keys), after = json_pick(again, keys);
-
-		self->would_change += !json_equal(before, after);
-		jv_free(after);
-		jv_free(before);
-	}
+	    !status_is_error(json_get_text(again, "status", "")))
+		self->would_change +=
+			!json_equal(json_get(record, "status"), json_get(again, "status")) ||
+			!json_equal(json_get(record, "score"), json_get(again, "score"));
 	jv_free(again);
 }
 
@@ -308,22 +293,24 @@ static int open_all(struct verifying *self, const struct run *stored, struct err
 	scoring_expect(self->scoring, run);
 	if (revision_of(run) == REVISION_CURRENT)
 		return 0;
+	if (run_unrendered(&self->unrendered_again, stored, err) < 0)
+		return -1;
+	self->rendered_today = render_open(self->unrendered_again, false);
+	render_by_current_revision(self->rendered_today);
 	return scoring_new(&self->today, NULL, false, err);
 }
 
 static jv describe(const struct verifying *self)
 {
-	jv checked = jv_object();
-
-	json_set(&checked, "tasks", json_from_count(json_length(self->pins)));
-	json_set(&checked, "items", json_from_count(self->items));
-	json_set(&checked, "rendered", json_from_count(self->from_tasks));
-	json_set(&checked, "replies", json_from_count(self->answered));
-	json_set(&checked, "judged", json_from_count(self->judged));
-	json_set(&checked, "other_rule", json_from_count(self->other_rule));
-	json_set(&checked, "revision", jv_number(revision_of(self->run)));
-	json_set(&checked, "would_change", json_from_count(self->would_change));
-	return checked;
+	return JSON_OBJECT({ "tasks", json_from_count(json_length(self->pins)) },
+			   { "items", json_from_count(self->items) },
+			   { "rendered", json_from_count(self->from_tasks) },
+			   { "replies", json_from_count(self->answered) },
+			   { "judged", json_from_count(self->judged) },
+			   { "other_rule", json_from_count(self->other_rule) },
+			   { "revision", jv_number(revision_of(self->run)) },
+			   { "would_change", json_from_count(self->would_change) },
+			   { "prompts_would_change", json_from_count(self->prompts_would_change) });
 }
 
 int verify_run(jv *out, struct repo *repo, jv run, struct error *err)
@@ -354,6 +341,8 @@ int verify_run(jv *out, struct repo *repo, jv run, struct error *err)
 	scoring_free(self.today);
 	scoring_free(self.scoring);
 	run_join_release(&self.join);
+	stream_free(self.rendered_today);
+	stream_free(self.unrendered_again);
 	stream_free(self.rendered);
 	stream_free(self.unrendered);
 	run_free(stored);

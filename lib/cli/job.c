@@ -6,13 +6,13 @@
 #include "cli/gate.h"
 #include "cli/message.h"
 #include "cli/progress.h"
-#include "job/slurm.h"
 #include "run/shard.h"
+#include "run/slurm_queue.h"
 #include "view/comparison.h"
 #include "view/facts.h"
 #include "view/summary.h"
 
-const struct job_observer cli_job_observer = { cli_note, cli_progress };
+const struct job_observer cli_job_observer = { cli_note_format, cli_progress };
 
 /* A shard's score is not shown, lest it be taken for the run's. */
 static void describe_shard(struct buf *text, const struct job_result *result)

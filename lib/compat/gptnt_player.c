@@ -118,11 +118,8 @@ static int compose(struct composing *self, struct error *err)
 			if (!self->provider)
 				self->provider = json_get_text(entry, "provider", NULL);
 		} else {
-			struct buf shown = BUF_INIT;
-
-			json_print_brief(&shown, entry);
-			error_format(err, "assay cannot follow %s in 'defaults'", buf_text(&shown));
-			buf_release(&shown);
+			error_format(err, "assay cannot follow %s in 'defaults'",
+				     json_excerpt(entry).text);
 			return error_hint(err, "only _self_ and 'provider: NAME' may stand there");
 		}
 	}
@@ -288,8 +285,7 @@ static int read_connection(struct composing *self, struct error *err)
 	if (json_has(connection, "base_url")) {
 		json_set(&connection, "protocol", jv_string(self->class->protocol));
 		if (!json_has(connection, "key_env")) {
-			json_set(&connection, "key_env",
-				 JV_ARRAY(jv_string(self->class->key_variable)));
+			json_set(&connection, "key_env", JSON_TEXTS(self->class->key_variable));
 			json_set(&connection, "key_optional", jv_true());
 		}
 	}

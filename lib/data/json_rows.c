@@ -1,6 +1,5 @@
 /* Rows from JSON Lines, from one JSON array, or from objects that are spread over lines. The text
  * is cut into objects as it comes, so that an array of any size is never held whole. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/json_words.h"
@@ -116,14 +115,12 @@ static bool take_separator(struct json_rows *self, char c)
 static int refuse_text(struct json_rows *self, struct error *err)
 {
 	struct span line = input_peek(self->input, 256);
-	struct buf shown = BUF_INIT;
 
 	line.len = input_line_length(line);
 	if (!text_valid_utf8(line))
 		return input_refuse_encoding(err);
-	text_add_line(&shown, span_trim(line), 40);
-	error_format(err, "expected a JSON object, found '%s'", buf_text(&shown));
-	buf_release(&shown);
+	error_format(err, "expected a JSON object, found '%s'",
+		     text_excerpt(span_trim(line), 40).text);
 	return error_hint(err, "write one {\"field\": value} a line, or one array of them");
 }
 

@@ -240,11 +240,6 @@ static int find_files(struct source_rows *self, jv pin, const char *name, struct
 	return error_hint(err, "run 'assay resolve' again");
 }
 
-int rows_open(struct stream **out, jv block, jv pin, const char *name, struct error *err)
-{
-	return rows_open_for(out, jv_invalid(), block, pin, name, err);
-}
-
 int rows_open_for(struct stream **out, jv task, jv block, jv pin, const char *name,
 		  struct error *err)
 {
@@ -272,9 +267,8 @@ jv rows_recorded_pin(jv pin)
 	if (!json_is_object(pin))
 		return jv_invalid();
 
-	jv recorded = jv_copy(pin);
+	jv recorded = json_with(pin, "local", jv_invalid());
 
-	json_set(&recorded, "local", jv_invalid());
 	json_set(&recorded, "few_shot", rows_recorded_pin(json_get(pin, "few_shot")));
 	if (!json_length(recorded))
 		json_replace(&recorded, jv_invalid());

@@ -4,6 +4,7 @@
 
 #include "run/commit.h"
 #include "run/items.h"
+#include "run/parts.h"
 #include "run/shard.h"
 #include "run/workdir.h"
 #include "spec/credentials.h"
@@ -15,13 +16,20 @@ static int stored_totals(jv *out, const struct run *run, struct error *err)
 
 	if (got < 0 || !jv_is_valid(*out) || (got = run_check_verdicts(run, err)) == 0)
 		return got;
+	/* Scoring again would put the task's rule in the place of the user's. */
+	if (got > 0 && run_was_scored_by_flags(run)) {
+		warning("some of the replies in '%s' have no verdict, so the run will not verify",
+			run_directory(run));
+		return 0;
+	}
 	json_replace(out, jv_invalid());
 	if (got > 0)
 		warning("some of the replies in '%s' have no verdict, so all are scored again",
 			run_directory(run));
 	else if (!err->system_code)
-		error_format_hint(err, "undo that; or remove " RUN_METRICS_FILE
-				       " there, to have the replies scored as they are now");
+		error_format_hint(
+			err, "undo the change, in the file or the pipe; or remove " RUN_METRICS_FILE
+			     " there, to have the replies scored as they are now");
 	return got < 0 ? -1 : 0;
 }
 
@@ -64,7 +72,6 @@ static int finish_once(jv *summary, jv *gate, struct run *run, const struct fini
 		       struct error *err)
 {
 	jv metrics = jv_invalid(), comparison = jv_invalid(), commit = jv_invalid();
-	struct error later;
 	int totalled = total(&metrics, run, how, err), committed = 0;
 	bool may_commit = how->repo && totalled >= 0;
 
@@ -76,7 +83,7 @@ static int finish_once(jv *summary, jv *gate, struct run *run, const struct fini
 
 	if (may_commit)
 		committed = run_commit(&commit, how->repo, run, metrics, how->scores != NULL,
-				       failed ? &later : err);
+				       failed ? ERROR_IGNORED : err);
 	if (committed < 0 && !failed && !how->keeps_totals)
 		error_format_prefix(err, "the run is kept in '%s', but not recorded",
 				    run_directory(run));

@@ -1,6 +1,5 @@
 #include "job/merge.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -16,6 +15,7 @@
 #include "run/tasks.h"
 #include "run/workdir.h"
 #include "spec/folder.h"
+#include "spec/revision.h"
 #include "stage/item_set.h"
 
 #define NAMED_AT_MOST 10
@@ -23,26 +23,21 @@
 /* The shards in their order, which is also a stream of all their items in theirs. */
 struct shards {
 	struct stream base;
-	jv directories, metas; /* by shard, from 0; null where none was given */
-	jv parameters;	       /* by task digest: what the player and the flags gave its prompts */
+	jv metas;      /* by shard, from 0, each with its `directory`; null where none was given */
+	jv parameters; /* by task digest: what the player and the flags gave its prompts */
 	int64_t total, count, next;
 	struct spool *items;
 };
 
 static const char *directory_of(const struct shards *shards, int64_t i)
 {
-	return json_text(json_at(shards->directories, (int)i));
+	return json_get_text(json_at(shards->metas, (int)i), "directory", NULL);
 }
 
 /* The shard with this number, from 0. */
 static struct run *open_shard(const struct shards *shards, int64_t i)
 {
-	jv summary = jv_object_set(jv_copy(json_at(shards->metas, (int)i)), jv_string("directory"),
-				   jv_string(directory_of(shards, i)));
-	struct run *run = run_of_summary(NULL, summary);
-
-	jv_free(summary);
-	return run;
+	return run_of_summary(NULL, json_at(shards->metas, (int)i));
 }
 
 static int read_shard(jv *out, const char *directory, struct error *err)
@@ -68,30 +63,17 @@ static int read_shard(jv *out, const char *directory, struct error *err)
 /* What all shards of one run have in common, beside the fields that must match in any run. */
 static jv common_part(jv meta)
 {
-	static const char *const keys[] = { "name", "total", "selection", "skipped_members", NULL };
-	jv common = json_pick(meta, keys), selection = jv_copy(json_get(meta, "selection"));
+	jv common = JSON_PICK(meta, "name", "total", "selection", "skipped_members");
 	jv evaluation = extension_evaluation(meta);
 
-	json_set(&selection, "shard", jv_invalid());
-	json_set(&common, "selection", selection);
+	json_set(&common, "selection",
+		 json_with(json_get(meta, "selection"), "shard", jv_invalid()));
+	json_set(&common, "revision", jv_number(revision_of(meta)));
 	json_set(&common, "shards", jv_copy(json_get(run_shard(meta), "count")));
 	json_set(&common, "snapshot", jv_copy(json_get(run_shard(meta), "snapshot")));
 	json_set(&common, "thinking", jv_bool(!json_is_false(json_get(evaluation, "thinking"))));
 	jv_free(evaluation);
 	return common;
-}
-
-/* Appends a line for each member in which two objects differ. */
-static void describe_members(struct buf *changes, owned_jv before, owned_jv after)
-{
-	jv keys = jv_object_merge(jv_copy(before), jv_copy(after)), key, value;
-
-	json_each_member(keys, key, value)
-		json_describe_changes(changes, json_text(key), json_get_by(before, key),
-				      json_get_by(after, key));
-	jv_free(keys);
-	jv_free(after);
-	jv_free(before);
 }
 
 /* Fails if there are any changes, and releases them. */
@@ -103,16 +85,20 @@ static int refuse_changes(struct buf *changes, const char *first_directory, cons
 	error_format(err, "'%s' and '%s' are not shards of one run, because these differ:%s",
 		     first_directory, directory, buf_text(changes));
 	buf_release(changes);
-	return error_hint(err, "give every shard the same tasks, data, model and options");
+	return error_hint(
+		err, "give every shard the same tasks, data, model, options and release of assay");
 }
 
 static int check_alike(jv first, const char *first_directory, jv meta, const char *directory,
 		       struct error *err)
 {
+	jv before = common_part(first), after = common_part(meta);
 	struct buf changes = BUF_INIT;
 
 	meta_describe_conflicts(&changes, first, meta);
-	describe_members(&changes, common_part(first), common_part(meta));
+	json_describe_changes(&changes, "", before, after);
+	jv_free(after);
+	jv_free(before);
 	return refuse_changes(&changes, first_directory, directory, err);
 }
 
@@ -126,8 +112,8 @@ static int place_shard(struct shards *shards, jv meta, jv directory, struct erro
 			     json_text(directory));
 		return error_hint(err, "name only one of the two");
 	}
-	shards->directories = jv_array_set(shards->directories, i, jv_copy(directory));
-	shards->metas = jv_array_set(shards->metas, i, jv_copy(meta));
+	shards->metas =
+		jv_array_set(shards->metas, i, json_with(meta, "directory", jv_copy(directory)));
 	return 0;
 }
 
@@ -154,23 +140,20 @@ static int check_none_missing(const struct shards *shards, struct error *err)
 
 static int find_shards(struct shards *shards, jv directories, struct error *err)
 {
+	const char *first_directory = json_text(json_at(directories, 0));
 	jv first = jv_invalid(), directory;
-	int result = 0;
+	int result = read_shard(&first, first_directory, err);
 
+	shards->total = json_get_count(first, "total");
+	shards->count = json_get_count(run_shard(first), "count");
 	json_each(directories, i, directory) {
 		jv meta = jv_invalid();
 
-		if (result == 0 && (result = read_shard(&meta, json_text(directory), err)) == 0) {
-			if (i == 0) {
-				first = jv_copy(meta);
-				shards->total = json_get_count(meta, "total");
-				shards->count = json_get_count(run_shard(meta), "count");
-			}
-			if (check_alike(first, json_text(json_at(directories, 0)), meta,
-					json_text(directory), err) < 0 ||
-			    place_shard(shards, meta, directory, err) < 0)
-				result = -1;
-		}
+		if (result == 0 &&
+		    (read_shard(&meta, json_text(directory), err) < 0 ||
+		     check_alike(first, first_directory, meta, json_text(directory), err) < 0 ||
+		     place_shard(shards, meta, directory, err) < 0))
+			result = -1;
 		jv_free(meta);
 	}
 	jv_free(first);
@@ -189,7 +172,7 @@ static int check_parameters(struct shards *shards, jv item, const char *director
 	if (json_given(first)) {
 		struct buf changes = BUF_INIT;
 
-		describe_members(&changes, jv_copy(json_at(first, 0)), jv_copy(own));
+		json_describe_changes(&changes, "", json_at(first, 0), own);
 		return refuse_changes(&changes, json_text(json_at(first, 1)), directory, err);
 	}
 	json_set(&shards->parameters, task, JV_ARRAY(jv_copy(own), jv_string(directory)));
@@ -225,35 +208,18 @@ static int read_items(struct shards *shards, int64_t i, struct error *err)
 	return got;
 }
 
-static int has_flags(void *judge, jv verdict, struct error *err)
-{
-	jv own = json_get(verdict, "judge_model");
-
-	(void)err;
-	return json_has(verdict, "verification") ||
-	       (json_given(own) && !json_equal(own, *(jv *)judge));
-}
-
-/* The flags of a pipe's `score` leave their trace in its verdicts alone. */
-static bool was_scored_by_flags(const struct shards *shards, int i)
-{
-	struct run *shard = open_shard(shards, i);
-	jv judge = json_get(json_get(run_meta(shard), "judge"), "model");
-	bool flags = run_each(shard, RUN_VERDICTS, has_flags, &judge, ERROR_IGNORED) > 0;
-
-	run_free(shard);
-	return flags;
-}
-
 static void warn_of_flags(const struct shards *shards, const char *output)
 {
-	for (int i = 0; i < json_length(shards->directories); i++) {
-		if (!was_scored_by_flags(shards, i))
+	for (int i = 0; i < json_length(shards->metas); i++) {
+		struct run *shard = open_shard(shards, i);
+		bool has_flags = run_was_scored_by_flags(shard);
+
+		run_free(shard);
+		if (!has_flags)
 			continue;
 		warning("'%s' was scored by flags, but the merged run is by its tasks' own rules; "
 			"for the flags' figures: assay evaluation export '%s' | assay score FLAGS "
-			"--output "
-			"'%s'",
+			"--output '%s'",
 			directory_of(shards, i), output, output);
 		return;
 	}
@@ -280,20 +246,18 @@ static jv merged_id(jv ids)
 
 static jv merged_meta(const struct shards *shards, const struct item_set *item_set)
 {
-	jv meta = jv_copy(json_at(shards->metas, 0)), about = item_set_describe(item_set), shard;
-	jv selection = jv_copy(json_get(meta, "selection")), ids = jv_array(), list = jv_array();
-	static const char *const keys[] = { "run_id", "run_date", NULL };
+	jv meta = json_with(json_at(shards->metas, 0), "directory", jv_invalid());
+	jv about = item_set_describe(item_set), ids = jv_array(), list = jv_array(), shard;
 
 	json_each(shards->metas, i, shard) {
 		if (strcmp(json_get_text(shard, "run_date", "~"),
 			   json_get_text(meta, "run_date", "")) < 0)
 			json_set(&meta, "run_date", jv_copy(json_get(shard, "run_date")));
 		json_append(&ids, json_or_null(json_get(shard, "run_id")));
-		json_append(&list,
-			    jv_object_merge(json_pick(shard, keys), meta_recorded_fields(shard)));
+		json_append(&list, jv_object_merge(JSON_PICK(shard, "run_id", "run_date"),
+						   meta_recorded_fields(shard)));
 	}
-	json_set(&selection, "shard", jv_null());
-	json_set(&meta, "selection", selection);
+	json_set(&meta, "selection", json_with(json_get(meta, "selection"), "shard", jv_null()));
 	json_set(&meta, "run_id", merged_id(ids));
 	json_set(&meta, "merged_from", list);
 	/* The first shard may have seen only some of the tasks. */
@@ -346,7 +310,7 @@ static int fill(struct run *run, struct shards *shards, bool fresh, struct error
 	if (make_room(run, meta, fresh, err) < 0 || run_begin(run, meta, shards->items, err) < 0 ||
 	    run_invalidate(run, err) < 0 || verify_note_edited_rows(run, err) < 0)
 		result = -1;
-	for (int i = 0; result == 0 && i < json_length(shards->directories); i++) {
+	for (int i = 0; result == 0 && i < json_length(shards->metas); i++) {
 		struct run *shard = open_shard(shards, i);
 
 		result = shard_collect_one(run, shard, shards->items, err);
@@ -358,17 +322,14 @@ static int fill(struct run *run, struct shards *shards, bool fresh, struct error
 
 int merge_shards(jv *out, jv directories, const char *output, bool fresh, struct error *err)
 {
-	struct shards shards = {
-		.base = { .next = next_item },
-		.directories = jv_array(),
-		.metas = jv_array(),
-		.parameters = jv_object(),
-	};
+	struct shards shards = { .base.next = next_item,
+				 .metas = jv_array(),
+				 .parameters = jv_object() };
 	struct run *run = NULL;
 	int result =
 		find_shards(&shards, directories, err) < 0 ? -1 : spool_new(&shards.items, err);
 
-	for (int i = 0; result == 0 && i < json_length(shards.directories); i++)
+	for (int i = 0; result == 0 && i < json_length(shards.metas); i++)
 		result = read_items(&shards, i, err);
 	if (result == 0 && (run_open(&run, output, RUN_BOTH_LOCKS, err) < 0 ||
 			    fill(run, &shards, fresh, err) < 0 || finish(out, run, err) < 0))
@@ -377,7 +338,6 @@ int merge_shards(jv *out, jv directories, const char *output, bool fresh, struct
 		warn_of_flags(&shards, output);
 	run_free(run);
 	spool_free(shards.items);
-	jv_free(shards.directories);
 	jv_free(shards.metas);
 	jv_free(shards.parameters);
 	return result;

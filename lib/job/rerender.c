@@ -44,13 +44,10 @@ static jv shown_names(jv run, const char *name)
 static int no_place_for(jv run, const char *name, int matches, struct error *err)
 {
 	jv all = shown_names(run, NULL);
-	struct buf text = BUF_INIT;
 
-	json_print_brief(&text, all);
 	error_format(err, "the run has %s task named '%s' to mend",
 		     matches ? "more than one" : "no", name);
-	error_format_hint(err, "its tasks are %s", buf_text(&text));
-	buf_release(&text);
+	error_format_hint(err, "its tasks are %s", json_excerpt(all).text);
 	jv_free(all);
 	return -1;
 }
@@ -291,11 +288,7 @@ static int next_item(jv *out, struct stream *base, struct error *err)
 		jv_free(item);
 		return got;
 	}
-
-	jv pin = jv_copy(json_get(item, "task"));
-
-	revision_set(&pin, REVISION_CURRENT);
-	json_set(&item, "task", pin);
+	item_move_to_current_revision(&item);
 	json_set(&item, "evaluation", jv_copy(self->evaluation));
 	*out = item;
 	return 1;

@@ -57,11 +57,6 @@ static int next_reread(jv *out, struct stream *base, struct error *err)
 	return 1;
 }
 
-static void release_reread(struct stream *base)
-{
-	(void)base; /* it owns nothing */
-}
-
 static int read_first_row(jv *out, struct stream *rows, const char *name, struct error *err)
 {
 	int got = stream_next(out, rows, err);
@@ -145,7 +140,7 @@ static jv dataset_of(const char **input, const char **target, const struct task_
 		     jv row)
 {
 	jv dataset = JSON_OBJECT({ "source", jv_string(task_draft->dataset) });
-	jv required = JV_ARRAY(jv_string(*input)), column = json_at(task_draft->choices, 0);
+	jv required = JSON_TEXTS(*input), column = json_at(task_draft->choices, 0);
 	const char *filter = json_length(task_draft->choices) == 1
 				     ? options_filter(json_get_by(row, column))
 				     : NULL;
@@ -207,10 +202,10 @@ static jv task_of(const struct task_draft *task_draft, const char *input, jv row
 	const char *target = task_draft->target;
 	bool has_chat = is_chat(json_get(row, input)),
 	     has_choices = json_length(task_draft->choices);
-	jv task = jv_object(), dataset = dataset_of(&input, &target, task_draft, row);
+	jv dataset = dataset_of(&input, &target, task_draft, row);
+	jv task = JSON_OBJECT({ "name", jv_string(task_draft->name) },
+			      { "version", jv_string("1.0.0") });
 
-	json_set(&task, "name", jv_string(task_draft->name));
-	json_set(&task, "version", jv_string("1.0.0"));
 	if (has_chat)
 		json_set(&task, "messages", jv_string(input));
 	if (!has_chat)
@@ -242,7 +237,7 @@ static int make_task(jv *out, const struct task_draft *task_draft, struct stream
 	struct reread *reread = xalloc(sizeof(*reread));
 	struct stream *tried = &reread->base;
 
-	*reread = (struct reread){ .base = { .next = next_reread, .release = release_reread },
+	*reread = (struct reread){ .base.next = next_reread,
 				   .rows = rows,
 				   .first = first,
 				   .required = json_get(block, "requires") };
@@ -255,11 +250,8 @@ static int make_task(jv *out, const struct task_draft *task_draft, struct stream
 			(int)json_get_count(task_draft->numbering, "count_from"), err);
 		stream_free(tried);
 	}
-	if (result == 0)
-		*out = jv_copy(task);
 	jv_free(block);
-	jv_free(task);
-	return result;
+	return json_return(out, task, result);
 }
 
 static int refuse_existing(const char *path, struct error *err)
@@ -275,8 +267,7 @@ static int copy_rows(jv file, const char *to, struct error *err)
 
 	if (!file_exists(to))
 		return writer_copy(json_get_text(file, "path", ""), to, err);
-	if (digest_of_file(&digest, to, err) == 0 &&
-	    strcmp(digest.hex, json_get_text(file, "sha256", "")) == 0)
+	if (digest_of_file(&digest, to, err) == 0 && json_has_text(file, "sha256", digest.hex))
 		return 0;
 	return refuse_existing(to, err);
 }
@@ -311,20 +302,15 @@ static int place_rows(char **source, const struct task_draft *task_draft, jv pin
 static int write_task(const struct task_draft *task_draft, const char *path, jv pin, jv *task,
 		      struct error *err)
 {
-	struct buf text = BUF_INIT;
 	char *source = NULL;
 	int result = -1;
 
 	if (directory_make(task_draft->folder, err) == 0 &&
 	    place_rows(&source, task_draft, pin, err) == 0) {
-		jv dataset = jv_copy(json_get(*task, "dataset"));
-
-		json_set(&dataset, "source", jv_string(source));
-		json_set(task, "dataset", dataset);
-		yaml_print(&text, *task);
-		result = writer_save(path, span_of_buf(&text), false, err);
+		json_set(task, "dataset",
+			 json_with(json_get(*task, "dataset"), "source", jv_string(source)));
+		result = yaml_save(path, *task, err);
 	}
-	buf_release(&text);
 	free(source);
 	return result;
 }
@@ -382,7 +368,7 @@ int task_init(const struct task_draft *task_draft, struct error *err)
 	if (file_exists(path)) {
 		refuse_existing(path, err);
 	} else if (pin_block(&pin, &pinning, block, NULL, err) == 0 &&
-		   rows_open(&rows, block, pin, task_draft->dataset, err) == 0 &&
+		   rows_open_for(&rows, jv_invalid(), block, pin, task_draft->dataset, err) == 0 &&
 		   read_first_row(&row, rows, task_draft->dataset, err) == 0 &&
 		   make_task(&task, task_draft, rows, row, err) == 0) {
 		result = write_task(task_draft, path, pin, &task, err);

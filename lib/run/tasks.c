@@ -33,7 +33,7 @@ static int check_pin(jv pin, const char *folder, const char *shown, struct error
 		return error_set(err, "the run lacks the task folder %s", shown);
 	if (folder_cache(&digest, folder, err) < 0)
 		return -1;
-	if (strcmp(digest.hex, json_get_text(pin, "digest", "")) != 0) {
+	if (!json_has_text(pin, "digest", digest.hex)) {
 		error_format(err,
 			     "the files in %s are not those of the task that ran: their digest is "
 			     "%.12s, and " RUN_META_FILE " has %.12s",
@@ -101,15 +101,13 @@ int run_store_tasks(jv *meta, const struct run *run, struct error *err)
 		bool taken = strcmp(json_get_text(owners, slug, digest), digest) != 0;
 		char *name = taken ? xformat("%s-%.12s", slug, digest) : xstrdup(slug);
 		char *path = xformat("%s/" RUN_TASKS_FOLDER "/%s", run->directory, name);
-		jv kept = jv_copy(task);
 
 		if (result == 0 && !file_exists(path))
 			result = folder_cached(&cached, digest, err) < 0
 					 ? -1
 					 : folder_copy(cached, path, err);
 		json_set(&owners, name, jv_string(digest));
-		json_set(&kept, "folder", jv_string(name));
-		json_append(&tasks, kept);
+		json_append(&tasks, json_with(task, "folder", jv_string(name)));
 		free(path);
 		free(name);
 		free(cached);

@@ -65,15 +65,13 @@ static int check_golds(const struct check_context *ctx, int options, struct erro
 {
 	for (int i = 0; i < gold_count(ctx); i++) {
 		int gold = option_of_label(gold_label(ctx, i));
-		struct buf shown = BUF_INIT;
 
 		if (gold >= 0 && gold < options)
 			continue;
-		json_print_brief(&shown,
-				 json_given(gold_label(ctx, i)) ? gold_label(ctx, i) : jv_null());
-		error_format(err, "the target %s is none of the %d options", buf_text(&shown),
+		error_format(err, "the target %s is none of the %d options",
+			     json_given(gold_label(ctx, i)) ? json_excerpt(gold_label(ctx, i)).text
+							    : "null",
 			     options);
-		buf_release(&shown);
 		return error_hint(err, "give an option's letter or its index from 0, as "
 				       "'answer_index' or 'answer_text' under 'options' does");
 	}

@@ -142,3 +142,9 @@ bool item_has_task(jv item)
 {
 	return json_has(json_get(item, "task"), "digest");
 }
+
+void item_move_to_current_revision(jv *item)
+{
+	json_set(item, "task",
+		 json_with(json_get(*item, "task"), "revision", jv_number(REVISION_CURRENT)));
+}

@@ -39,4 +39,6 @@ int item_blame(jv item, const struct stream *stream, struct error *err);
 bool item_has_task(jv item);
 /* Whether it asks for a plain completion or for likelihoods. */
 bool item_is_for_base_model(jv item);
+/* Makes the pin of the item's task name today's revision. */
+void item_move_to_current_revision(jv *item);
 #endif

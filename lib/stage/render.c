@@ -12,7 +12,7 @@
 struct rendering {
 	struct stream base;
 	struct stream *items;
-	bool strict, without_digests;
+	bool strict, without_digests, by_current_revision;
 	struct scorer scorer;
 	jv tasks;
 	jv rules;   /* each task's checked `verification`, without its target */
@@ -261,6 +261,8 @@ static int next_item(jv *out, struct stream *base, struct error *err)
 
 	if (got <= 0)
 		return got;
+	if (self->by_current_revision)
+		item_move_to_current_revision(&item);
 	if (!item_is_skipped(item) && render(&item, self, err) < 0) {
 		jv_free(item);
 		return -1;
@@ -297,4 +299,9 @@ struct stream *render_open(struct stream *items, bool strict)
 void render_without_digests(struct stream *rendered)
 {
 	((struct rendering *)rendered)->without_digests = true;
+}
+
+void render_by_current_revision(struct stream *rendered)
+{
+	((struct rendering *)rendered)->by_current_revision = true;
 }

@@ -46,11 +46,8 @@ int registry_read(struct buf *out, struct registry *registry, jv entry, const ch
 int registry_export(struct registry *registry, jv entry, const char *to, struct error *err)
 {
 	const char *built_in = json_get_text(entry, "path", NULL);
-	jv present = directory_names(to);
-	bool taken = json_length(present) || (file_exists(to) && !file_is_directory(to));
 
-	jv_free(present);
-	if (taken) {
+	if (directory_has_entries(to) || (file_exists(to) && !file_is_directory(to))) {
 		error_format(err, "'%s' is there already", to);
 		return error_hint(err, "move it away, or name a new folder with --output");
 	}
@@ -73,12 +70,11 @@ int registry_cache(struct digest *out, struct registry *registry, jv entry, stru
 		return -1;
 
 	char *folder = writer_draft_path(scratch);
-	int result = 0;
+	bool failed = registry_export(registry, entry, folder, err) < 0 ||
+		      folder_cache(out, folder, err) < 0;
 
-	if (registry_export(registry, entry, folder, err) < 0 || folder_cache(out, folder, err) < 0)
-		result = -1;
 	directory_remove(folder, ERROR_IGNORED);
 	free(folder);
 	free(scratch);
-	return result;
+	return failed ? -1 : 0;
 }
