@@ -1,6 +1,7 @@
 #include "check/doctor.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -143,30 +144,74 @@ static void report_reply(jv *findings, jv reply)
 }
 
 /* The call goes the way that a run's would, with the same settings, so it meets the same faults. */
-static void check_call(jv *findings, jv evaluation)
+static int make_call(jv *out, owned_jv record, jv evaluation, struct error *err)
 {
-	jv record = JSON_OBJECT({ "prompt", jv_string("Reply with the word OK.") },
-				{ "evaluation", jv_copy(evaluation) });
+	json_set(&record, "evaluation", jv_copy(evaluation));
+
 	struct stream *records = stream_of_list(JV_ARRAY(record));
 	struct dispatcher *dispatcher = NULL;
 	struct predicting *predicting = NULL;
 	struct item_set item_set = { .items = NULL };
 	jv reply = jv_invalid();
 	const struct predict_sink sink = { .take = take_reply, .context = &reply };
-	struct error err;
+	bool failed = item_set_read(&item_set, records, jv_invalid(), err) < 0 ||
+		      dispatcher_new(&dispatcher, err) < 0 ||
+		      predict_new(&predicting, dispatcher, &item_set, err) < 0 ||
+		      predict_run(predicting, &sink, err) < 0;
 
-	if (item_set_read(&item_set, records, jv_invalid(), &err) < 0 ||
-	    dispatcher_new(&dispatcher, &err) < 0 ||
-	    predict_new(&predicting, dispatcher, &item_set, &err) < 0 ||
-	    predict_run(predicting, &sink, &err) < 0)
-		fault(findings, "call", &err, "check the key, the model's name and the base URL");
-	else
-		report_reply(findings, reply);
-	jv_free(reply);
 	predict_free(predicting);
 	dispatcher_free(dispatcher);
 	item_set_release(&item_set);
 	stream_free(records);
+	return json_return(out, reply, failed ? -1 : 0);
+}
+
+static const char *error_of(jv reply)
+{
+	return json_get_text(json_get(reply, "error"), "message", "");
+}
+
+/* Returns whether the server is there. vLLM refuses a chat with a base model. */
+static bool check_call(jv *findings, jv evaluation)
+{
+	jv record = JSON_OBJECT({ "prompt", jv_string("Reply with the word OK.") }), reply;
+	struct error err;
+
+	if (make_call(&reply, record, evaluation, &err) < 0) {
+		fault(findings, "call", &err, "check the key, the model's name and the base URL");
+		return false;
+	}
+
+	bool is_base_model = strcasestr(error_of(reply), "chat template");
+	bool is_there = is_base_model || (json_given(reply) && !json_has(reply, "error"));
+
+	if (is_base_model)
+		add_finding(findings, "call", "warning", jv_string(error_of(reply)),
+			    "a base model takes --plain, and tasks that are scored by likelihood");
+	else
+		report_reply(findings, reply);
+	jv_free(reply);
+	return is_there;
+}
+
+/* Most tasks need none, so their lack is no fault. */
+static void check_likelihoods(jv *findings, jv evaluation)
+{
+	jv record = JSON_OBJECT(
+		{ "solver", jv_string("likelihood") }, { "prompt", jv_string("One, two,") },
+		{ "continuations", JV_ARRAY(JSON_OBJECT({ "text", jv_string(" three") })) });
+	jv reply = jv_invalid();
+	struct error err;
+
+	if (make_call(&reply, record, evaluation, &err) < 0)
+		add_finding(findings, "likelihood", "warning", jv_string(err.message), err.hint);
+	else if (!json_has(reply, "likelihoods"))
+		add_finding(findings, "likelihood", "warning", jv_string(error_of(reply)), NULL);
+	else
+		pass(findings, "likelihood",
+		     "' three' after 'One, two,' has the log-probability %.3f",
+		     json_number(json_get(json_at(json_get(reply, "likelihoods"), 0), "logprob")));
+	jv_free(reply);
 }
 
 static void check_model(jv *findings, jv flags)
@@ -188,7 +233,8 @@ static void check_model(jv *findings, jv flags)
 	} else {
 		pass(findings, "key", "nothing is missing to call %s",
 		     model->program ? model->program : model->endpoint);
-		check_call(findings, evaluation);
+		if (check_call(findings, evaluation) && json_has(model->provider, "likelihoods"))
+			check_likelihoods(findings, evaluation);
 	}
 	model_free(model);
 	jv_free(evaluation);

@@ -138,7 +138,7 @@ static void pass_on_stops(struct dispatcher *self)
 void dispatcher_send(struct dispatcher *self, struct calls *calls)
 {
 	/* From here on a signal must not end the process before the replies are stored. */
-	if (calls->count && !self->has_sent) {
+	if (calls->count && !calls->wanted->is_probe && !self->has_sent) {
 		interrupt_catch();
 		self->has_sent = true;
 	}

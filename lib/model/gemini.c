@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/logprobs.h"
 #include "model/message.h"
 #include "model/protocol.h"
 #include "model/usage.h"
@@ -241,6 +242,7 @@ static bool read_answer(struct answer *out, jv body)
 	if (!out->finish)
 		out->finish = read_finish(json_get_text(candidate, "finishReason", ""),
 					  json_length(out->calls));
+	logprobs_add_gemini(&out->logprobs, json_get(candidate, "logprobsResult"));
 	out->model = json_get_text(body, "modelVersion", NULL);
 	out->native = json_is_list(parts) ? jv_copy(parts) : jv_array();
 	return out->finish;
@@ -251,18 +253,24 @@ static void read_event(struct stream_state *state, jv event)
 	static const char *const keys[] = { "usageMetadata", "modelVersion", "promptFeedback",
 					    NULL };
 	jv candidate = json_at(json_get(event, "candidates"), 0), part;
+	jv logprobs = json_get(candidate, "logprobsResult");
 
 	state->body = jv_object_merge(state->body, json_pick(event, keys));
 	json_each(json_get(json_get(candidate, "content"), "parts"), i, part) {
 		stream_count(state, part);
 		json_append(&state->parts, jv_copy(part));
 	}
+	stream_add_list(state, &state->message, "chosenCandidates",
+			json_get(logprobs, "chosenCandidates"));
+	stream_add_list(state, &state->message, "topCandidates",
+			json_get(logprobs, "topCandidates"));
 	if (json_has(json_get(event, "promptFeedback"), "blockReason"))
 		state->ended = true;
 	if (!json_has(candidate, "finishReason"))
 		return;
 	candidate = jv_copy(candidate);
 	json_set(&candidate, "content", JSON_OBJECT({ "parts", jv_copy(state->parts) }));
+	json_set(&candidate, "logprobsResult", jv_copy(state->message));
 	json_set(&state->body, "candidates", JV_ARRAY(candidate));
 	state->ended = true;
 }

@@ -1,6 +1,7 @@
 /* OpenAI's Chat Completions, which most other servers speak too. */
 #include <string.h>
 
+#include "model/logprobs.h"
 #include "model/message.h"
 #include "model/protocol.h"
 #include "model/usage.h"
@@ -160,6 +161,7 @@ static bool read_answer(struct answer *out, jv body)
 	content_add_text(&out->text, json_get(message, "refusal"));
 	read_thoughts(&out->thoughts, message);
 	read_calls(&out->calls, message);
+	logprobs_add(&out->logprobs, json_get(json_get(choice, "logprobs"), "content"));
 	out->finish = finish;
 	out->model = json_get_text(body, "model", NULL);
 	out->native = jv_copy(message);
@@ -230,15 +232,7 @@ static void merge_delta(struct stream_state *state, jv delta)
 			merge_call(state, as_call);
 		jv_free(as_call);
 	}
-	if (json_is_list(more) && json_length(more)) {
-		jv details = jv_copy(json_get(*message, "reasoning_details"));
-
-		stream_count(state, more);
-		json_set(message, "reasoning_details", jv_null());
-		json_set(message, "reasoning_details",
-			 jv_array_concat(json_is_list(details) ? details : jv_array(),
-					 jv_copy(more)));
-	}
+	stream_add_list(state, message, "reasoning_details", more);
 }
 
 /* The members of a choice that tell how it ended. */
@@ -264,6 +258,7 @@ static void merge_chunk(struct stream_state *state, jv event)
 			json_set(body, *key, jv_copy(json_get(choice, *key)));
 	}
 	merge_delta(state, json_get(choice, "delta"));
+	stream_add_list(state, body, "logprobs", json_get(json_get(choice, "logprobs"), "content"));
 }
 
 static void finish_stream(struct stream_state *state)
@@ -273,6 +268,9 @@ static void finish_stream(struct stream_state *state)
 	if (json_length(state->parts))
 		json_set(&state->message, "tool_calls", jv_copy(state->parts));
 	json_set(&choice, "message", jv_copy(state->message));
+	if (json_has(state->body, "logprobs"))
+		json_set(&choice, "logprobs",
+			 JSON_OBJECT({ "content", jv_copy(json_get(state->body, "logprobs")) }));
 	json_set(&state->body, "choices", JV_ARRAY(choice));
 	state->ended = true;
 }

@@ -1,5 +1,6 @@
 /* OpenAI's Responses. Nothing is stored at the server, so each request holds the whole
  * conversation. */
+#include "model/logprobs.h"
 #include "model/message.h"
 #include "model/protocol.h"
 #include "model/usage.h"
@@ -121,8 +122,10 @@ static bool read_answer(struct answer *out, jv body)
 	json_each(output, i, item)
 		answered = answered || json_has_text(item, "phase", "final_answer");
 	json_each(output, i, item) {
-		jv whole = json_get(item, "content");
+		jv whole = json_get(item, "content"), part;
 
+		json_each(whole, j, part)
+			logprobs_add(&out->logprobs, json_get(part, "logprobs"));
 		/* What a model says on its way to the answer is not the answer. */
 		if (json_has_text(item, "phase", "commentary") && answered)
 			add_paragraphs(&out->thoughts, whole);

@@ -39,3 +39,17 @@ jv stream_take_part(struct stream_state *state, int64_t *index)
 	state->parts = jv_array_set(state->parts, (int)*index, jv_null());
 	return part;
 }
+
+void stream_add_list(struct stream_state *state, jv *object, const char *key, jv more)
+{
+	if (!json_is_list(more) || !json_length(more))
+		return;
+
+	jv list =
+		json_is_list(json_get(*object, key)) ? jv_copy(json_get(*object, key)) : jv_array();
+
+	stream_count(state, more);
+	/* The object lets go of the list, so that it grows in place. */
+	json_set(object, key, jv_null());
+	json_set(object, key, jv_array_concat(list, jv_copy(more)));
+}

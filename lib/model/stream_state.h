@@ -13,6 +13,8 @@ struct stream_state {
 
 /* Adds a piece of text to the end of the object's member. */
 void stream_add_text(struct stream_state *state, jv *object, const char *key, jv piece);
+/* Adds the elements of a list to the end of the object's member. */
+void stream_add_list(struct stream_state *state, jv *object, const char *key, jv more);
 /* Adds to `size` the bytes of a value that is kept whole. */
 void stream_count(struct stream_state *state, jv value);
 /* Takes an object out of the parts, to be changed in place and set again; a new one if there is

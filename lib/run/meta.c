@@ -35,6 +35,7 @@ static const struct meta_field {
 	{ .key = "capabilities", .roles = MUST_MATCH | SENT | COMPARED },
 	{ .key = "judge", .roles = MUST_MATCH | COMPARED },
 	{ .key = "max_steps", .roles = MUST_MATCH | COMPARED },
+	{ .key = "max_length", .roles = MUST_MATCH | COMPARED | OPTIONAL },
 	{ .key = "program_sha256",
 	  .roles = COMPARED | OPTIONAL | OF_MODEL,
 	  .earlier = "earlier_programs",
@@ -51,10 +52,17 @@ static const struct meta_field {
 	for (const struct meta_field *(field) = fields; (field) < fields + ARRAY_SIZE(fields);     \
 	     (field)++)
 
+static bool differs(const struct meta_field *field, jv a, jv b)
+{
+	return !json_equal(a, b) &&
+	       (!(field->roles & OPTIONAL) || (json_given(a) && json_given(b)));
+}
+
 static void describe_changes(struct buf *changes, unsigned role, jv before, jv after)
 {
 	each_field(field) {
-		if (field->roles & role)
+		if (field->roles & role &&
+		    differs(field, json_get(before, field->key), json_get(after, field->key)))
 			json_describe_changes(changes, field->key, json_get(before, field->key),
 					      json_get(after, field->key));
 	}
@@ -68,12 +76,6 @@ void meta_describe_conflicts(struct buf *changes, jv stored, jv wanted)
 void meta_describe_model_changes(struct buf *changes, jv before, jv after)
 {
 	describe_changes(changes, SENT, before, after);
-}
-
-static bool differs(const struct meta_field *field, jv a, jv b)
-{
-	return !json_equal(a, b) &&
-	       (!(field->roles & OPTIONAL) || (json_given(a) && json_given(b)));
 }
 
 /* A recorded field's value in a few words. */

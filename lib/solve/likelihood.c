@@ -334,7 +334,7 @@ static int open_shared(void **out, const struct solver_context *context, jv task
 }
 
 /* The slots start at a random one, so that runs which share a server tend to use different ones. */
-static int probe(void *opaque, struct error *err)
+static int probe(jv *facts, void *opaque, struct error *err)
 {
 	struct shared *shared = opaque;
 
@@ -342,6 +342,8 @@ static int probe(void *opaque, struct error *err)
 		return 0;
 	if (probe_server(&shared->server, shared->context, err) < 0)
 		return -1;
+	if (shared->context->needs->windows || shared->server.truncates)
+		json_set(facts, "max_length", jv_number(shared->server.max_length));
 
 	int slots = shared->server.slots, first = (int)(random_fraction() * slots);
 

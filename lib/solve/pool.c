@@ -22,6 +22,7 @@ struct pool {
 	TAILQ_HEAD(entries, entry) lists[2]; /* by whether the solver is polled */
 	size_t opened, probed, capacity;
 	void **shared; /* by solver */
+	jv facts;
 };
 
 int pool_new(struct pool **out, struct dispatcher *dispatcher, const struct model *model,
@@ -36,6 +37,7 @@ int pool_new(struct pool **out, struct dispatcher *dispatcher, const struct mode
 	if (result == 0)
 		result = needs_check(needs, model, err);
 	pool->sink = sink;
+	pool->facts = jv_object();
 	TAILQ_INIT(&pool->lists[false]);
 	TAILQ_INIT(&pool->lists[true]);
 	for (const struct solver *solver; result == 0 && (solver = solver_at(pool->opened));
@@ -59,10 +61,16 @@ int pool_probe(struct pool *pool, struct error *err)
 	for (; pool->probed < pool->opened; pool->probed++) {
 		const struct solver *solver = solver_at(pool->probed);
 
-		if (solver->probe && solver->probe(pool->shared[pool->probed], err) < 0)
+		if (solver->probe &&
+		    solver->probe(&pool->facts, pool->shared[pool->probed], err) < 0)
 			return -1;
 	}
 	return 0;
+}
+
+borrowed_jv pool_facts(const struct pool *pool)
+{
+	return pool->facts;
 }
 
 bool pool_has_room(const struct pool *pool, jv item)
@@ -174,6 +182,7 @@ void pool_free(struct pool *pool)
 			solver_at(i)->close(pool->shared[i]);
 	}
 	jv_free(pool->context.secrets);
+	jv_free(pool->facts);
 	free((void *)pool->shared);
 	free(pool);
 }

@@ -21,6 +21,8 @@ int pool_new(struct pool **out, struct dispatcher *dispatcher, const struct mode
 /* Fails if the server cannot do what the items need, which may take a few small calls to learn. It
  * must have passed before an item starts; after that it does nothing. */
 int pool_probe(struct pool *pool, struct error *err);
+/* The fields of run_meta.json that the probe has found. */
+borrowed_jv pool_facts(const struct pool *pool);
 /* Whether the item's solver would start it now. */
 bool pool_has_room(const struct pool *pool, jv item);
 /* `earlier` is the item's stored error, or absent. */

@@ -20,8 +20,9 @@ struct solver {
 	/* Checks, before any call, what the pinned tasks need. *out becomes `shared` in each item,
 	 * and goes to `close` even after a failure. */
 	int (*open)(void **out, const struct solver_context *context, jv tasks, struct error *err);
-	/* Asks the server whether it can do what the items need. It comes before any step. */
-	int (*probe)(void *shared, struct error *err);
+	/* Asks the server whether it can do what the items need. It comes before any step. What it
+	 * learns that can change a score goes in the object *facts, under run_meta.json's keys. */
+	int (*probe)(jv *facts, void *shared, struct error *err);
 	bool (*has_room)(const void *shared);
 	/* What to store of an item that is under way. */
 	jv (*unfinished)(struct solving *solving);

@@ -42,8 +42,9 @@ struct predicting {
 	struct predict_progress progress;
 	char *first_error;
 	jv served_models;
-	jv held;      /* the next item, while there is no room for it */
-	int64_t next; /* counts through the indices once for each round */
+	int64_t kept_length; /* the `max_length` of the stored likelihoods, if they depend on one */
+	jv held;	     /* the next item, while there is no room for it */
+	int64_t next;	     /* counts through the indices once for each round */
 	bool failed, sink_failed;
 	struct error failure;
 };
@@ -96,6 +97,7 @@ int predict_begin(struct predicting *self, struct run *run, const char *repo, st
 	jv wanted = wanted_meta(self->item_set, self->model, run_directory(run));
 
 	json_set(&wanted, "checkout", checkout_describe(repo));
+	wanted = jv_object_merge(wanted, jv_copy(pool_facts(self->pool)));
 
 	int result = run_begin(run, wanted, self->item_set->items, err);
 
@@ -103,6 +105,7 @@ int predict_begin(struct predicting *self, struct run *run, const char *repo, st
 	if (result < 0)
 		return -1;
 	self->run = run;
+	self->kept_length = json_get_count(run_meta(run), "max_length");
 	self->model->revision = revision_of(run_meta(run));
 	self->progress.total = self->item_set->total = json_get_count(run_meta(run), "total");
 	json_replace(&self->item_set->selection,
@@ -185,6 +188,9 @@ static int pass_on_kept(void *context, jv reply, struct error *err)
 	if (index < self->end)
 		self->rounds[index] = NEVER;
 	self->progress.kept++;
+	if (json_has(json_at(json_get(reply, "likelihoods"), 0), "window"))
+		self->kept_length =
+			json_get_count(json_at(json_get(reply, "likelihoods"), 0), "window");
 	dispatcher_count_tested(self->dispatcher, reply);
 	pass_on_item(self, item, jv_copy(reply));
 	while (sink_is_full(self))
@@ -287,7 +293,18 @@ int predict_new(struct predicting **out, struct dispatcher *dispatcher, struct i
 
 int predict_probe(struct predicting *self, struct error *err)
 {
-	return pool_probe(self->pool, err);
+	if (pool_probe(self->pool, err) < 0)
+		return -1;
+
+	int64_t length = json_get_count(pool_facts(self->pool), "max_length");
+
+	if (self->kept_length <= 0 || length <= 0 || length == self->kept_length)
+		return 0;
+	error_format(
+		err,
+		"the run's model read %lld tokens at once, and at this server it would read %lld",
+		(long long)self->kept_length, (long long)length);
+	return error_hint(err, "start the server with the context that it had, or make a new run");
 }
 
 /* A reply is passed on, and its place goes to another call, only once it is stored. */
@@ -354,7 +371,7 @@ static void make_calls(struct predicting *self)
 	struct error err;
 
 	interrupt_catch();
-	if (has_work(self) && pool_probe(self->pool, &err) < 0 && !interrupt_count())
+	if (has_work(self) && predict_probe(self, &err) < 0 && !interrupt_count())
 		fail(self, &err);
 	for (;;) {
 		start_items(self);

@@ -98,6 +98,10 @@ class Dialect:
         usage = {"prompt_tokens": sum(map(len, prompts)), "completion_tokens": sum(count for _, count in made)}
         return {"object": "text_completion", "model": body.get("model"), "choices": choices, "usage": usage}
 
+    def chat(self, body: Json) -> Json:
+        reply = self.completions({"prompt": self.template(body["messages"], False), "max_tokens": 16})
+        return reply | {"choices": [each | {"message": {"content": each["text"]}} for each in reply["choices"]]}
+
 
 class Echoing(Dialect):
     def tokenize(self, body: Json) -> Json:
@@ -123,6 +127,7 @@ class Echoing(Dialect):
             "POST /tokenize": self.tokenize,
             "POST /detokenize": lambda body: {"prompt" if self.name == "vllm" else "text": self.text(body["tokens"])},
             "POST /v1/completions": self.completions,
+            "POST /v1/chat/completions": self.chat,
             "GET /v1/models": lambda _: {"data": [{"id": "m", "max_model_len": self.length()}]},
         } | ({} if self.name == "sglang" or "no-info" in self.quirks else {"GET /tokenizer_info": lambda _: info})
 
