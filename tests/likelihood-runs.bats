@@ -87,7 +87,8 @@ values() { jq -c .likelihoods "$1"/prediction_*.json; }
 		assay merge "$task-1" "$task-2" --output "$task-merged"
 		cmp "$task-merged/metrics.json" "$task-whole/metrics.json"
 		assay verify "$task-merged"
-		create "$task" "$task-whole"
+		assay resolve --task "./$task" -m "$MODEL" | assay expand | assay render |
+			assay predict --output "$task-whole" >/dev/null
 	done
 	sed -i 's/"logprob":-/&1/' text-merged/prediction_1.json
 	run -1 assay verify text-merged

@@ -52,7 +52,7 @@ create() { assay evaluation create --task ./t --no-record "$@"; }
 	with_settings '{temperature: 0.1, top_p: 0.2, max_tokens: 3}'
 	echo_task u 1
 	printf '%s\n' 'model: openai/m' 'settings: {temperature: 0.4, top_p: 0.5}' >p.yaml
-	create --task ./u --player ./p.yaml --temperature 0.6 -j 1 --output run
+	create both --task ./u --player ./p.yaml --temperature 0.6 -j 1 --output run
 	same "$(requests '.body | [.temperature, .top_p, .max_tokens]' | xargs)" '[0.6,0.5,3] [0.6,0.5,null]'
 }
 
@@ -78,7 +78,7 @@ create() { assay evaluation create --task ./t --no-record "$@"; }
 	serve_base vllm --quirk ignore-stop
 	echo_task t 1
 	sed -i '/^verification/d' t/task.yaml
-	printf '%s\n' 'settings: {stop: [" sat"]}' 'verification: {method: script, script: check.sh}' >>t/task.yaml
+	printf '%s\n' 'solver: reply' 'settings: {stop: [" sat"]}' 'verification: {method: script, script: check.sh}' >>t/task.yaml
 	script t/check.sh true
 	create -m "$MODEL" --plain --output run
 	same "$(jq .output run/prediction_0.json)" '" the cat"'
@@ -95,8 +95,7 @@ create() { assay evaluation create --task ./t --no-record "$@"; }
 	rules "{\"body\": {\"choices\": [{\"message\": {\"content\": \"a\"}, $choice}]}}"
 	same "$(kept -m openai/m)" "[$token]"
 	event="{\"choices\": [{\"delta\": {\"content\": \"a\"}, $choice}]}"
-	rules "$(jq -nc --arg e "$event" '{headers: {"content-type": "text/event-stream"},
-		body: "data: \($e)\n\ndata: \($e)\n\ndata: [DONE]\n\n"}')"
+	rules "{\"events\": [$event, $event, \"[DONE]\"]}"
 	same "$(kept -m openai/m --stream)" "[$token,$token]"
 	rules "$(jq -nc "{body: {status: \"completed\", output: [{type: \"message\",
 		content: [{type: \"output_text\", text: \"a\", logprobs: [$token]}]}]}}")"
@@ -106,7 +105,7 @@ create() { assay evaluation create --task ./t --no-record "$@"; }
 		topCandidates: [{candidates: [{token: "b", logProbability: -0.25}]}]}}]}'
 	rules "$(jq -nc "{body: $body}")"
 	same "$(kept -m google/m)" "[$token]"
-	rules "$(jq -nc "{headers: {\"content-type\": \"text/event-stream\"}, body: \"data: \\($body)\\n\\n\"}")"
+	rules "$(jq -nc "{events: [$body]}")"
 	same "$(kept -m google/m --stream)" "[$token]"
 	serve_base vllm
 	same "$(plain x | assay predict -m "$MODEL" --setting 'extra_body={"logprobs": 1}' |
@@ -118,7 +117,8 @@ create() { assay evaluation create --task ./t --no-record "$@"; }
 	start_tiny_llama
 	use_llama
 	ask() { assay predict -m llama.cpp/tiny --max-tokens 3 --temperature 0 "$@"; }
-	letters='"logit_bias": [["a", 100]]'
+	# The token 100 is the byte of "a".
+	letters='"logit_bias": [[100, 100]]'
 	for stream in --no-stream --stream; do
 		same "$(plain x | ask "$stream" --setting "extra_body={$letters}" | jq -c '[.output, .finish]')" \
 			'["aaa","length"]'

@@ -35,7 +35,8 @@ static void read_stream(struct buf *out, const struct protocol *protocol, struct
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct protocol *const protocols[] = { &openai_chat, &openai_responses,
-							    &anthropic_messages, &gemini };
+							    &anthropic_messages, &gemini,
+							    &openai_completions };
 	struct buf whole = BUF_INIT, pieced = BUF_INIT;
 
 	if (size < 2)
