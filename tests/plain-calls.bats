@@ -53,7 +53,7 @@ create() { assay evaluation create --task ./t --no-record "$@"; }
 	echo_task u 1
 	printf '%s\n' 'model: openai/m' 'settings: {temperature: 0.4, top_p: 0.5}' >p.yaml
 	create both --task ./u --player ./p.yaml --temperature 0.6 -j 1 --output run
-	same "$(requests '.body | [.temperature, .top_p, .max_tokens]' | xargs)" '[0.6,0.5,3] [0.6,0.5,null]'
+	same "$(requests '.body | [.temperature, .top_p, .max_completion_tokens]' | xargs)" '[0.6,0.5,3] [0.6,0.5,null]'
 }
 
 @test "a task's setting that the protocol lacks is warned of, and its stop sequence still holds" {

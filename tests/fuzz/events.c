@@ -42,7 +42,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (size < 2)
 		return 0;
 
-	const struct protocol *protocol = protocols[data[0] % ARRAY_SIZE(protocols)];
+	const struct protocol *protocol =
+		protocols[(uint8_t)(data[0] - '0') % ARRAY_SIZE(protocols)];
 
 	read_stream(&whole, protocol, input_of(data + 2, size - 2), size);
 	read_stream(&pieced, protocol, input_of(data + 2, size - 2), data[1] % 16 + 1);

@@ -5,6 +5,9 @@
  *
  * GET /calls tells how many requests there have been. After GET /hold, the next request gets no
  * reply until GET /release.
+ *
+ * It also answers vLLM's /tokenize, with a token for each word, and echoes lists of tokens at
+ * /v1/completions. Those replies are never delayed, and /calls counts the prompts that are echoed.
  */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -42,13 +45,77 @@ static size_t first, last;
 
 static void respond(int fd, const char *body)
 {
-	char text[1024];
-	int len = snprintf(text, sizeof(text),
-			   "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
-			   "Content-Length: %zu\r\n\r\n%s",
-			   strlen(body), body);
+	static struct buf text;
 
-	send(fd, text, (size_t)len, MSG_NOSIGNAL);
+	buf_truncate(&text, 0);
+	buf_format(&text,
+		   "HTTP/1.1 200 OK\r\nContent-Type: application/json\r\n"
+		   "Content-Length: %zu\r\n\r\n%s",
+		   strlen(body), body);
+	send(fd, text.data, text.len, MSG_NOSIGNAL);
+}
+
+/* The start of the value of `prompt`; an empty text if there is none. */
+static const char *prompt_in(const char *body)
+{
+	const char *key = strstr(body, "\"prompt\":");
+
+	return key ? key + strlen("\"prompt\":") + strspn(key + strlen("\"prompt\":"), " ") : "";
+}
+
+static void tokenize(struct buf *out, const char *at)
+{
+	buf_add_text(out, "{\"max_model_len\":4096,\"tokens\":[");
+	for (int count = 0; at[0] && at[1] && (count ? at[0] : at[1]) != '"'; count++) {
+		unsigned id = 0;
+
+		for (at++; *at && *at != ' ' && *at != '"'; at++)
+			id = id * 31 + (unsigned char)*at;
+		buf_format(out, "%s%u", count ? "," : "", id % 50000);
+	}
+	buf_add_text(out, "]}");
+}
+
+static void add_list(struct buf *out, const char *start, const char *each, int count)
+{
+	buf_add_text(out, start);
+	while (count--)
+		buf_add_text(out, each);
+	buf_add_char(out, ']');
+}
+
+static void echo(struct buf *out, const char *at)
+{
+	int prompts = 0, total = 0;
+
+	buf_add_text(out, "{\"model\":\"m\",\"choices\":[");
+	for (; *at == '[' || *at == ','; prompts++) {
+		int tokens = 1;
+
+		for (at++; *at && *at != ']'; at++)
+			tokens += *at == ',';
+		buf_format(out, "%s{\"index\":%d,\"text\":\"\",", prompts ? "," : "", prompts);
+		add_list(out, "\"logprobs\":{\"tokens\":[\"a\"", ",\" word\"", tokens);
+		add_list(out, ",\"token_logprobs\":[null", ",-2.706979990005493", tokens);
+		add_list(out, ",\"top_logprobs\":[null", ",{\" word\":-2.706979990005493}", tokens);
+		buf_add_text(out, "}}");
+		total += tokens;
+		/* Another prompt follows only in a list of lists. */
+		at += *at && at[1] == ',' && at[2 + (at[2] == ' ')] == '[';
+	}
+	buf_format(out, "],\"usage\":{\"prompt_tokens\":%d,\"completion_tokens\":%d}}", total,
+		   prompts);
+	calls += prompts;
+}
+
+static void respond_with(int fd, void (*make)(struct buf *out, const char *prompt),
+			 const char *body)
+{
+	static struct buf made;
+
+	buf_truncate(&made, 0);
+	make(&made, prompt_in(body));
+	respond(fd, made.data);
 }
 
 static void take_request(int fd, struct buf *in)
@@ -70,6 +137,12 @@ static void take_request(int fd, struct buf *in)
 		respond(held, reply);
 		held = -1;
 		respond(fd, "");
+	} else if (strncmp(in->data, "GET ", strlen("GET ")) == 0) {
+		respond(fd, "{}");
+	} else if (strncmp(in->data, "POST /tokenize", strlen("POST /tokenize")) == 0) {
+		respond_with(fd, tokenize, end);
+	} else if (strncmp(in->data, "POST /v1/completions", strlen("POST /v1/completions")) == 0) {
+		respond_with(fd, echo, end);
 	} else if (hold_next) {
 		calls++;
 		hold_next = false;
