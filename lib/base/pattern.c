@@ -81,14 +81,19 @@ static int compile(struct pattern **out, struct span source, bool untranslated, 
 	return 0;
 }
 
-static int search(struct pattern *pattern, struct span text, size_t from, struct error *err)
+/* A match that may not be empty has to start at `from`. */
+static int search_with(struct pattern *pattern, struct span text, size_t from,
+		       OnigOptionType options, struct error *err)
 {
 	const OnigUChar *start = (const OnigUChar *)text.data, *end = start + text.len;
 	int code = ONIGERR_RETRY_LIMIT_IN_SEARCH_OVER;
 
 	if (pattern->runaways < MOST_RUNAWAYS) {
-		code = onig_search(pattern->regex, start, end, start + from, end, pattern->region,
-				   ONIG_OPTION_NONE);
+		code = options & ONIG_OPTION_FIND_NOT_EMPTY
+			       ? onig_match(pattern->regex, start, end, start + from,
+					    pattern->region, options)
+			       : onig_search(pattern->regex, start, end, start + from, end,
+					     pattern->region, options);
 		pattern->runaways = code < ONIG_MISMATCH ? pattern->runaways + 1 : 0;
 	}
 	if (code >= 0 || code == ONIG_MISMATCH)
@@ -96,6 +101,11 @@ static int search(struct pattern *pattern, struct span text, size_t from, struct
 	error_format(err, "the regular expression '%.200s' ran away and was stopped",
 		     buf_text(&pattern->source));
 	return error_hint(err, "avoid a repeat inside a repeat, such as (a+)+");
+}
+
+static int search(struct pattern *pattern, struct span text, size_t from, struct error *err)
+{
+	return search_with(pattern, text, from, ONIG_OPTION_NONE, err);
 }
 
 int pattern_test(struct pattern *pattern, struct span text, struct error *err)
@@ -116,6 +126,14 @@ static struct span captured(const struct pattern *pattern, struct span text)
 			      (size_t)(region->end[group] - region->beg[group]) };
 }
 
+/* The first place at or after `from` that is not inside a character. */
+static size_t character_start(struct span text, size_t from)
+{
+	while (from < text.len && ((uint8_t)text.data[from] & 0xc0) == 0x80)
+		from++;
+	return from;
+}
+
 int pattern_last(struct span *out, struct pattern *pattern, struct span text, struct error *err)
 {
 	int found = 0, got = 0;
@@ -129,11 +147,43 @@ int pattern_last(struct span *out, struct pattern *pattern, struct span text, st
 		if (!empty || !found)
 			*out = captured(pattern, text);
 		found = 1;
-		from = (size_t)pattern->region->end[0] + empty;
-		while (from < text.len && ((uint8_t)text.data[from] & 0xc0) == 0x80)
-			from++;
+		from = character_start(text, (size_t)pattern->region->end[0] + empty);
 	}
 	return got < 0 ? -1 : found;
+}
+
+int pattern_next(struct pattern_scan *scan, struct pattern *pattern, struct error *err)
+{
+	struct span text = scan->text.data ? scan->text : span_of("");
+	size_t from = scan->end;
+	int got = 0;
+
+	if (scan->has_matched && scan->start == scan->end) {
+		got = search_with(pattern, text, from, ONIG_OPTION_FIND_NOT_EMPTY, err);
+		from = character_start(text, from + 1);
+	}
+	if (got == 0 && from <= text.len)
+		got = search(pattern, text, from, err);
+	if (got > 0)
+		*scan = (struct pattern_scan){ text, (size_t)pattern->region->beg[0],
+					       (size_t)pattern->region->end[0], true };
+	return got;
+}
+
+int pattern_group_count(const struct pattern *pattern)
+{
+	int all = onig_number_of_captures(pattern->regex);
+
+	return all < pattern->groups ? all : pattern->groups;
+}
+
+struct span pattern_group(const struct pattern_scan *scan, const struct pattern *pattern, int group)
+{
+	int start = pattern->region->beg[group], end = pattern->region->end[group];
+
+	if (start == ONIG_REGION_NOTPOS || end < start)
+		return (struct span){ scan->text.data, 0 };
+	return (struct span){ scan->text.data + start, (size_t)(end - start) };
 }
 
 static void pattern_free(struct pattern *pattern)

@@ -181,8 +181,11 @@ static void choose_in_rows(struct picks *picks, const struct figure *figure)
 		counts[i] = picks->all[i].counts;
 	for (size_t start = 0, end; start < picks->count; start = end) {
 		end = row_end(picks, start);
-		picks->all[kept++] =
-			picks->all[start + figure->choose(counts + start, end - start)];
+
+		size_t chosen = start + figure->choose(counts + start, end - start);
+
+		if (chosen < end)
+			picks->all[kept++] = picks->all[chosen];
 	}
 	picks->count = kept;
 	free((void *)counts);

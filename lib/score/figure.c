@@ -122,14 +122,14 @@ enum {
 /* The earliest repeat with the commonest answer. */
 static size_t count_votes(const double *const *items, size_t count)
 {
-	size_t winner = 0, most = 0;
+	size_t winner = count, most = 0;
 
 	for (size_t i = 0; i + most < count; i++) {
 		size_t votes = 0;
 
 		for (size_t j = i; j < count; j++)
 			votes += items[j][VOTE_ANSWER] == items[i][VOTE_ANSWER];
-		if (votes > most) {
+		if (votes > most && items[i][VOTE_ANSWER] != NO_VOTE) {
 			most = votes;
 			winner = i;
 		}

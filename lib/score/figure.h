@@ -8,6 +8,8 @@
 #define MOST_COUNTS 20
 /* The options of an item are numbered below this. */
 #define MOST_OPTIONS 10000
+/* The `answer` of a repeat that takes no part in `majority_vote`. */
+#define NO_VOTE (-1)
 
 /* Items' counts. Each item counts as often as its cluster's weight says. */
 struct weighted_counts {
@@ -25,7 +27,7 @@ struct figure {
 	/* NAN if it has none. */
 	double (*value)(const struct weighted_counts *counts);
 	/* Optional: chooses the one item that stands for a row. It gets each item's counts, sorted,
-	 * and returns a place among them. */
+	 * and returns a place among them, or `count` to leave the row out. */
 	size_t (*choose)(const double *const *items, size_t count);
 };
 

@@ -5,6 +5,7 @@
 
 #include "score/figure.h"
 #include "score/likelihoods.h"
+#include "score/python_text.h"
 
 static const char *const known[] = { "acc",	    "acc_norm",	 "acc_bytes", "acc_mutual_info",
 				     "exact_match", "binary_f1", "mcc",	      "perplexity",
@@ -127,15 +128,6 @@ static int check_item(struct check_context *ctx, struct error *err)
 	return options ? check_golds(ctx, options, err) : 0;
 }
 
-static size_t code_points(struct span text)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < text.len; i++)
-		count += ((uint8_t)text.data[i] & 0xc0) != 0x80;
-	return count;
-}
-
 /* What the metric ranks the option by. */
 static double merit(jv record, const char *metric, int option)
 {
@@ -143,7 +135,7 @@ static double merit(jv record, const char *metric, int option)
 	double logprob = likelihood_logprob(record, option);
 
 	if (strcmp(metric, "acc_norm") == 0)
-		return logprob / (double)code_points(text);
+		return logprob / (double)python_length(text);
 	if (strcmp(metric, "acc_bytes") == 0)
 		return logprob / (double)text.len;
 	if (strcmp(metric, "acc_mutual_info") == 0)

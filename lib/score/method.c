@@ -16,6 +16,7 @@
 	X(choice) \
 	X(likelihood) \
 	X(perplexity) \
+	X(exact_match) \
 	X(f1) \
 	X(json) \
 	X(jq) \
