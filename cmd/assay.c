@@ -17,6 +17,7 @@ static const struct {
 	{ "task", "write tasks, and keep their versions in the registry", false },
 	{ "task-set", "keep named sets of tasks", false },
 	{ "dataset", "keep versions of rows in the registry", false },
+	{ "import", "turn other tools' tasks into assay's", false },
 	{ "report", "write runs, or the registry, as a web page", false },
 	{ "verify", "check a recorded run's score, with no key", false },
 	{ "submission", "bundle a run for others, and check bundles", false },

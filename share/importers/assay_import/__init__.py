@@ -1,0 +1,1 @@
+"""Converters from other tools' tasks to task folders. They use assay only as a program."""

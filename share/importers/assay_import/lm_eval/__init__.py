@@ -1,0 +1,1 @@
+"""The importer for lm-evaluation-harness. Only `harness` imports the harness itself."""
