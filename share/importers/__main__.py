@@ -2,7 +2,7 @@
 
 import sys
 
-if sys.version_info < (3, 10):
+if sys.version_info < (3, 10):  # noqa: UP036
     sys.stderr.write("assay import: needs Python 3.10 or later; name one with --python\n")
     sys.exit(2)
 

@@ -2,7 +2,8 @@
 
 import json
 import signal
-from typing import Any, Callable
+from collections.abc import Callable
+from typing import Any
 
 from . import messages
 from .lm_eval import importer as lm_eval

@@ -50,7 +50,7 @@ def other_cases(ranges: list[tuple[int, int]], flags: int) -> list[tuple[int, in
     if not ranges or not flags & re.IGNORECASE:
         return []
     source = "".join(f"\\U{low:08x}-\\U{high:08x}" for low, high in ranges)
-    found = map(ord, re.findall(f"[{source}]", cased_characters(), flags & (re.I | re.A)))
+    found = map(ord, re.findall(f"[{source}]", cased_characters(), flags & (re.IGNORECASE | re.ASCII)))
     return [(code, code) for code in found if not any(a <= code <= b for a, b in ranges)]
 
 
@@ -60,7 +60,9 @@ def category(name: str, flags: int) -> str:
 
 def character_class(items: list[tuple[str, Any]], flags: int) -> str:
     is_negated = any(kind == "NEGATE" for kind, _ in items)
-    ranges = [(v, v) if kind == "LITERAL" else v for kind, v in items if kind in ("LITERAL", "RANGE")]
+    ranges = [
+        (v, v) if kind == "LITERAL" else v for kind, v in items if kind in ("LITERAL", "RANGE")
+    ]
     names = [str(value) for kind, value in items if kind == "CATEGORY"]
     listed = members(ranges + other_cases(ranges, flags))
     listed += "".join(category(name, flags) for name in names if "_NOT_" not in name)
@@ -126,7 +128,9 @@ def part(kind: str, value: Any, flags: int) -> str:
         return repeat(kind, least, None if most == PARSER.MAXREPEAT else most, body, flags)
     if kind in ("ASSERT", "ASSERT_NOT"):
         direction, body = value
-        return f"(?{'<' * (direction < 0)}{'=' if kind == 'ASSERT' else '!'}{sequence(body, flags)})"
+        return (
+            f"(?{'<' * (direction < 0)}{'=' if kind == 'ASSERT' else '!'}{sequence(body, flags)})"
+        )
     if kind == "ATOMIC_GROUP":
         return f"(?>{sequence(value, flags)})"
     if kind == "GROUPREF" and not flags & re.IGNORECASE:

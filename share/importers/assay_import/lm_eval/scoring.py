@@ -49,7 +49,7 @@ METRIC_KEYS = {"metric", "aggregation", "higher_is_better"}
 MATCH_FLAGS = ["ignore_case", "ignore_punctuation", "ignore_numbers"]
 
 REGEX_KEYS = {"regex_pattern", "group_select", "fallback"}
-FILTERS = {
+FILTERS: dict[str, set[str]] = {
     "regex": REGEX_KEYS,
     "multi_choice_regex": REGEX_KEYS | {"ignore_case", "ignore_punctuation", "regexes_to_ignore"},
     "remove_whitespace": set(),
@@ -175,7 +175,7 @@ def generation(config: Config, entry: Config) -> Scoring:
         {"name": str(pipeline["name"]), "filters": translated_filters(pipeline, repeats)}
         for pipeline in pipelines
     ]
-    rule = {"method": "exact_match", "target": "{{gold}}", **match_options(entry)}
+    rule: dict[str, Any] = {"method": "exact_match", "target": "{{gold}}", **match_options(entry)}
     if config.get("filter_list") is not None:
         rule["checks"] = checks
     reads_choices = any(step["function"] == "multi_choice_regex" for step in steps)
