@@ -61,7 +61,8 @@ compared() { assay evaluation compare --json "${@:2}" | jq -c "$1"' | walk(if ty
 
 @test "figures are compared over the rows of both runs, and leaving rows out fails a gate" {
 	texts a '(if .index < 8 then 2 else 9 end)'
-	texts b 2 --limit-instances 8
+	sed -i '9,$d' texts/rows.jsonl
+	texts b 2
 	same "$(compared '[.missing, (.corpus.word_perplexity | .a, .b, .pairs, .missing)]' a b)" '[4,7.3891,7.3891,8,4]'
 	run -1 assay evaluation compare a b --max-drop 100
 	has "$output" "no score for 4 of the baseline's items"
