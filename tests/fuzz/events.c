@@ -35,13 +35,15 @@ static void read_stream(struct buf *out, const struct protocol *protocol, struct
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct protocol *const protocols[] = { &openai_chat, &openai_responses,
-							    &anthropic_messages, &gemini };
+							    &anthropic_messages, &gemini,
+							    &openai_completions };
 	struct buf whole = BUF_INIT, pieced = BUF_INIT;
 
 	if (size < 2)
 		return 0;
 
-	const struct protocol *protocol = protocols[data[0] % ARRAY_SIZE(protocols)];
+	const struct protocol *protocol =
+		protocols[(uint8_t)(data[0] - '0') % ARRAY_SIZE(protocols)];
 
 	read_stream(&whole, protocol, input_of(data + 2, size - 2), size);
 	read_stream(&pieced, protocol, input_of(data + 2, size - 2), data[1] % 16 + 1);
