@@ -2,6 +2,7 @@
 # The examples of the README and the tutorial, and the first of each page of the manual, are run as
 # they are printed.
 load common
+load base-model
 
 # blocks LANGUAGE FILE: the lines of the fenced blocks of that language.
 blocks() { awk -v fence='```'"$1" '/^```/ { inside = $0 == fence; next } inside' "$2"; }
@@ -25,6 +26,17 @@ examples_hold() {
 	serve
 	LLAMA_BASE_URL=$OPENAI_BASE_URL examples_hold "$ROOT/README.md"
 	calls_reach 1
+}
+
+@test "the tasks of the page on base models run, and the plain text is as it shows" {
+	page=$ROOT/man/assay-base-models.7.md
+	serve_base vllm
+	blocks yaml "$page" | awk '/^name: / { system("mkdir " $2); file = $2 "/task.yaml" } { print >file }'
+	for name in colours notes opposites; do
+		assay evaluation create --task "./$name" --model "$MODEL" --strict --quiet
+		assay verify "$name" --quiet
+	done
+	same "$(assay evaluation export opposites | jq -sr '.[0].messages[0].content')" "$(blocks text "$page")"
 }
 
 # The page on the code is for contributors, and has no command to show.
