@@ -131,12 +131,25 @@ rolling() { pair '' "$1" | jq -c '.continuations[0].rolling = true'; }
 	same "$(scored .pieces)" '["x"]'
 }
 
-@test "llama.cpp is asked about a shared start once, and an item keeps to one slot" {
+# How often the requests go from one item to another.
+switches() { scored '.pieces[0]' | uniq | wc -l; }
+
+@test "llama.cpp is asked about a shared start once" {
 	serve_base llama.cpp
-	for context in a b c d e; do pair "$context" ' the A' ' the B sat'; done | likelihoods >out
-	same "$(scored 'select(.pieces[0] == "c").pieces' | paste -sd' ')" '["c"] ["c"," the"] ["c"," the"," B"]'
-	same "$(scored '[.pieces[0], .body.id_slot]' | sort -u | wc -l)" 5
-	same "$(scored .body.id_slot | sort -u | xargs)" '0 1'
+	pair c ' the A' ' the B sat' | likelihoods
+	same "$(scored .pieces | paste -sd' ')" '["c"] ["c"," the"] ["c"," the"," B"]'
+}
+
+@test "llama.cpp gets no more items than it has slots, and no more tokens than one context holds" {
+	serve_base llama.cpp --context 32
+	for context in a b c; do pair "$context" 12345678901234567890; done >long
+	likelihoods <long
+	same "$(switches)" 3
+	forget_calls
+	likelihoods -j 8 <long
+	[ "$(switches)" -gt 3 ]
+	# The third of them starts when one of the two slots is free.
+	[ "$(scored '.pieces[0]' | sed '/c/,$d' | wc -l)" -ge 20 ]
 }
 
 # is_refused TEXT MODEL: a run of a likelihood task is refused, and leaves nothing.

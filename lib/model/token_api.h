@@ -9,7 +9,6 @@ struct next_token {
 	jv wanted;  /* the ids whose log-probabilities are to be read */
 	int count;  /* how many of the likeliest tokens the server is to list */
 	int forced; /* the token that it is to write, and give the value of, if it can force one */
-	int slot;   /* which of the server's prompt caches to use, if it has slots */
 };
 
 /*

@@ -117,6 +117,8 @@ static jv read_next_token(const struct request *request, jv body)
 			   { "served_model", json_from_text(json_get_text(body, "model", NULL)) });
 }
 
+/* It names no slot: a server that chooses one itself also restores the prompt from its RAM cache.
+ */
 static struct request next_token(const struct model *model, const struct next_token *next)
 {
 	static const struct endpoint endpoint = { "/completion", read_next_token, false };
@@ -126,7 +128,6 @@ static struct request next_token(const struct model *model, const struct next_to
 		{ "n_predict", jv_number(1) }, { "n_probs", jv_number(next->count) },
 		{ "temperature", jv_number(0) }, { "logit_bias", JV_ARRAY(bias) },
 		{ "post_sampling_probs", jv_false() }, { "backend_sampling", jv_false() },
-		{ "id_slot", jv_number(next->slot) },
 		{ "response_fields",
 		  JSON_TEXTS("completion_probabilities", "model", "tokens_evaluated",
 			     "tokens_predicted", "timings/cache_n") });

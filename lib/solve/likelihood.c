@@ -4,7 +4,6 @@
  */
 #include <stdlib.h>
 
-#include "base/digest.h"
 #include "model/reply.h"
 #include "model/usage.h"
 #include "solve/pairs.h"
@@ -19,7 +18,9 @@
 struct shared {
 	const struct solver_context *context;
 	struct token_server server;
-	jv free_slots; /* the next to be taken is the last */
+	int items;	 /* under way */
+	int64_t tokens;	 /* the sum of their `tokens` */
+	int last_tokens; /* of the last item that was tokenized, and the guess for the next */
 	bool warned_of_cut;
 };
 
@@ -38,6 +39,7 @@ struct state {
 	jv digest; /* of the sequences, once it has been needed */
 	jv served_model;
 	struct token_plan plan;
+	int tokens;  /* the most that it holds in the server's context */
 	int unsaved; /* replies since the values were last stored */
 };
 
@@ -90,18 +92,9 @@ static jv finished_reply(const struct state *self)
 	return reply;
 }
 
-static size_t count_finished(const struct sequences *sequences)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < sequences->count; i++)
-		count += sequences->all[i].next == sequences->all[i].length;
-	return count;
-}
-
 static jv score(struct state *self, jv replies)
 {
-	size_t finished = count_finished(&self->plan.sequences);
+	size_t finished = sequences_finished(&self->plan.sequences);
 	jv reply = json_at(replies, 0);
 	struct request request;
 
@@ -115,7 +108,8 @@ static jv score(struct state *self, jv replies)
 	}
 	if (!token_plan_next(&request, &self->plan))
 		return finished_reply(self);
-	if (self->unsaved >= UNSAVED_REPLIES || count_finished(&self->plan.sequences) > finished)
+	if (self->unsaved >= UNSAVED_REPLIES ||
+	    sequences_finished(&self->plan.sequences) > finished)
 		save_progress(self);
 	queue(self, request);
 	return jv_invalid();
@@ -148,6 +142,12 @@ static bool are_labels(jv pairs)
 	return true;
 }
 
+static void hold_tokens(struct state *self, int tokens)
+{
+	self->shared->tokens += tokens - self->tokens;
+	self->tokens = tokens;
+}
+
 static jv take_tokens(struct state *self, jv replies)
 {
 	jv tokens = jv_object(), reply, ids;
@@ -169,6 +169,8 @@ static jv take_tokens(struct state *self, jv replies)
 	jv_free(tokens);
 	if (jv_is_valid(error))
 		return error;
+	self->shared->last_tokens = sequences_longest(&self->plan.sequences);
+	hold_tokens(self, self->shared->last_tokens);
 	warn_of_cut(self);
 	restore_progress(self);
 	self->plan.has_labels = are_labels(self->pairs);
@@ -241,19 +243,6 @@ static jv ask_templates(struct state *self, jv replies)
 	return jv_invalid();
 }
 
-static int take_slot(struct shared *shared)
-{
-	int last = json_length(shared->free_slots) - 1;
-
-	if (last < 0)
-		return -1;
-
-	int slot = (int)json_number(json_at(shared->free_slots, last));
-
-	shared->free_slots = jv_array_slice(shared->free_slots, 0, last);
-	return slot;
-}
-
 static struct state *start(struct solving *solving)
 {
 	struct state *self = xalloc(sizeof(*self));
@@ -266,9 +255,10 @@ static struct state *start(struct solving *solving)
 		.pairs = pairs_of_item(solving->item),
 		.plan = { .model = solving->context->model,
 			  .server = &shared->server,
-			  .slot = take_slot(shared),
 			  .partial = jv_array() },
 	};
+	shared->items++;
+	hold_tokens(self, shared->last_tokens);
 	solving->makes_turns = true;
 	return solving->state = self;
 }
@@ -311,8 +301,8 @@ static void release(struct solving *solving)
 {
 	struct state *self = solving->state;
 
-	if (self->plan.slot >= 0)
-		json_append(&self->shared->free_slots, jv_number(self->plan.slot));
+	self->shared->items--;
+	hold_tokens(self, 0);
 	token_plan_release(&self->plan);
 	jv_free(self->pairs);
 	jv_free(self->asked);
@@ -328,12 +318,11 @@ static int open_shared(void **out, const struct solver_context *context, jv task
 
 	(void)tasks;
 	(void)err;
-	*shared = (struct shared){ .context = context, .free_slots = jv_array() };
+	shared->context = context;
 	*out = shared;
 	return 0;
 }
 
-/* The slots start at a random one, so that runs which share a server tend to use different ones. */
 static int probe(jv *facts, void *opaque, struct error *err)
 {
 	struct shared *shared = opaque;
@@ -342,30 +331,26 @@ static int probe(jv *facts, void *opaque, struct error *err)
 		return 0;
 	if (probe_server(&shared->server, shared->context, err) < 0)
 		return -1;
+	shared->last_tokens = shared->server.context_length;
 	if (shared->context->needs->windows || shared->server.truncates)
 		json_set(facts, "max_length", jv_number(shared->server.max_length));
-
-	int slots = shared->server.slots, first = (int)(random_fraction() * slots);
-
-	for (int i = 0; i < slots; i++)
-		json_append(&shared->free_slots, jv_number((first + i) % slots));
 	return 0;
 }
 
-/* With more items than slots, each would push another's prompt out of the cache. */
+/*
+ * With more items than slots, each would push another's prompt out of the cache. And by default
+ * llama.cpp's slots share one context, which it does not tell; --concurrency says that they do not.
+ */
 static bool has_room(const void *opaque)
 {
 	const struct shared *shared = opaque;
+	const struct token_server *server = &shared->server;
 
-	return !shared->server.slots || json_length(shared->free_slots);
-}
-
-static void close_shared(void *opaque)
-{
-	struct shared *shared = opaque;
-
-	jv_free(shared->free_slots);
-	free(shared);
+	if (!server->slots || !shared->items)
+		return true;
+	return shared->items < server->slots &&
+	       (json_has(shared->context->evaluation, "concurrency") || !server->context_length ||
+		shared->tokens + shared->last_tokens <= server->context_length);
 }
 
 const struct solver solver_likelihood = {
@@ -375,5 +360,5 @@ const struct solver solver_likelihood = {
 	.probe = probe,
 	.has_room = has_room,
 	.release = release,
-	.close = close_shared,
+	.close = free,
 };

@@ -3,6 +3,8 @@
 #include <math.h>
 
 #define SAMPLE "One, two, three, four"
+/* With characters that many tokenizers split. */
+#define CHAT_SAMPLE "One, \u4e8c, \U0001f642"
 /* The end-of-text token of most tokenizers that have no BOS token. */
 #define USUAL_END "<|endoftext|>"
 /* The token that is scored and the one that is written take room in the server's context too. */
@@ -134,7 +136,6 @@ static double ask_next_token(struct probing *self, int count)
 		.wanted = JV_ARRAY(jv_number(self->server->plain_token)),
 		.count = count,
 		.forced = self->server->plain_token,
-		.slot = -1,
 	};
 
 	ask(self, self->server->api->next_token(self->model, &next));
@@ -173,7 +174,7 @@ static int probe_template(struct probing *self, struct error *err)
 {
 	const struct token_api *api = self->server->api;
 	jv messages = JV_ARRAY(
-		JSON_OBJECT({ "role", jv_string("user") }, { "content", jv_string(SAMPLE) }));
+		JSON_OBJECT({ "role", jv_string("user") }, { "content", jv_string(CHAT_SAMPLE) }));
 	bool works = ask(self, api->apply_template(self->model, messages));
 	jv ids = jv_copy(json_get(self->reply, "tokens"));
 
@@ -206,6 +207,7 @@ static int find_max_length(struct probing *self, struct error *err)
 			     (long long)given, context, most);
 		return error_hint(err, "lower it, or start the server with a longer context");
 	}
+	self->server->context_length = is_known ? (int)context : 0;
 	self->server->max_length = given > 0  ? (int)given
 				   : is_known ? (int)context - SPARE_TOKENS
 					      : 0;

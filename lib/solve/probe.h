@@ -9,9 +9,10 @@
 /* How likelihoods are to be had from a server: what a probe found, and the user's settings. */
 struct token_server {
 	const struct token_api *api;
-	int max_length;	  /* the most tokens that the model reads at once; 0 if unknown */
-	int prefix_token; /* stands for an empty context; -1 if unknown */
-	int plain_token;  /* one that can be forced */
+	int context_length; /* 0 if unknown */
+	int max_length;	    /* the most tokens that the model reads at once; 0 if unknown */
+	int prefix_token;   /* stands for an empty context; -1 if unknown */
+	int plain_token;    /* one that can be forced */
 	int slots; /* prompt caches that each serve one item at a time; 0 if there are none */
 	bool adds_bos, template_adds_bos; /* whether the prefix token starts those texts */
 	bool truncates;			  /* a context that is too long loses its start */

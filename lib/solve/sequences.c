@@ -169,6 +169,24 @@ jv sequences_make(struct sequences *out, const struct token_server *server, jv p
 	return error;
 }
 
+size_t sequences_finished(const struct sequences *self)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < self->count; i++)
+		count += self->all[i].next == self->all[i].length;
+	return count;
+}
+
+int sequences_longest(const struct sequences *self)
+{
+	int longest = 0;
+
+	for (size_t i = 0; i < self->count; i++)
+		longest = self->all[i].length > longest ? self->all[i].length : longest;
+	return longest;
+}
+
 bool sequences_agree(const struct sequence *a, const struct sequence *b)
 {
 	return a->next == b->next && a->next < a->length && b->next < b->length &&

@@ -28,6 +28,10 @@ jv sequences_texts(jv pairs);
  * item's error.
  */
 jv sequences_make(struct sequences *out, const struct token_server *server, jv pairs, jv tokens);
+/* How many have all their values. */
+size_t sequences_finished(const struct sequences *self);
+/* The length of the longest. */
+int sequences_longest(const struct sequences *self);
 /* Whether two unfinished sequences have the same tokens before their `next`. */
 bool sequences_agree(const struct sequence *a, const struct sequence *b);
 /* The first `count` tokens, as a list. */

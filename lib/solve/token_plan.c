@@ -51,8 +51,7 @@ static struct request ask_next_token(struct token_plan *plan, const struct seque
 	bool is_partial = json_contains(plan->partial, jv_number(token)), has_others = false;
 	struct next_token next = { .prompt = sequence_ids(first, first->next),
 				   .wanted = jv_array(),
-				   .forced = is_partial ? plan->server->plain_token : token,
-				   .slot = plan->slot };
+				   .forced = is_partial ? plan->server->plain_token : token };
 
 	for (size_t i = 0; i < plan->sequences.count; i++) {
 		const struct sequence *other = &plan->sequences.all[i];

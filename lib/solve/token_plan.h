@@ -4,12 +4,11 @@
 
 /*
  * Chooses the requests that score an item's sequences, one at a time, so that each finds the last
- * one's prompt in the server's cache. It does no I/O. Starts zeroed, but for the first four.
+ * one's prompt in the server's cache. It does no I/O. Starts zeroed, but for the first three.
  */
 struct token_plan {
 	const struct model *model;
 	const struct token_server *server;
-	int slot;   /* -1 for any */
 	jv partial; /* the ids of tokens that hold part of a character */
 	struct sequences sequences;
 	bool has_labels; /* the continuations are probably among the likeliest next tokens */

@@ -3,7 +3,8 @@
 `serve` puts a model behind one of those dialects, on loopback. The model has:
 
   encode(text)                  its token ids
-  piece(id)                     the token's bytes
+  decode(ids)                   their text
+  piece(id)                     the token's bytes; for llama.cpp alone
   template(messages, is_open)   the text of a chat
   predict(prompts)              for each, the Distribution of the next token after each of its tokens
   bos, eos                      ids, or None
@@ -42,7 +43,7 @@ class Dialect:
         self.model, self.name, self.quirks = model, name, quirks
 
     def text(self, ids: list[int]) -> str:
-        return b"".join(map(self.model.piece, ids)).decode(errors="replace")
+        return self.model.decode(ids)
 
     def encode(self, text: str, special: bool) -> list[int]:
         return [self.model.bos] * (special and self.model.adds_bos) + self.model.encode(text)
