@@ -2,6 +2,7 @@
 # shellcheck disable=SC2016,SC2154 # $ is jq's; run sets $stderr
 # `assay import lm-eval`, on the stand-in for the harness in tests/fixtures/harness.
 load common
+load base-model
 
 setup() {
 	common_setup
@@ -39,6 +40,17 @@ items() { assay resolve --task "$1" </dev/null | assay expand | assay render --s
 		'["completion",{"temperature":0,"max_tokens":9,"stop":["\n","Q:"]}]'
 	items ./tasks/sums | jq -c '.output = ["2.", "so 4."][.index]' | assay score >scored
 	same "$(jq -c '[.checks[] | .name, .score]' scored | paste -sd ' ')" '["strict",1,"last",1] ["strict",0,"last",1]'
+}
+
+@test "imported tasks run and verify once the harness is gone" {
+	import quiz_one sums --output tasks -q
+	unset PYTHONPATH
+	serve_base vllm
+	assay evaluation create n --task ./tasks/quiz-one --task ./tasks/sums -m "$MODEL" --output run
+	same "$(jq -c '[.scored, .complete]' run/metrics.json)" '[4,true]'
+	same "$(requests '.body | select(.stop) | [.prompt, .stop, .max_tokens]' | sort | paste -sd ' ')" \
+		'["1+1",["\n","Q:"],9] ["2+2",["\n","Q:"],9]'
+	assay verify n
 }
 
 @test "a vote keeps the task's repeats, and without one they are dropped" {

@@ -46,10 +46,8 @@ static struct series *new_series(struct corpus *corpus, jv name, const struct fi
 {
 	size_t width = figure_width(figure);
 
-	if (!corpus->count) {
+	if (!corpus->count)
 		corpus->places = jv_object();
-		corpus->last = xalloc(sizeof(*corpus->last));
-	}
 	corpus->places = jv_object_set(corpus->places, key_of(name, figure),
 				       jv_number((double)corpus->count));
 	corpus->series =
@@ -77,13 +75,12 @@ void corpus_add(struct corpus *corpus, jv verdict, uint32_t row, uint32_t cluste
 	double counts[MOST_COUNTS];
 	jv entry;
 
-	if (corpus->last)
-		corpus->last->count = 0;
+	corpus->last.count = 0;
 	json_each(checks, i, entry) {
 		const struct figure *figure = figure_read(counts, entry);
-		jv name = figure ? json_get(entry, "name") : jv_invalid();
+		jv name = json_get(entry, "name");
 
-		if (!json_is_text(name))
+		if (!figure || !json_is_text(name))
 			continue;
 
 		struct series *series = find_series(corpus, name, figure);
@@ -97,7 +94,7 @@ void corpus_add(struct corpus *corpus, jv verdict, uint32_t row, uint32_t cluste
 
 		*point = (struct point){ row, cluster };
 		memcpy(point->counts, counts, series->width * sizeof(double));
-		add_member(corpus->last,
+		add_member(&corpus->last,
 			   (struct corpus_member){ (uint32_t)(series - corpus->series),
 						   (uint32_t)series->count++ });
 	}
@@ -105,8 +102,8 @@ void corpus_add(struct corpus *corpus, jv verdict, uint32_t row, uint32_t cluste
 
 void corpus_part_add(struct corpus_part *part, const struct corpus *corpus)
 {
-	for (size_t i = 0; corpus->last && i < corpus->last->count; i++)
-		add_member(part, corpus->last->members[i]);
+	for (size_t i = 0; i < corpus->last.count; i++)
+		add_member(part, corpus->last.members[i]);
 }
 
 /* A point as it takes part in one figure. A comparison gives it another row and cluster. */
@@ -470,8 +467,7 @@ jv corpus_compare(struct corpus_side a, struct corpus_side b, const uint32_t *cl
 
 void corpus_part_release(struct corpus_part *part)
 {
-	if (part)
-		free(part->members);
+	free(part->members);
 }
 
 void corpus_release(struct corpus *corpus)
@@ -481,8 +477,7 @@ void corpus_release(struct corpus *corpus)
 		jv_free(corpus->series[i].whole);
 		free(corpus->series[i].points);
 	}
-	corpus_part_release(corpus->last);
-	free(corpus->last);
+	corpus_part_release(&corpus->last);
 	free(corpus->series);
 	jv_free(corpus->places);
 }

@@ -2,20 +2,20 @@
 #define SCORE_CORPUS_H
 #include "base/json.h"
 
-/* The counts that a run's items stored for its corpus figures. Starts zeroed. */
-struct corpus {
-	struct series *series; /* one for each figure */
-	size_t count, capacity;
-	jv places;		  /* a figure's name to its place in `series` */
-	struct corpus_part *last; /* the counts of the item that was added last */
-};
-
-/* Some of those items, such as a task's. Starts zeroed. */
+/* Some of a run's items, such as a task's. Starts zeroed. */
 struct corpus_part {
 	struct corpus_member {
 		uint32_t series, point;
 	} * members;
 	size_t count, capacity;
+};
+
+/* The counts that a run's items stored for its corpus figures. Starts zeroed. */
+struct corpus {
+	struct series *series; /* one for each figure */
+	size_t count, capacity;
+	jv places;		 /* a figure's name to its place in `series` */
+	struct corpus_part last; /* the counts of the item that was added last */
 };
 
 /* Takes the counts from a verdict's `checks`, if there are any and it is no error. */

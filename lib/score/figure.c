@@ -83,8 +83,8 @@ static double mcc(const struct weighted_counts *counts)
 	const double *gold = column(counts, 0), *predicted = column(counts, 1);
 	struct {
 		int64_t gold, predicted;
-	} *classes = NULL;
-	size_t class_count = 0;
+	} *classes = xalloc(2 * sizeof(*classes));
+	size_t class_count = 2;
 	int64_t all = 0, right = 0;
 
 	for (size_t i = 0; i < counts->items; i++) {

@@ -7,7 +7,7 @@ setup_file() { use_python lm-eval; }
 
 setup() {
 	common_setup
-	export HF_HUB_OFFLINE=1 HF_HOME=$BATS_FILE_TMPDIR/hf
+	export HF_HUB_OFFLINE=1
 	"$PYTHON" "$BATS_TEST_DIRNAME/made-up-datasets"
 }
 

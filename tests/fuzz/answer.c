@@ -97,6 +97,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		json_set(&record, "target", jv_copy(json_get(rule, "target")));
 		json_set(&rule, "target", jv_invalid());
 		json_set(&record, "options", jv_copy(json_get(rule, "options")));
+		json_set(&record, "row",
+			 JSON_OBJECT({ "choices", jv_copy(json_get(rule, "options")) }));
 		json_set(&rule, "options", jv_invalid());
 		judge(rule, record, REVISION_1);
 		judge(rule, record, REVISION_CURRENT);
