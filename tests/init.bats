@@ -121,7 +121,7 @@ ROLES=(--input q --target answer '--option='{a,b,c,d})
 }
 
 @test "a run warns of them once, and goes on" {
-	need_program bwrap
+	need_sandbox
 	assay task init d
 	echo 'FROM python' >d/Dockerfile
 	echo 'services: {db: {image: postgres}}' >d/compose.yaml

@@ -95,7 +95,8 @@ create() { assay evaluation create --task ./t --model exec/cat --quiet "$@"; }
 	git init -q --template= --object-format=sha1 ../store
 	create --repo ../store
 	# Only root can give a repository away.
-	chown -R 65534 ../store 2>/dev/null || return 0
+	[ "$(id -u)" = 0 ] || return 0
+	chown -R 65534 ../store
 	cd ../store
 	refused 'belongs to another user' assay task list
 	git config --global --add safe.directory /elsewhere

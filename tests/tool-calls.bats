@@ -31,7 +31,7 @@ setup() { common_setup; }
 }
 
 @test "without a shell, a sandboxed task stores such a call and asks no more" {
-	need_program bwrap
+	need_sandbox
 	serve
 	rules '{"commands":["echo hi"]}'
 	task t 'instruction: Go.' 'solver: reply' 'verification: {method: script, script: v.sh}'
@@ -41,7 +41,7 @@ setup() { common_setup; }
 }
 
 @test "an agent is told of a call that the server withheld, and loses the step" {
-	need_program bwrap
+	need_sandbox
 	serve_all
 	task t "$FLAG" 'instruction: Go.'
 	while IFS='|' read -r model rule; do
@@ -64,7 +64,7 @@ setup() { common_setup; }
 }
 
 @test "an agent's repeats have their own seeds, and Claude's conversation is cached" {
-	need_program bwrap
+	need_sandbox
 	serve_all
 	rules '{"script":["true"],"content":"Done."}'
 	task t "$FLAG" 'instruction: Go.'
