@@ -18,7 +18,7 @@ on_small_disk() {
 	unshare -Urm mount -t tmpfs small small || skip 'a file system cannot be mounted here'
 	# shellcheck disable=SC2016 # for the inner shell to expand
 	unshare -Urm sh -c 'mount -t tmpfs -o "size=$1" small small; shift
-		"$@" 2>first; echo $? >status; mount -o remount,size=200m small; "$@"' - "$1" \
+		"$@" 2>first; echo $? >status; mount --options-mode ignore -o remount,size=200m small; "$@"' - "$1" \
 		assay evaluation create --task ./t --model openai/m --output small/run "${@:2}"
 	same "$(cat status)" 3
 	has "$(cat first)" 'No space left'

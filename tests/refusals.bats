@@ -79,7 +79,7 @@ on_own_disk() {
 	serve
 	echo_task t 300
 	command='assay evaluation create --task ./t --model openai/m --output disk/run -j 8'
-	on_own_disk size=1m "{ $command; echo first \$?; mount -o remount,size=9m disk; $command; }"
+	on_own_disk size=1m "{ $command; echo first \$?; mount --options-mode ignore -o remount,size=9m disk; $command; }"
 	same "$status" 0
 	has "$stderr" 'No space left on device'
 	has "$output" 'first 3'
