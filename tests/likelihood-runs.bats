@@ -119,3 +119,25 @@ values() { jq -c .likelihoods "$1"/prediction_*.json; }
 	cmp run/metrics.json whole/metrics.json
 	same "$(jq .max_length run/run_meta.json)" 30
 }
+
+@test "contexts that were cut are counted in the summary and shown with their items" {
+	serve_base vllm
+	echo '{"q": "1 2 3 4 5 6 7 8 9 1 2 3\n", "a": "cat", "b": "dog", "c": "sat", "gold": 0}' >>choice/rows.jsonl
+	run -0 create choice cut --setting max_length=12 --setting truncate=true
+	has "$output" '1 with the start of the context cut off'
+	same "$(jq -c '[.contexts_cut, .truncated]' cut/metrics.json)" '[1,0]'
+	run -0 assay evaluation get-sample choice/8
+	has "$output" "context cut by $(jq '.likelihoods[0].truncated' cut/prediction_8.json)]"
+	has "$output" '[context, which ends in white space]'
+	run -0 assay evaluation get-sample choice/0
+	lacks "$output" 'context cut'
+	has "$output" '[context]'
+	assay verify choice
+}
+
+@test "a continuation that cannot be filled is refused before any call" {
+	serve_base vllm
+	sed -i 's/{{text}}/{{txt}}/' text/task.yaml
+	refused 'the continuation is missing: {{txt}} cannot be filled' create text run
+	same "$(scored .pieces)" ''
+}

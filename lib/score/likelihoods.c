@@ -70,6 +70,14 @@ bool likelihood_is_greedy(jv record, int continuation)
 		json_get(json_at(json_get(record, "likelihoods"), continuation), "greedy"));
 }
 
+int64_t likelihood_tokens_cut(jv record, int continuation)
+{
+	int64_t count =
+		json_get_count(json_at(json_get(record, "likelihoods"), continuation), "truncated");
+
+	return count > 0 ? count : 0;
+}
+
 int likelihoods_check_reply(jv record, int count, struct error *err)
 {
 	jv likelihoods = json_get(record, "likelihoods");

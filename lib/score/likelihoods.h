@@ -15,6 +15,8 @@ int likelihoods_asked(jv record);
 int likelihoods_check_reply(jv record, int count, struct error *err);
 double likelihood_logprob(jv record, int continuation);
 bool likelihood_is_greedy(jv record, int continuation);
+/* How many tokens the continuation's context lost, to fit the model. */
+int64_t likelihood_tokens_cut(jv record, int continuation);
 
 /* An option's letter, or past Z its index from 0. */
 jv option_label(int option);

@@ -74,7 +74,7 @@ static void spending_set(jv *object, const struct spending *spending)
 /* The items of a run, a task or a group; or one check of those. */
 struct tally {
 	struct sample scores;
-	int64_t seen, passed, unscored, measured, errors, truncated, unparsed;
+	int64_t seen, passed, unscored, measured, errors, truncated, contexts_cut, unparsed;
 	bool is_figure; /* such as a distance, which neither passes nor fails */
 	jv checks;	/* name to a place in `tallies` */
 	jv groups;	/* of the run or a task: field, and then value, to such a place */
@@ -96,7 +96,7 @@ struct metrics {
 /* What a verdict, or one of its checks, adds to each tally that it counts in. */
 struct item_result {
 	struct observation observation;
-	bool error, scored, measured, truncated, unparsed;
+	bool error, scored, measured, truncated, context_cut, unparsed;
 	borrowed_jv checks;
 };
 
@@ -148,6 +148,7 @@ static void count(struct tally *tally, const struct item_result *item)
 	tally->unscored += !item->error && !item->scored;
 	tally->measured += item->measured;
 	tally->truncated += !item->error && item->truncated;
+	tally->contexts_cut += !item->error && item->context_cut;
 	if (item->scored) {
 		sample_add(&tally->scores, item->observation);
 		tally->passed += item->observation.passed;
@@ -213,6 +214,7 @@ static struct item_result result_of(struct metrics *metrics, jv verdict, jv task
 				? numbering_of(&metrics->clusters, task, cluster) + (1U << 31)
 				: row,
 		.truncated = strcmp(finish, "length") == 0 || strcmp(finish, "max_steps") == 0,
+		.context_cut = json_is_true(json_get(verdict, "context_cut")),
 		.measured = verdict_is_measured(verdict),
 		.unparsed = json_is_true(json_get(verdict, "unparsed")),
 		.checks = json_get(verdict, "checks"),
@@ -323,6 +325,8 @@ static jv figures_of(struct tally *tally, int64_t total)
 		json_set(&out, "measured", json_from_count(tally->measured));
 	json_set(&out, "errors", json_from_count(tally->errors));
 	json_set(&out, "truncated", json_from_count(tally->truncated));
+	if (tally->contexts_cut)
+		json_set(&out, "contexts_cut", json_from_count(tally->contexts_cut));
 	json_set(&out, "unparsed", json_from_count(tally->unparsed));
 	json_set(&out, "mean", json_from_number(estimate.mean));
 	json_set(&out, "mean_all",

@@ -1,5 +1,6 @@
 #include "base/digest.h"
 #include "score/groups.h"
+#include "score/likelihoods.h"
 #include "score/metrics.h"
 #include "score/scorer.h"
 #include "spec/item.h"
@@ -33,6 +34,10 @@ jv metrics_verdict(jv record)
 	json_set(&verdict, "groups", group_values(record));
 	if (json_given(cluster))
 		json_set(&verdict, "cluster", jv_copy(cluster));
+	for (int i = 0; i < likelihoods_asked(record); i++) {
+		if (likelihood_tokens_cut(record, i))
+			json_set(&verdict, "context_cut", jv_true());
+	}
 	if (error_is_from_scoring(record))
 		json_set(&verdict, "error", jv_copy(json_get(record, "error")));
 	json_set(&verdict, "reply_digest", reply_digest(record));

@@ -126,8 +126,9 @@ static jv add_continuation(struct sequences *self, const struct token_server *se
 			pair + 1, whole.count, server->max_length + 1,
 			excess >= context.count
 				? "the continuation is too long by itself"
-				: "use fewer examples or a longer context, or pass --setting "
-				  "truncate=true to drop the context's start");
+				: "serve a longer context, or start a new run with fewer examples "
+				  "or "
+				  "with --setting truncate=true, which drops the context's start");
 
 	int cut = excess > 0 ? excess : 0;
 

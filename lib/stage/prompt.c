@@ -253,6 +253,19 @@ static void replace_last_content(jv *messages, jv content)
 	*messages = jv_array_set(*messages, last, message);
 }
 
+/* A continuation is what is measured, so like a target it must be filled whole. */
+static int fill_continuations(jv *out, jv task, const struct scope *scope, struct error *err)
+{
+	jv unfilled = jv_object(), all;
+
+	if (continuations_fill(&all, task, scope->values, json_get(scope->choices, "texts"),
+			       &unfilled, err) < 0) {
+		jv_free(unfilled);
+		return -1;
+	}
+	return json_return(out, all, refuse_unfilled(unfilled, "the continuation", err));
+}
+
 /* An example of a likelihood task is its right option's context and continuation. */
 static int add_likelihood_example(jv *messages, jv task, struct scope *scope, jv *unfilled,
 				  struct error *err)
@@ -261,7 +274,7 @@ static int add_likelihood_example(jv *messages, jv task, struct scope *scope, jv
 	int place;
 
 	if (find_right_option(&place, task, scope, err) < 0 ||
-	    continuations_fill(&all, task, scope->values, options, unfilled, err) < 0)
+	    fill_continuations(&all, task, scope, err) < 0)
 		return -1;
 	json_replace(&scope->values, continuations_values(scope->values, options, place));
 
@@ -400,8 +413,7 @@ static int add_likelihood_fields(jv *fields, jv task, jv item, const struct scop
 	if (context_of(&messages, task, item, scope, 0, jv_invalid(), unfilled, err) < 0)
 		return -1;
 	json_set(fields, "messages", messages);
-	if (continuations_fill(&filled, task, scope->values, json_get(scope->choices, "texts"),
-			       unfilled, err) < 0)
+	if (fill_continuations(&filled, task, scope, err) < 0)
 		return -1;
 
 	jv continuations = jv_array();

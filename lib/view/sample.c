@@ -99,8 +99,16 @@ static jv continuation_title(jv item, int place)
 		buf_format(&text, ", %lld token%s", tokens, fact_plural(tokens));
 	if (likelihood_is_greedy(item, place))
 		buf_add_text(&text, ", greedy");
+	if (likelihood_tokens_cut(item, place))
+		buf_format(&text, ", context cut by %lld",
+			   (long long)likelihood_tokens_cut(item, place));
 	jv_free(label);
 	return json_take_buf(&text);
+}
+
+static bool ends_in_space(struct span text)
+{
+	return text.len && !span_trim(span_after(text, text.len - 1)).len;
 }
 
 /* A context is shown where it is not that of the continuation before. */
@@ -117,7 +125,11 @@ static void add_continuations(jv *sections, jv item)
 		jv context = json_has(each, "context") ? json_get(each, "context") : shared;
 
 		if (!json_equal(context, shown))
-			add_value(sections, "context", context);
+			add_value(sections,
+				  ends_in_space(json_span(context))
+					  ? "context, which ends in white space"
+					  : "context",
+				  context);
 		json_replace(&shown, jv_copy(context));
 		json_append(sections,
 			    JV_ARRAY(continuation_title(item, i), fact_text(each, "text")));

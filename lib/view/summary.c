@@ -179,6 +179,9 @@ static void add_counts(struct lines_of_run *self, jv metrics)
 	if (fact_count(metrics, "truncated") > 0)
 		add_line(self, "", "%lld truncated by the limit on tokens or steps",
 			 fact_count(metrics, "truncated"));
+	if (fact_count(metrics, "contexts_cut") > 0)
+		add_line(self, "", "%lld with the start of the context cut off, to fit the model",
+			 fact_count(metrics, "contexts_cut"));
 	if (fact_count(metrics, "unparsed") > 0)
 		add_line(self, "", "%lld unparsed: no answer was found in the reply",
 			 fact_count(metrics, "unparsed"));

@@ -57,7 +57,11 @@ jv cell_or_empty(jv value)
 
 jv cell_of_figure(jv value)
 {
-	return json_given(value) ? jv_string_fmt("%.4f", json_number(value)) : jv_string("-");
+	double number = json_number(value);
+
+	/* An untrained model's perplexity can have dozens of digits. */
+	return json_given(value) ? jv_string_fmt(number < 1e9 ? "%.4f" : "%.4e", number)
+				 : jv_string("-");
 }
 
 void view_duration(struct buf *out, double seconds)
