@@ -67,7 +67,7 @@ MIB=$((1 << 20))
 	past 'past the limit of the memory' 100 --file evaluation.yaml
 
 	# Brackets in a text do not count.
-	echo "{\"q\":\"\\\"$(repeat 2100000 '{[')\\\\\",\"a\":\"x\"}" >texts.jsonl
+	printf '{"q":"\\"%s\\\\","a":"x"}\n' "$(repeat 2100000 '{[')" >texts.jsonl
 	same "$(assay resolve --task ./t --dataset texts.jsonl | assay expand | wc -l)" 1
 }
 

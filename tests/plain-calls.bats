@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Plain completions, a task's own settings, and the log-probabilities of a reply.
+# shellcheck disable=SC2153 # serve_base sets MODEL
 load common
 load base-model
 

@@ -6,7 +6,7 @@ load reading
 # Six right answers and two wrong ones, in the directory `run`.
 eight_items() {
 	printf '{"said": "%s", "target": "%s"}\n' a a b b c c d d e e f f g x h x | answering t
-	create t --output run "$@"
+	create t --output run
 }
 
 @test "a run whose wrong answers were deleted or replaced fails, since its rows are stored" {

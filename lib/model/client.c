@@ -95,7 +95,8 @@ static PRINTF_LIKE(3, 4) void note(const struct client *client, const struct cal
 
 static struct call *first(const struct call_list *calls)
 {
-	return TAILQ_FIRST(&calls->list);
+	/* The analyzer does not see that TAILQ_REMOVE unlinks a call that is then freed. */
+	return TAILQ_FIRST(&calls->list); /* NOLINT(clang-analyzer-unix.Malloc) */
 }
 
 /* Either list may be NULL. */

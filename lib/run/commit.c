@@ -218,7 +218,7 @@ int run_restore_removed(struct repo *repo, struct run *run, struct error *err)
 			      ? -1
 			      : 1;
 	/* `retry --failed` removes replies on purpose, and a lower total means fewer items. */
-	if (got > 0 &&
+	if (recorded &&
 	    json_equal(json_get(recorded->meta, "retried_failed"),
 		       json_get(run->meta, "retried_failed")) &&
 	    json_get_count(recorded->meta, "total") <= json_get_count(run->meta, "total") &&
