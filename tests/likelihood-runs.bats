@@ -122,7 +122,7 @@ values() { jq -c .likelihoods "$1"/prediction_*.json; }
 
 @test "contexts that were cut are counted in the summary and shown with their items" {
 	serve_base vllm
-	echo '{"q": "1 2 3 4 5 6 7 8 9 1 2 3\n", "a": "cat", "b": "dog", "c": "sat", "gold": 0}' >>choice/rows.jsonl
+	printf '%s\n' '{"q": "1 2 3 4 5 6 7 8 9 1 2 3\n", "a": "cat", "b": "dog", "c": "sat", "gold": 0}' >>choice/rows.jsonl
 	run -0 create choice cut --setting max_length=12 --setting truncate=true
 	has "$output" '1 with the start of the context cut off'
 	same "$(jq -c '[.contexts_cut, .truncated]' cut/metrics.json)" '[1,0]'

@@ -229,7 +229,7 @@ static int place_in_target(jv target)
 /* Sets *out to the place of an example's right option; to 0 if the task has no options. */
 static int find_right_option(int *out, jv task, const struct scope *scope, struct error *err)
 {
-	jv target;
+	jv target = jv_invalid();
 
 	*out = 0;
 	if (!jv_is_valid(scope->choices))
