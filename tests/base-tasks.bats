@@ -175,6 +175,7 @@ requests_of() {
 }
 
 @test "the published test sets give the harness's numbers of requests" {
+	need_plain_build
 	need_data gpt2
 	count() { items --task "$1" --dataset "$DATA/gpt2/$2.jsonl.gz" | jq -sc '[length, (map(.continuations[]) | length)]'; }
 	same "$(count lambada lambada_openai_test)" '[5153,5153]'

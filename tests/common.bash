@@ -133,7 +133,7 @@ need_sandbox() {
 	need_program bwrap
 	sandbox_works || skip 'bubblewrap cannot make namespaces here'
 }
-# For tests that cap or measure memory, which a sanitizer multiplies.
+# For tests that cap or measure memory, or that take very long. A sanitizer multiplies both.
 need_plain_build() { ! grep -q '__[at]san_init' "$ASSAY_BUILD/bin/assay" || skip 'built with a sanitizer'; }
 
 # Assertions that say what they saw.

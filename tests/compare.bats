@@ -7,6 +7,7 @@ create() { assay evaluation create "$1" --task ./t --model "exec/./$2" --quiet "
 compared() { assay evaluation compare --json "${@:2}" | jq -c "$1"; }
 
 @test "the published GSM8K solutions: 209 wins, 152 losses, and a gate that tells the direction" {
+	need_plain_build
 	need_data gsm8k
 	serve
 	for key in 6b_finetuning 175b_finetuning 175b_verification 6b_verification; do

@@ -204,6 +204,7 @@ load providers
 }
 
 @test "a reply that escapes would make too long to read back is an error" {
+	need_plain_build
 	script nuls 'head -c 12000000 /dev/zero'
 	run -3 --separate-stderr ask exec/./nuls < <(prompts a)
 	same "$(each .error.kind)" too_large
@@ -254,6 +255,7 @@ note_stored() {
 }
 
 @test "5,000 items, a third of the calls failing and twenty kills give a clean run's metrics" {
+	need_plain_build
 	awk 'BEGIN { for (i = 0; i < 5000; i++) printf "{\"prompt\":\"q%d\",\"target\":\"q%d\"}\n", i, i % 7 ? i : -1 }' >items
 	predict=(assay predict -m openai/m -j 256 --retries 1)
 	modes=(--stream --no-stream)
